@@ -49,8 +49,8 @@ bench: test-tools dist cli
 
 # Unlike Trunk, this builds two binaries at once.
 wasm: web-tools
-	cargo build $(WASM) --features app,api --profile web --bin worker --bin api
-	cargo build $(WASM) --features app,api --profile page --bin app
+	cargo build $(WASM) --features worker,api --profile web --bin worker --bin api
+	cargo build $(WASM) --features app --profile page --bin app
 
 web-tools:
 	scripts/tools.sh web

@@ -32,6 +32,11 @@ give_up() {
 
 rust_from_conda() { from_conda rust=1.96 rust-std-wasm32-unknown-unknown=1.96; }
 
+# Optimising it would take minutes, to save seconds of a build. Its default feature is TLS, for remote browsers.
+bindgen_from_cargo() {
+    from_cargo --force --no-default-features --config profile.release.opt-level=0 wasm-bindgen-cli --version "$1"
+}
+
 case $1 in
 rust)
     has cargo || rust_from_conda || give_up "install Rust from https://rustup.rs"
@@ -40,12 +45,10 @@ web)
     has_wasm_target || rust_from_conda || rustup target add wasm32-unknown-unknown ||
         give_up "install Rust from https://rustup.rs"
     has trunk || from_conda trunk || from_cargo trunk --version '^0.21'
-    # Without micromamba, Trunk downloads it.
-    has wasm-opt || from_conda binaryen || true
     # The command must match the library exactly.
     bindgen=$(sed -n '/^name = "wasm-bindgen"$/{n;s/^version = "\(.*\)"/\1/p;}' Cargo.lock)
     [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $bindgen" ] ||
-        from_cargo --force wasm-bindgen-cli --version "$bindgen"
+        bindgen_from_cargo "$bindgen"
     ;;
 browsers)
     { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1 || rustup component add clippy rustfmt

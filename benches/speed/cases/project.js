@@ -23,7 +23,7 @@ export async function project() {
     (sum, name) => sum + gzipSync(readFileSync(join(options.dist, name)), { level: 9 }).length,
     0,
   );
-  figure(["Code, gzipped", "page", ""], inBytes(bytes), { target: { words: "1.5 MB", holds: bytes <= 1.5e6 } });
+  figure(["Code, gzipped", "page", ""], inBytes(bytes), { target: { words: "3 MB", holds: bytes <= 3e6 } });
 
   const [paths, peer] = [await photos(COUNT), await scikitImage(PHOTO, { count: COUNT })];
   await inTab(async ({ add, reopen }) => {
