@@ -22,7 +22,8 @@ jobs:
           path: ~/.cache/textonic
           key: tools-${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/tools.sh') }}
           restore-keys: tools-${{ runner.os }}-
-      - run: make dist
+      # This builds dist/ too, so the site that is deployed is the one that was tested.
+      - run: make test
       - uses: actions/upload-pages-artifact@v5
         with:
           path: dist
