@@ -11,6 +11,7 @@ mod fuzz;
 mod learning;
 mod maps;
 mod models;
+mod released;
 #[path = "../support/mod.rs"]
 mod support;
 

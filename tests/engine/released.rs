@@ -1,0 +1,102 @@
+//! What users saved with a release gives the answers that it gave then. The fixtures are never written again.
+
+use crate::support::*;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use textonic::exchange::bundle::Bundle;
+use textonic::imaging::{self, Picture};
+use textonic::model::{Answer, Course, Effort, Model, Purpose};
+use textonic::project::archive::ProjectFile;
+
+/// Processors differ in the last digits of a sum of products.
+const ROUNDING: f32 = 2e-5;
+const PROBES: [&str; 3] = ["known.png", "untaught.png", "mosaic.png"];
+
+/// All that a model says about one picture.
+#[derive(Debug, Deserialize)]
+struct Reading {
+    probabilities: Vec<f32>,
+    node: u32,
+    novelty: f32,
+    /// As runs of (class id, length).
+    mask: Vec<(u8, usize)>,
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn probe(name: &str) -> Picture {
+    imaging::decode(&fixture(&format!("probes/{name}")), 0).unwrap()
+}
+
+fn answers<T: serde::de::DeserializeOwned>(name: &str) -> BTreeMap<String, T> {
+    serde_json::from_slice(&fixture(name)).unwrap()
+}
+
+fn read(model: &Model, picture: &Picture) -> Reading {
+    let description = model.recipe.describe(picture, Purpose::Answering).unwrap();
+    let size = (picture.width, picture.height);
+    let (answer, sighting) = model.examine(&description, &|| Ok(picture.clone()), size, true).unwrap();
+    let sighting = sighting.unwrap();
+    let mask = match answer {
+        Answer::Mask(mask) => mask.data.chunk_by(u8::eq).map(|run| (run[0], run.len())).collect(),
+        Answer::Class(_) => Vec::new(),
+    };
+    let probabilities = model.probabilities(&description, model.detail).into_iter().collect();
+    Reading { probabilities, node: sighting.node, novelty: sighting.strangeness, mask }
+}
+
+#[track_caller]
+fn assert_answers(name: &str, model: &Model, expected: &[Reading]) {
+    for (picture, expected) in itertools::zip_eq(PROBES, expected) {
+        println!("{name} on {picture}");
+        let found = read(model, &probe(picture));
+        assert_close(&found.probabilities, &expected.probabilities, ROUNDING);
+        assert_close([&found.novelty], [&expected.novelty], 1e-3 * expected.novelty);
+        assert_eq!(found.node, expected.node);
+        assert_eq!(found.mask, expected.mask);
+    }
+}
+
+#[test]
+fn models_of_version_1_give_their_answers_and_keep_them_when_saved_again() {
+    let all: BTreeMap<String, Vec<Reading>> = answers("version-1/models.json");
+    assert_eq!(all.len(), 19);
+    for (name, expected) in all {
+        let model = Model::from_bytes(&fixture(&format!("version-1/{name}.textonic"))).unwrap();
+        assert_answers(&name, &model, &expected);
+        assert_answers(&name, &Model::from_bytes(&model.to_bytes()).unwrap(), &expected);
+    }
+}
+
+#[test]
+fn the_default_features_keep_their_values() {
+    let golden: BTreeMap<String, Vec<f32>> = answers("version-1/features.json");
+    let picture = probe("known.png");
+    for (name, patch) in [("material", None), ("scene", Some(16))] {
+        let recipe = recipe(name, patch);
+        let description = recipe.describe(&picture, Purpose::Training).unwrap();
+        assert_close(recipe.expand(&description, None).iter(), &golden[name], ROUNDING);
+        if patch.is_none() {
+            assert_close(&description.turned.unwrap(), &golden["material turned"], ROUNDING);
+        }
+    }
+}
+
+#[test]
+fn the_painted_map_of_a_version_1_project_is_still_its_classifier() {
+    let bytes = std::io::Cursor::new(fixture("version-1/painted.textonic-project"));
+    let mut file = ProjectFile::open(Bundle::open(bytes).unwrap()).unwrap();
+    let (name, document) = file.contents().unwrap().parse().unwrap();
+    assert_eq!(name, "Painted");
+    let describe = |(id, _): (textonic::project::ImageId, _)| {
+        let picture = imaging::decode(&file.original(id.file).unwrap(), 0).unwrap();
+        std::sync::Arc::new(document.settings.recipe.describe(&picture, Purpose::Training).unwrap())
+    };
+    let descriptions: Vec<_> = document.included().map(describe).collect();
+    assert!(document.active_painting().is_some());
+    let model = Course::of(&document).train(&descriptions, Effort::Full).unwrap().model;
+    let all: BTreeMap<String, Vec<Reading>> = answers("version-1/models.json");
+    assert_answers("the project", &model, &all["scene-painted"]);
+}
