@@ -36,7 +36,8 @@ fn mirrored(plane: &Plane<i64>, x: i64, y: i64) -> i64 {
 fn neighbour(plane: &Plane<i64>, x: usize, y: usize, ring: Ring, p: usize, is_exact: bool) -> f64 {
     let angle = std::f64::consts::TAU * p as f64 / ring.points as f64;
     let [dx, dy] = [angle.cos(), -angle.sin()].map(|unit| (f64::from(ring.radius) * unit * 1e6).round() / 1e6);
-    let (fx, fy) = (dx - dx.floor(), dy - dy.floor());
+    let fx = dx - dx.floor();
+    let fy = dy - dy.floor();
     let mut weights =
         [(1.0 - fx) * (1.0 - fy), fx * (1.0 - fy), (1.0 - fx) * fy, fx * fy].map(|weight| weight * 16384.0);
     if !is_exact {
@@ -298,7 +299,8 @@ proptest! {
             _ => Matrix::from_shape_simple_fn((rows + 1, columns + 3), || random.unit() - 0.5)
                 .slice_move(ndarray::s![1.., 3..]),
         };
-        let (left, right) = (side(rows, terms, layouts % 3), side(terms, columns, layouts / 3));
+let left = side(rows, terms, layouts % 3);
+let right = side(terms, columns, layouts / 3);
         let sum = |(row, column)| (0..terms).map(|term| left[(row, term)] * right[(term, column)]).sum::<f32>();
         assert_close(&math::product(left.view(), right.view()), &Matrix::from_shape_fn((rows, columns), sum), 1e-4);
     }

@@ -99,7 +99,8 @@ impl Task<ClassId> {
 impl Task<Mask> {
     pub fn of_scenes(folder: &Path, task: &str) -> Result<Self> {
         let list = |part| List::read(folder, &rows(folder, task, part)?, |name| mask(&folder.join("tasks").join(name)));
-        let (train, test) = (list("train")?, list("test")?);
+        let train = list("train")?;
+        let test = list("test")?;
         Ok(Self { classes: numbered_classes(&train.truths), train, test })
     }
 }

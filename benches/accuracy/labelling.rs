@@ -69,7 +69,8 @@ impl Scenes {
     /// The pixel accuracy on the test list, for each finish.
     fn score(&self, model: &Model, finishes: &[Finish]) -> Result<Vec<f64>> {
         let image = |index: usize| {
-            let (description, truth) = (&self.test[index], &self.masks[index]);
+            let description = &self.test[index];
+            let truth = &self.masks[index];
             let local = model.probabilities(description, Detail::Patches);
             let in_context = model.in_context(description, local.clone(), Detail::Context);
             let hits = |finish: &Finish| {
@@ -103,7 +104,8 @@ pub struct Labelling<'a> {
 impl<'a> Labelling<'a> {
     pub fn new(scenes: &'a Scenes, seed: u64) -> Self {
         let count = scenes.catalog.count();
-        let (labels, skipped) = (vec![None; count], vec![false; count]);
+        let labels = vec![None; count];
+        let skipped = vec![false; count];
         Self { scenes, seed, labels, skipped, waiting: Vec::new(), origin: Origin::Cluster, round: 0, decisions: 0 }
     }
 

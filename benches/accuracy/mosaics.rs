@@ -44,7 +44,8 @@ fn squares(truth: &Mask) -> Result<Mask> {
 
 /// For each flip, the accuracy on all pixels and on those outside the squares.
 fn measure(picture: Picture, truth: Mask) -> Result<Vec<[f64; 2]>> {
-    let (squares, pictures) = (squares(&truth)?, [picture]);
+    let squares = squares(&truth)?;
+    let pictures = [picture];
     let outside = Plane::from_fn(truth.width, truth.height, |x, y| {
         if squares.at(x, y) == UNLABELLED { truth.at(x, y) } else { UNLABELLED }
     });

@@ -17,7 +17,8 @@ use textonic::project::{
 
 /// The records that give each of the samples, which are sorted, its label.
 pub fn painting(document: &Document, library: &Library, labelled: &[(u32, Label)], paint: Paint) -> Vec<Record> {
-    let (mut rest, mut records) = (labelled, Vec::new());
+    let mut rest = labelled;
+    let mut records = Vec::new();
     while let Some(&(first, _)) = rest.first() {
         let image = library.catalog.place(first).image as usize;
         let samples = library.catalog.samples(image);
@@ -171,7 +172,8 @@ pub fn drill_down() {
 
 pub fn find_similar(seed: u32) {
     activity::start("Finding similar samples", async move |task| {
-        let (library, mut attachments) = (library::ready()?, Attachments::default());
+        let library = library::ready()?;
+        let mut attachments = Attachments::default();
         let samples = labels::samples_where(|label| !labels::is_ignored(label));
         let places = library.catalog.places(&samples);
         let count = (samples.len() / 50).clamp(12, 2000);

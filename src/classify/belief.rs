@@ -65,7 +65,8 @@ pub struct Beliefs<'a> {
 impl<'a> Beliefs<'a> {
     /// `unary` has a row of non-negative potentials for each node. A sweep goes right, down, up and left.
     pub fn propagate(unary: &Matrix, edges: &'a Edges, potentials: &'a Potentials, sweeps: usize) -> Self {
-        let (blocks, unary) = (potentials.classes.div_ceil(8), padded(unary));
+        let blocks = potentials.classes.div_ceil(8);
+        let unary = padded(unary);
         let mut beliefs = Self { edges, potentials, blocks, messages: vec![[[1.0; 8]; 4]; unary.len()], unary };
         dispatch!(Level::new(), simd => sweep(simd, &mut beliefs, sweeps));
         beliefs
@@ -145,7 +146,8 @@ impl<'a> Beliefs<'a> {
 
 #[simd]
 fn sweep<S: Simd>(simd: S, beliefs: &mut Beliefs, sweeps: usize) {
-    let (edges, blocks) = (beliefs.edges, beliefs.blocks);
+    let edges = beliefs.edges;
+    let blocks = beliefs.blocks;
     let mut heard = vec![[0.0; 8]; blocks];
     let mut carried = vec![[0.0; 8]; blocks];
     let order: Vec<_> = Edges::all(edges.cols, edges.tables.len()).collect();

@@ -16,12 +16,14 @@ impl Sigmoid {
         let positives = signs.iter().filter(|&&sign| sign > 0.0).count() as f32;
         let high = (positives + 1.0) / (positives + 2.0);
         let low = 1.0 / (signs.len() as f32 - positives + 2.0);
-        let (mut slope, mut offset) = (1.0_f32, 0.0_f32);
+        let mut slope = 1.0_f32;
+        let mut offset = 0.0_f32;
         let mut odds = vec![0.0; scores.len()];
         for _ in 0..30 {
             odds.iter_mut().zip(scores).for_each(|(odds, score)| *odds = slope * score + offset);
             math::exp_scaled(&mut odds, -1.0);
-            let (mut by_slope, mut by_offset) = (0.01 * (slope - 3.0), 0.2 * offset);
+            let mut by_slope = 0.01 * (slope - 3.0);
+            let mut by_offset = 0.2 * offset;
             let mut slope_slope = 0.01;
             let mut slope_offset = 0.0;
             let mut offset_offset = 0.2;
@@ -29,16 +31,19 @@ impl Sigmoid {
                 let p = 1.0 / (1.0 + odds);
                 let miss = p - if *sign > 0.0 { high } else { low };
                 let weight = p * (1.0 - p);
-                (by_slope, by_offset) = (by_slope + miss * score, by_offset + miss);
+                by_slope = by_slope + miss * score;
+                by_offset = by_offset + miss;
                 slope_slope += weight * score * score;
-                (slope_offset, offset_offset) = (slope_offset + weight * score, offset_offset + weight);
+                slope_offset = slope_offset + weight * score;
+                offset_offset = offset_offset + weight;
             }
             let determinant = slope_slope * offset_offset - slope_offset * slope_offset;
             let slope_step = (offset_offset * by_slope - slope_offset * by_offset) / determinant;
             let offset_step = (slope_slope * by_offset - slope_offset * by_slope) / determinant;
             // Newton's method, with steps kept short enough not to overshoot.
             let length = slope_step.abs().max(offset_step.abs());
-            (slope, offset) = (slope - slope_step / length.max(1.0), offset - offset_step / length.max(1.0));
+            slope = slope - slope_step / length.max(1.0);
+            offset = offset - offset_step / length.max(1.0);
             if length < 1e-3 {
                 break;
             }
@@ -73,10 +78,13 @@ pub fn couple(wins: &[f32], out: &mut [f32]) {
         if slopes.iter().all(|slope| (slope - level).abs() < 0.005 / classes as f32) {
             break;
         }
-        let (mut level, mut total) = (level, 1.0);
+        let mut level = level;
+        let mut total = 1.0;
         for (a, row) in quadratic.chunks_exact(classes).enumerate() {
             let step = (level / total - slopes[a]) / row[a];
-            (out[a], total, level) = (out[a] + step, total + step, level + step * (step * row[a] + 2.0 * slopes[a]));
+            out[a] = out[a] + step;
+            total = total + step;
+            level = level + step * (step * row[a] + 2.0 * slopes[a]);
             slopes.iter_mut().zip(row).for_each(|(slope, term)| *slope += step * term);
         }
         out.iter_mut().chain(&mut slopes).for_each(|value| *value /= total);
@@ -99,7 +107,8 @@ pub fn sharpness(scores: &Matrix, labels: &[u16]) -> f32 {
         };
         itertools::izip!(math::rows(scores), math::rows(&shares), labels).map(excess).sum::<f32>() > 0.0
     };
-    let (mut low, mut high) = (-12.0_f32, 12.0_f32);
+    let mut low = -12.0_f32;
+    let mut high = 12.0_f32;
     for _ in 0..12 {
         let middle = (low + high) / 2.0;
         *(if is_too_sharp(middle.exp2()) { &mut high } else { &mut low }) = middle;

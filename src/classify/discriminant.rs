@@ -57,7 +57,8 @@ fn within_classes(mut rows: Matrix, labels: &[u16], classes: usize) -> Matrix {
 
 impl Directions {
     fn fit(kernel: Matrix, labels: &[u16], classes: usize) -> Self {
-        let (count, members) = (labels.len(), examples::by_class(labels, classes));
+        let count = labels.len();
+        let members = examples::by_class(labels, classes);
         let contrast = |(example, class): (usize, usize)| {
             f32::from(usize::from(labels[example]) == class) / members[class].len().max(1) as f32 - 1.0 / count as f32
         };
@@ -108,7 +109,8 @@ impl Discriminant {
 
     pub fn fit(examples: &Examples, calibrated: bool, random: &mut Random) -> Self {
         let examples = examples.capped(Self::MOST_EXAMPLES, random);
-        let (labels, classes) = (&examples.labels, examples.classes);
+        let labels = &examples.labels;
+        let classes = examples.classes;
         let distances = References::all_pairs(Distance::Euclidean, examples.rows.view());
         let rate = WIDTH / math::mean(distances.view()).mean().unwrap_or(1.0).max(1e-12);
         let nearest_stranger = |(row, own): (&[f32], &u32)| {

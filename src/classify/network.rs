@@ -85,8 +85,10 @@ impl Network {
         let loss = |values: &[f32]| {
             let layer = View::from_shape(shape, values).expect("the layer's own values");
             let parts = work::map_blocks(examples.len(), BLOCK, |range| {
-                let (inputs, panels) = (math::span(&rows.view(), range.clone()), &panels[range.start / BLOCK]);
-                let (mut errors, mut loss) = (forward(inputs, layer), 0.0);
+                let inputs = math::span(&rows.view(), range.clone());
+                let panels = &panels[range.start / BLOCK];
+                let mut errors = forward(inputs, layer);
+                let mut loss = 0.0;
                 math::softmax(&mut errors, 1.0);
                 for (shares, &label) in math::rows_mut(&mut errors).zip(&examples.labels[range]) {
                     loss -= f64::from(shares[usize::from(label)].ln());
@@ -109,7 +111,8 @@ impl Network {
 
     /// Adam with weight decay, dropout on the inputs, and a rate that falls to zero.
     pub fn fit(examples: &Examples, regimen: Regimen, random: &mut Random) -> Self {
-        let (dims, classes) = (examples.rows.ncols(), examples.classes);
+        let dims = examples.rows.ncols();
+        let classes = examples.classes;
         let input =
             Standardiser::fit(math::select(examples.rows.view(), &random.sample(examples.len(), 20_000)).view(), 1e-3);
         let mut layers = [(dims, regimen.hidden), (regimen.hidden, classes)].map(|(inputs, outputs)| {

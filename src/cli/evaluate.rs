@@ -16,7 +16,8 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
     let prepared = Prepared::from_args(&args.course, Purpose::Both)?;
     let course = prepared.course();
     let train = || course.train(&prepared.descriptions, Effort::Answers).map(|trained| trained.model);
-    let (originals, truths) = (|image| prepared.picture(image), prepared.dataset.document.unseen_truths());
+    let originals = |image| prepared.picture(image);
+    let truths = prepared.dataset.document.unseen_truths();
     let evaluation = match &args.test {
         None if truths.is_empty() => cross_validation::run(&course, &prepared.descriptions, &originals)?,
         None => evaluation::test(&train()?, &course.classes, &truths, &prepared.descriptions, &originals)?,
@@ -47,7 +48,8 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
 
 /// Two projects number their classes apart, so they are matched by name. Ground truth goes before labels.
 fn adopt_classes(test: &mut Dataset, known: &[Class]) {
-    let (document, mut classes) = (&mut test.document, known.to_vec());
+    let document = &mut test.document;
+    let mut classes = known.to_vec();
     document.labels.append(&mut document.truths);
     let ids: std::collections::BTreeMap<_, _> =
         document.classes.iter().map(|class| (class.id, find_or_add_class(&mut classes, &class.name))).collect();

@@ -123,7 +123,8 @@ struct Journal {
 
 impl Journal {
     fn open(folder: &Path, model: FileId) -> Result<Self> {
-        let (path, model) = (folder.join(JOURNAL), model.to_string());
+        let path = folder.join(JOURNAL);
+        let model = model.to_string();
         if path.exists() {
             remove_unfinished(folder, 1);
             remove_unfinished(&folder.join("masks"), usize::MAX);

@@ -43,7 +43,8 @@ impl<R: Read + Seek> Bundle<R> {
 
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>> {
         let file = self.0.by_name(name).about(name)?;
-        let (promised, mut bytes) = (file.size(), Vec::new());
+        let promised = file.size();
+        let mut bytes = Vec::new();
         check_file_size(promised).about(name)?;
         // One byte more lets the reader reach the end, where it checks the checksum.
         file.take(promised + 1).read_to_end(&mut bytes).about(format_args!("{name} is damaged"))?;

@@ -37,7 +37,9 @@ pub fn annotate(name: String, mask: &Mask) -> Annotated {
             }
             let [left, top, _, bottom] = region.corners;
             region.corners = [left, top.min(y), x + 1, bottom.max(y + run.len())];
-            (region.area, *end, y) = (region.area + run.len() as u64, start + run.len(), y + run.len());
+            region.area = region.area + run.len() as u64;
+            *end = start + run.len();
+            y = y + run.len();
         }
     }
     let close = |(mut region, end): (Region, usize)| {

@@ -88,14 +88,17 @@ impl LabelTable {
         let [image, label, mask, group, page] =
             [IMAGE, LABEL, MASK, &["group"], &["page"]].map(|names| columns(header, names));
         ensure!(label.is_empty() || mask.is_empty(), "there is both a label and a mask column; keep one");
-        let (has_masks, value) = (label.is_empty(), [label, mask].concat());
+        let has_masks = label.is_empty();
+        let value = [label, mask].concat();
         ensure!(image.len() == 1 && value.len() == 1, "two columns have the same name; keep one");
-        let (mut rows, mut spellings) = (Vec::new(), HashMap::new());
+        let mut rows = Vec::new();
+        let mut spellings = HashMap::new();
         for record in records {
             let record = record.about("the table is damaged")?;
             let line = record.position().map_or(0, |start| line_of(text, start));
             let optional = |found: &[usize]| found.first().map(|&at| cell(&record, at)).filter(|text| !text.is_empty());
-            let (image, value) = (cell(&record, image[0]), cell(&record, value[0]));
+            let image = cell(&record, image[0]);
+            let value = cell(&record, value[0]);
             let group = optional(&group);
             let is_broken = [Some(image), Some(value), group].into_iter().flatten().any(|cell| cell.contains('\n'));
             // A note may have several lines, but not ones that read as rows.

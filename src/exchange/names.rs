@@ -54,7 +54,8 @@ pub fn safe_path(path: &str) -> String {
 
 /// Numbers the names that repeat, as file systems that ignore letter case see them.
 pub fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
-    let (mut taken, mut repeats) = (HashSet::new(), HashMap::new());
+    let mut taken = HashSet::new();
+    let mut repeats = HashMap::new();
     let number = |name: String| {
         let mut candidate = name.clone();
         while !taken.insert(lower(&candidate)) {

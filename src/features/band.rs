@@ -45,7 +45,8 @@ impl Band {
 
 #[simd]
 fn fill<S: Simd>(_: S, band: &mut Band, levels: &Levels) {
-    let (margin, width) = (band.margin, levels.width);
+    let margin = band.margin;
+    let width = levels.width;
     for (index, row) in band.values.chunks_exact_mut(band.stride).take(band.rows + 2 * margin).enumerate() {
         let y = mirror((band.top + index) as isize - margin as isize, levels.height);
         levels.read_row(y, &mut row[margin..margin + width]);

@@ -68,7 +68,8 @@ fn of_words(pixels: &[i16]) -> [i16; 5] {
     let totals = running(counts);
     let highs = ranks(&totals).map(|rank| locate(&totals, rank));
     // All other high bytes share the first slot.
-    let (mut slots, mut lows) = ([0_u8; 256], [[0; 256]; 1 + SHARES.len()]);
+    let mut slots = [0_u8; 256];
+    let mut lows = [[0; 256]; 1 + SHARES.len()];
     highs.iter().zip(1..).for_each(|(&(high, _), slot)| slots[usize::from(high)] = slot);
     bytes().for_each(|[high, low]| lows[usize::from(slots[high])][low] += 1);
     highs.map(|(high, rank)| {

@@ -55,7 +55,8 @@ fn scan(levels: &Levels, ring: Ring, turn: f64, mapping: Mapping, count: &mut Co
     let uniform = Mapper::new(Mapping::RotationInvariantUniform, 8);
     let sign_bins: [u16; 256] = std::array::from_fn(|code| of_signs.bin(code as u32) * SIZE_BINS as u16);
     let size_bins: [u16; 256] = std::array::from_fn(|code| uniform.bin(code as u32) * 2);
-    let (mut codes, mut octaves) = (Vec::new(), Vec::new());
+    let mut codes = Vec::new();
+    let mut octaves = Vec::new();
     for top in Band::tops(levels.height) {
         band.load(levels, top);
         codes.resize(band.output_len(), 0);
@@ -96,7 +97,9 @@ pub fn measure(levels: &Levels, ring: Ring, turn: f64, cells: &Cells) -> Complet
 /// The mean size of a difference and the mean level, from enough evenly spread rows to fix both to under a percent.
 fn means(levels: &Levels, taps: &[Tap], band: &mut Band) -> (f32, f32) {
     let step = (levels.width * levels.height / 40_000).clamp(1, 7) | 1;
-    let (mut sizes, mut total, mut count) = (0_u64, 0_u64, 0_u64);
+    let mut sizes = 0_u64;
+    let mut total = 0_u64;
+    let mut count = 0_u64;
     let mut row_sizes = vec![0; levels.width.next_multiple_of(SLACK)];
     for top in Band::tops(levels.height) {
         band.load(levels, top);
@@ -107,12 +110,14 @@ fn means(levels: &Levels, taps: &[Tap], band: &mut Band) -> (f32, f32) {
                 for (&size, &centre, _) in
                     itertools::izip!(&row_sizes, centres, holes.row(top + y)).filter(|(.., hole)| !**hole)
                 {
-                    (sizes, total, count) = (sizes + u64::from(size), total + centre as u64, count + 1);
+                    sizes = sizes + u64::from(size);
+                    total = total + centre as u64;
+                    count = count + 1;
                 }
             } else {
                 sizes += row_sizes[..levels.width].iter().map(|&size| u64::from(size)).sum::<u64>();
-                (total, count) =
-                    (total + centres.iter().map(|&centre| centre as u64).sum::<u64>(), count + levels.width as u64);
+                total = total + centres.iter().map(|&centre| centre as u64).sum::<u64>();
+                count = count + levels.width as u64;
             }
         }
     }
@@ -137,7 +142,8 @@ impl<'a, S: Simd> Neighbour<'a, S> {
     fn all(simd: S, taps: &[Tap], band: &'a Band) -> Vec<Self> {
         let mut all = Vec::with_capacity(taps.len());
         for tap in taps {
-            let (line, [a, b, c, d]) = (&band.values[tap.start(band)..], tap.weights);
+            let line = &band.values[tap.start(band)..];
+            let [a, b, c, d] = tap.weights;
             let weights = [weight_pair(simd, a, b), weight_pair(simd, c, d)];
             all.push(Self { lines: [line, &line[band.stride..]], weights: (!tap.is_on_a_pixel()).then_some(weights) });
         }
@@ -158,13 +164,16 @@ impl<'a, S: Simd> Neighbour<'a, S> {
 
 #[simd]
 fn sum_sizes<S: Simd>(simd: S, taps: &[Tap], band: &Band, start: usize, out: &mut [u32]) {
-    let (lanes, neighbours) = (S::i16s::LEN, Neighbour::all(simd, taps, band));
+    let lanes = S::i16s::LEN;
+    let neighbours = Neighbour::all(simd, taps, band);
     for (at, out) in (start..start + band.stride).step_by(lanes).zip(out.chunks_exact_mut(lanes)) {
         let centre = S::i16s::from_slice(simd, &band.values[band.origin + at..][..lanes]);
-        let (mut low, mut high) = (S::u32s::splat(simd, 0), S::u32s::splat(simd, 0));
+        let mut low = S::u32s::splat(simd, 0);
+        let mut high = S::u32s::splat(simd, 0);
         for neighbour in &neighbours {
             let sizes = (neighbour.levels(simd, at) - centre).abs().cast_unsigned().widen();
-            (low, high) = (low + sizes.0, high + sizes.1);
+            low = low + sizes.0;
+            high = high + sizes.1;
         }
         low.store_slice(&mut out[..lanes / 2]);
         high.store_slice(&mut out[lanes / 2..]);
@@ -191,7 +200,9 @@ fn encode<S: Simd>(simd: S, taps: &[Tap], band: &Band, limits: &Limits, codes: &
         for half in 0..2 {
             let at = start + half * lanes;
             let centre = S::i16s::from_slice(simd, &band.values[band.origin + at..][..lanes]);
-            let (mut below, mut large, mut sum) = (zero, zero, zero);
+            let mut below = zero;
+            let mut large = zero;
+            let mut sum = zero;
             for neighbour in neighbours.iter().rev() {
                 let difference = neighbour.levels(simd, at) - centre;
                 below = below + below - difference.simd_lt(zero).to_vector();

@@ -30,7 +30,8 @@ static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
 impl Lab {
     pub fn of(picture: &Picture, range: Option<IntensityRange>, patch: usize) -> Self {
         let small = picture.shrunk_for(patch, PIXELS_PER_PATCH);
-        let (bytes, linear) = (small.to_bytes(range), &*LINEAR);
+        let bytes = small.to_bytes(range);
+        let linear = &*LINEAR;
         let plane = |data| Plane { width: small.width, height: small.height, data };
         if small.channels == 1 {
             let lightness = linear.map(|light| 116.0 * compress(light) - 16.0);
@@ -86,10 +87,14 @@ fn compress(ratio: f32) -> f32 {
 fn from_linear_rgb<S: Simd>(_: S, [first, second, third]: &mut [Vec<f32>; 3]) {
     for (first, second, third) in itertools::izip!(first, second, third) {
         // Relative to green, so that a grey pixel has exactly no colour.
-        let (green, red, blue) = (*second, *first - *second, *third - *second);
+        let green = *second;
+        let red = *first - *second;
+        let blue = *third - *second;
         let x = compress(green + 0.433_95 * red + 0.189_84 * blue);
         let y = compress(green + 0.212_67 * red + 0.072_17 * blue);
         let z = compress(green + 0.017_76 * red + 0.872_76 * blue);
-        (*first, *second, *third) = (116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z));
+        *first = 116.0 * y - 16.0;
+        *second = 500.0 * (x - y);
+        *third = 200.0 * (y - z);
     }
 }

@@ -48,7 +48,8 @@ impl Operator {
             return tally.merged(self.mapping.bins(points), mapper.table()).finish();
         }
         let mut tally = Tally::new(cells, self.mapping.bins(points), centres.holes.as_ref());
-        let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+        let mut narrow = Vec::new();
+        let mut wide = Vec::new();
         self.sweep(centres, neighbours, |band, bytes| {
             if self.mapping == Mapping::RotationInvariantUniform {
                 count_uniform_ones(points, bytes, &mut narrow);

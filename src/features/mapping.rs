@@ -127,7 +127,8 @@ fn uniform_ones<S: Simd>(simd: S, points: usize, bytes: &[Vec<u8>], out: &mut [u
         let last = S::u8s::from_slice(simd, &bytes[bytes.len() - 1][at..][..lanes]);
         // Minus one where the bit before this byte's first is set.
         let mut carry = (last & last_bit).simd_eq(last_bit).to_vector().cast_unsigned();
-        let (mut ones, mut runs) = (zero, zero);
+        let mut ones = zero;
+        let mut runs = zero;
         for byte in bytes {
             let code = S::u8s::from_slice(simd, &byte[at..][..lanes]);
             ones += code.count_ones();

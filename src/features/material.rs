@@ -102,9 +102,11 @@ fn smooth_levels<S: Simd>(simd: S, grey: &Levels, (low, high): (i16, i16), gain:
 /// The 3x3 binomial blur of every `step`th pixel.
 #[inline(always)]
 fn binomial<S: Simd>(_: S, plane: &Plane<i16>, step: usize) -> Plane<i16> {
-    let (width, height) = (plane.width, plane.height);
+    let width = plane.width;
+    let height = plane.height;
     let mut out = Plane::filled(width.div_ceil(step), height.div_ceil(step), 0);
-    let (mut down, mut across) = (vec![0_u16; width + 2], vec![0; width]);
+    let mut down = vec![0_u16; width + 2];
+    let mut across = vec![0; width];
     for y in (0..height).step_by(step) {
         let [above, below] = [-1, 1].map(|dy| plane.row(mirror(y as isize + dy, height)));
         for (sum, &above, &own, &below) in itertools::izip!(&mut down[1..], above, plane.row(y), below) {

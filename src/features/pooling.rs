@@ -73,7 +73,8 @@ pub fn features(means: &Matrix, cols: usize, picks: Option<&[usize]>) -> Matrix 
 
 /// The mean over a square of patches, with the outermost ones repeated beyond the image.
 fn boxed(means: &Matrix, cols: usize, reach: usize) -> Matrix {
-    let (dims, line) = (means.ncols(), cols * means.ncols());
+    let dims = means.ncols();
+    let line = cols * means.ncols();
     let source = means.as_slice().expect("row-major");
     let rows = means.nrows() / cols;
     let mut out = vec![0.0; source.len()];
@@ -134,7 +135,8 @@ fn regions<S: Simd>(_: S, means: &Matrix, cols: usize) -> Matrix {
                 let own = &mut sums[first + along * step];
                 for lane in 0..carried.len() {
                     let onward = own[lane] + carried[lane];
-                    (own[lane], carried[lane]) = (onward + before[along][lane], link * onward);
+                    own[lane] = onward + before[along][lane];
+                    carried[lane] = link * onward;
                 }
             }
         }

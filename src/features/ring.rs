@@ -57,7 +57,8 @@ impl Ring {
 
     fn tap(&self, p: f64) -> Tap {
         let [x, y] = self.offset(p);
-        let (right, down) = (x - x.floor(), y - y.floor());
+        let right = x - x.floor();
+        let down = y - y.floor();
         let exact = [(1.0 - right) * (1.0 - down), right * (1.0 - down), (1.0 - right) * down, right * down];
         let mut weights = exact.map(|weight| (weight * f64::from(ONE)).round() as i16);
         let heaviest = (0..4).max_by_key(|&corner| weights[corner]).unwrap_or(0);
@@ -120,7 +121,8 @@ impl<S: Simd> Centres<S> {
     #[inline(always)]
     fn load(simd: S, line: &[i16], tolerance: i16) -> Self {
         let half = S::i16s::LEN;
-        let (low, high) = (S::i16s::from_slice(simd, &line[..half]), S::i16s::from_slice(simd, &line[half..2 * half]));
+        let low = S::i16s::from_slice(simd, &line[..half]);
+        let high = S::i16s::from_slice(simd, &line[half..2 * half]);
         let pairs: [S::i32s; 2] = [low.bitcast(), high.bitcast()];
         // Subtracting last also keeps LLVM from widening the comparisons to 32 bits, which is a third slower.
         Self {
@@ -133,7 +135,8 @@ impl<S: Simd> Centres<S> {
     /// All ones where the centre is above the line's pixel.
     #[inline(always)]
     fn above(&self, simd: S, line: &[i16]) -> S::i8s {
-        let ([low, high], half) = (self.in_order, S::i16s::LEN);
+        let [low, high] = self.in_order;
+        let half = S::i16s::LEN;
         let first = low.simd_gt(S::i16s::from_slice(simd, &line[..half]));
         first.narrow(high.simd_gt(S::i16s::from_slice(simd, &line[half..2 * half]))).to_vector()
     }
@@ -149,7 +152,8 @@ impl<S: Simd> Centres<S> {
 
 #[simd]
 fn compare<S: Simd>(simd: S, taps: &[Tap], centres: &Band, neighbours: &Band, tolerance: i16, out: &mut [u8]) {
-    let (mut direct, mut blended) = (Vec::new(), Vec::new());
+    let mut direct = Vec::new();
+    let mut blended = Vec::new();
     for (p, tap) in taps.iter().enumerate() {
         let bit = S::u8s::splat(simd, 1 << p).cast_signed();
         let [a, b, c, d] = tap.weights;
@@ -161,11 +165,13 @@ fn compare<S: Simd>(simd: S, taps: &[Tap], centres: &Band, neighbours: &Band, to
         }
     }
     let used = S::u8s::splat(simd, (0xFF_u16 >> (8 - taps.len())) as u8);
-    let (lanes, none) = (S::u8s::LEN, S::i8s::splat(simd, 0));
+    let lanes = S::u8s::LEN;
+    let none = S::i8s::splat(simd, 0);
     // Two vectors at a time share each neighbour's weights and bounds. A third would not fit in sixteen registers.
     for (at, out) in (0..).step_by(2 * lanes).zip(out.chunks_exact_mut(2 * lanes)) {
         let line = &centres.values[centres.origin + at..][..2 * lanes];
-        let (left, right) = (Centres::load(simd, line, tolerance), Centres::load(simd, &line[lanes..], tolerance));
+        let left = Centres::load(simd, line, tolerance);
+        let right = Centres::load(simd, &line[lanes..], tolerance);
         let mut below = [none; 2];
         for &(upper, lower, weights, bit) in &blended {
             below[0] |= left.above_blend(simd, [&upper[at..], &lower[at..]], weights) & bit;

@@ -75,7 +75,8 @@ impl<'a> Means<'a> {
 
 #[simd]
 fn colour_means<S: Simd>(_: S, lab: &Lab, cells: &Cells) -> Matrix {
-    let (width, height) = (lab.0[0].width, lab.0[0].height);
+    let width = lab.0[0].width;
+    let height = lab.0[0].height;
     let mut means = Means::new(cells, 8, width);
     for rows in &cells.rows {
         for (y, (channel, plane)) in itertools::iproduct!(rows.clone(), lab.0.iter().enumerate()) {
@@ -100,11 +101,13 @@ fn colour_means<S: Simd>(_: S, lab: &Lab, cells: &Cells) -> Matrix {
 fn gradient_means<S: Simd>(_: S, levels: &Levels, reach: usize, cells: &Cells) -> Matrix {
     /// The tangents of 10, 30, 60 and 80 degrees.
     const SECTORS: [f32; DIRECTIONS + 1] = [f32::NEG_INFINITY, 0.1763, 0.5774, 1.732, 5.671, f32::INFINITY];
-    let (width, gain) = (levels.width, 255.0 / levels.span);
+    let width = levels.width;
+    let gain = 255.0 / levels.span;
     let mut band = Band::new(width, levels.height, reach);
     let mut values = Vec::new();
     let mut means = Means::new(cells, if reach == 1 { 6 + DIRECTIONS } else { 6 }, width);
-    let (mut slopes, mut strengths) = (vec![0.0; width], vec![0.0; width]);
+    let mut slopes = vec![0.0; width];
+    let mut strengths = vec![0.0; width];
     for rows in &cells.rows {
         for y in rows.clone() {
             if !(band.top..band.top + band.rows).contains(&y) {
@@ -131,9 +134,11 @@ fn gradient_means<S: Simd>(_: S, levels: &Levels, reach: usize, cells: &Cells) -
                 for (slope, strength, left, right, above, below) in
                     izip!(&mut slopes, &mut strengths, left, right, above, below)
                 {
-                    let (dx, dy) = ((left - right).abs(), (above - below).abs());
+                    let dx = (left - right).abs();
+                    let dy = (above - below).abs();
                     let size = (dx * dx + dy * dy).sqrt();
-                    (*slope, *strength) = (dy / (dx + 1e-6), size / (size + 8.0));
+                    *slope = dy / (dx + 1e-6);
+                    *strength = size / (size + 8.0);
                 }
                 for (sums, sector) in means.columns[6..].iter_mut().zip(SECTORS.windows(2)) {
                     for (sum, &slope, &strength) in izip!(sums, &slopes, &strengths) {

@@ -32,9 +32,11 @@ fn blur<S: Simd>(simd: S, levels: &Levels, weights: &[f32], low: f32, gain: f32)
     let width = levels.width;
     let height = levels.height;
     let reach = weights.len() - 1;
-    let (padded, window) = (width.next_multiple_of(16), 2 * reach + 1);
+    let padded = width.next_multiple_of(16);
+    let window = 2 * reach + 1;
     let mut out = Plane::filled(width, height, 0);
-    let (mut words, mut recent) = (vec![0; width], vec![0.0; window * padded]);
+    let mut words = vec![0; width];
+    let mut recent = vec![0.0; window * padded];
     let mut down = vec![0.0; padded + 2 * reach];
     let mut across = vec![0.0; padded];
     let mut starts = vec![0; window];

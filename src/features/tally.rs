@@ -26,7 +26,8 @@ impl<'a> Tally<'a> {
 
     /// Each row of cells that meets the band, with the band's rows that lie in it.
     fn overlaps(&self, band: &Band) -> impl Iterator<Item = (usize, Range<usize>)> + use<'a> {
-        let (top, end) = (band.top, band.top + band.rows);
+        let top = band.top;
+        let end = band.top + band.rows;
         let first = self.cells.rows.partition_point(|rows| rows.end <= top);
         let meeting = self.cells.rows.iter().enumerate().skip(first).take_while(move |(_, rows)| rows.start < end);
         meeting.map(move |(index, rows)| (index, rows.start.max(top) - top..rows.end.min(end) - top))

@@ -39,13 +39,20 @@ fn contrast_bins<S: Simd>(_: S, band: &Band, gain: f32, out: &mut [u16]) {
     let line = |(dx, dy): (isize, isize)| {
         &band.values[band.origin.wrapping_add_signed(dy * band.stride as isize + dx)..][..out.len()]
     };
-    let (centres, lines) = (line((0, 0)), CLOCKWISE.map(line));
+    let centres = line((0, 0));
+    let lines = CLOCKWISE.map(line);
     for (at, out) in out.iter_mut().enumerate() {
-        let (mut code, mut ones, mut above, mut all) = (0, 0, 0, 0);
+        let mut code = 0;
+        let mut ones = 0;
+        let mut above = 0;
+        let mut all = 0;
         for (bit, line) in lines.iter().enumerate() {
             let step = i32::from(line[at]) - i32::from(centres[at]);
             let is_one = i32::from(step >= 0);
-            (code, ones, above, all) = (code | is_one << bit, ones + is_one, above + step.max(0), all + step);
+            code = code | is_one << bit;
+            ones = ones + is_one;
+            above = above + step.max(0);
+            all = all + step;
         }
         let (ones, zeros) = (ones as f32, (8 - ones) as f32);
         // With all neighbours on one side there is no contrast between sides, and this is zero over one.
@@ -76,10 +83,12 @@ pub fn centre_symmetric(levels: &Levels, ring: Ring, tolerance: f32, cells: &Cel
 
 #[simd]
 fn opposites<S: Simd>(simd: S, taps: &[Tap], band: &Band, tolerance: i32, out: &mut [u8]) {
-    let (lanes, half) = (S::u8s::LEN, S::i16s::LEN);
+    let lanes = S::u8s::LEN;
+    let half = S::i16s::LEN;
     let mut sides = Vec::new();
     for tap in taps {
-        let (line, [a, b, c, d]) = (&band.values[tap.start(band)..], tap.weights);
+        let line = &band.values[tap.start(band)..];
+        let [a, b, c, d] = tap.weights;
         sides.push(([line, &line[band.stride..]], [weight_pair(simd, a, b), weight_pair(simd, c, d)]));
     }
     let (near, far) = sides.split_at(taps.len() / 2);

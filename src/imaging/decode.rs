@@ -65,7 +65,8 @@ pub fn headers(bytes: &[u8]) -> Result<Vec<Header>> {
         return Ok(vec![jpeg::header(bytes)?]);
     }
     let mut decoder = open(bytes)?;
-    let ((width, height), kind) = (decoder.dimensions(), decoder.color_type());
+    let (width, height) = decoder.dimensions();
+    let kind = decoder.color_type();
     let header = Header {
         width: width as usize,
         height: height as usize,
@@ -98,7 +99,8 @@ pub fn decode(bytes: &[u8], page: usize) -> Result<Picture> {
     }
     let mut decoder = open(bytes)?;
     let exif = orientation(&mut decoder);
-    let ((width, height), kind) = (decoder.dimensions(), decoder.color_type());
+    let (width, height) = decoder.dimensions();
+    let kind = decoder.color_type();
     let len = decoder.total_bytes() as usize;
     let samples = if is_deep(kind) {
         let mut words = vec![0; len / 2];

@@ -31,7 +31,8 @@ impl Look {
 
     /// Gives the pixels the contrast that suits these `levels`.
     pub fn adjust(self, pixels: &mut [[u8; 4]], levels: &[u8]) {
-        let (mut counts, mut below) = ([0_usize; 256], 0);
+        let mut counts = [0_usize; 256];
+        let mut below = 0;
         levels.iter().for_each(|&level| counts[usize::from(level)] += 1);
         // The share of the levels that are darker than each, counting half of its own.
         let ranks = counts.map(|count| {

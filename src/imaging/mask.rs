@@ -103,7 +103,8 @@ fn png_indices(bytes: &[u8]) -> Result<Option<Indexed>> {
     let palette = palette.as_chunks().0.to_vec();
     let mut packed = vec![0; reader.output_buffer_size().unwrap_or(0)];
     let frame = reader.next_frame(&mut packed).about("the PNG is damaged")?;
-    let (width, height) = (frame.width as usize, frame.height as usize);
+    let width = frame.width as usize;
+    let height = frame.height as usize;
     let rows = packed.chunks(frame.line_size).take(height);
     let indices = match frame.bit_depth as usize {
         8 => packed,

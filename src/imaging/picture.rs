@@ -109,7 +109,8 @@ impl Picture {
     }
 
     pub fn cropped(&self, area: Rect) -> Self {
-        let (stride, len) = (self.width * self.channels, area.width * self.channels);
+        let stride = self.width * self.channels;
+        let len = area.width * self.channels;
         let starts = || (area.y..area.y + area.height).map(|y| y * stride + area.x * self.channels);
         let samples = at_same_depth!(&self.samples, values => {
             starts().map(|at| &values[at..at + len]).collect::<Vec<_>>().concat()

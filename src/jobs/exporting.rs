@@ -93,7 +93,8 @@ impl Render {
                     Some(shelf) => shelf.open(host).description(index)?,
                     None => Arc::new(model.recipe.describe(picture()?, Purpose::Answering)?),
                 };
-                let (layout, original) = (description.layout, || picture().cloned());
+                let layout = description.layout;
+                let original = || picture().cloned();
                 let answer = if layout.whole {
                     model.answer(&description, &original)?
                 } else {
@@ -177,7 +178,8 @@ impl Job for Features {
     type Output = ();
 
     fn run(self, host: &dyn Host) -> Result<()> {
-        let (shelf, recipe) = (self.shelf.open(host), &self.shelf.recipe);
+        let shelf = self.shelf.open(host);
+        let recipe = &self.shelf.recipe;
         let dims = if self.coordinates.is_some() { 2 } else { recipe.spec().dims() };
         let size = 4_000_000 / dims;
         let blocks = self.places.chunks(size).enumerate().map(|(index, places)| match &self.coordinates {
@@ -240,7 +242,8 @@ impl Job for Zip {
             a.blob == b.blob && a.span.end == b.span.start && a.span.start >> 22 == b.span.end >> 22
         }) {
             work::report("Writing the zip", done, self.files.len());
-            let (first, last) = (&run[0].1, &run[run.len() - 1].1);
+            let first = &run[0].1;
+            let last = &run[run.len() - 1].1;
             let bytes = host.read(&Part { blob: first.blob, span: first.span.start..last.span.end })?;
             let within = |at: u64| (at - first.span.start) as usize;
             run.iter()

@@ -241,7 +241,8 @@ impl Job for Time {
         let model = self.model.load(host)?;
         let rows = self.shelf.open(host).corpus().rows(&self.places, &Default::default())?;
         model.local(&rows);
-        let (start, mut rounds) = (host.milliseconds(), 0);
+        let start = host.milliseconds();
+        let mut rounds = 0;
         // Browsers blur their clocks to a millisecond, so the time must be many of those.
         while host.milliseconds() - start < 60.0 {
             std::hint::black_box(model.local(&rows));

@@ -92,11 +92,13 @@ impl Job for Inspect {
     type Output = Inspected;
 
     fn run(self, host: &dyn Host) -> Result<Inspected> {
-        let (shelf, recipe) = (self.shelf.open(host), &self.shelf.recipe);
+        let shelf = self.shelf.open(host);
+        let recipe = &self.shelf.recipe;
         let operator = |family: &Family| if let Family::Lbp(operator) = family { Some(*operator) } else { None };
         let operator = recipe.spec().families().iter().find_map(operator).unwrap_or(Operator::riu2(8, 1.0));
         let picture = shelf::picture(host, &self.original)?;
-        let (working, margin) = (recipe.working(&picture), operator.ring.margin());
+        let working = recipe.working(&picture);
+        let margin = operator.ring.margin();
         let patch = recipe.layout(picture.width, picture.height).grid.rect(self.place.patch as usize);
         let side = patch.width.max(patch.height).clamp(16, 32);
         let corner = [(patch.x, patch.width), (patch.y, patch.height)]

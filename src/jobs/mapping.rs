@@ -77,7 +77,8 @@ impl Job for MakeIsomap {
     type Output = Isomap;
 
     fn run(self, host: &dyn Host) -> Result<Isomap> {
-        let (shelf, count) = (self.shelf.open(host), self.places.len());
+        let shelf = self.shelf.open(host);
+        let count = self.places.len();
         let corpus = shelf.corpus();
         let distance = self.shelf.recipe.distance(self.settings.distance);
         let lens = self.lens(corpus)?;

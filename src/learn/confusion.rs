@@ -27,7 +27,8 @@ pub fn interval(right: usize, total: usize) -> (f32, f32) {
     const Z: f32 = 1.96;
     let count = total.max(1) as f32;
     let share = right as f32 / total.max(1) as f32;
-    let (centre, scale) = (share + Z * Z / (2.0 * count), 1.0 + Z * Z / count);
+    let centre = share + Z * Z / (2.0 * count);
+    let scale = 1.0 + Z * Z / count;
     let half = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
     (((centre - half) / scale).max(0.0), ((centre + half) / scale).min(1.0))
 }

@@ -76,7 +76,8 @@ fn fold_of_regions(
     let method = "Only one image is labelled, so regions of it were held out; other images may do worse.";
     let mut evaluation = Evaluation::empty(&course.classes, method.into());
     let lesson = course.lessons.iter().find(|lesson| lesson.image == sheet.image).expect("a sheet comes from a lesson");
-    let (cols, rows) = (sheet.cols, sheet.labels.len() / sheet.cols);
+    let cols = sheet.cols;
+    let rows = sheet.labels.len() / sheet.cols;
     let mut is_held = vec![false; sheet.labels.len()];
     for class in sheet.classes().unique() {
         let from_the_left = itertools::iproduct!(0..cols, 0..rows).map(|(x, y)| y * cols + x);

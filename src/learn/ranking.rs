@@ -22,11 +22,14 @@ pub fn scores(probabilities: &Matrix, cols: usize, thresholds: Thresholds) -> Ve
     let least_region = thresholds.region.min(probabilities.nrows() - 1);
     let score = |shares: ndarray::ArrayView1<f32>| {
         let is_likely = |patch: usize| shares[patch] >= thresholds.probability;
-        let (mut seen, mut sum, mut count) = (vec![false; shares.len()], 0.0, 0);
+        let mut seen = vec![false; shares.len()];
+        let mut sum = 0.0;
+        let mut count = 0;
         for start in (0..shares.len()).filter(|&patch| is_likely(patch)) {
             let region = if seen[start] { Vec::new() } else { math::flood(cols, &mut seen, start, is_likely) };
             if region.len() > least_region {
-                (sum, count) = (sum + region.iter().map(|&patch| shares[patch]).sum::<f32>(), count + region.len());
+                sum = sum + region.iter().map(|&patch| shares[patch]).sum::<f32>();
+                count = count + region.len();
             }
         }
         sum / count.max(1) as f32
@@ -40,7 +43,8 @@ pub fn roc(mut scored: Vec<(f32, bool)>) -> Option<(Vec<[f32; 2]>, f32)> {
     let positives = scored.iter().filter(|one| one.1).count();
     let totals = [scored.len() - positives, positives];
     scored.sort_by_cached_key(|&(score, _)| math::sort_key(-score));
-    let (mut curve, mut passed) = (vec![[0.0; 2]], [0; 2]);
+    let mut curve = vec![[0.0; 2]];
+    let mut passed = [0; 2];
     for tied in scored.chunk_by(|a, b| a.0 == b.0) {
         tied.iter().for_each(|one| passed[usize::from(one.1)] += 1);
         curve.push([0, 1].map(|side| passed[side] as f32 / totals[side] as f32));

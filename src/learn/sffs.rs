@@ -48,7 +48,8 @@ impl Judge {
 
 #[simd]
 fn score<S: Simd>(simd: S, judge: &Judge, distances: &Matrix, values: &[f32], sign: f32) -> f32 {
-    let (mut changed, mut total) = (vec![0.0; values.len()], 0.0);
+    let mut changed = vec![0.0; values.len()];
+    let mut total = 0.0;
     for (row, own, kin) in itertools::izip!(math::rows(distances), values, &judge.kin) {
         for (sum, base, other) in itertools::izip!(&mut changed, row, values) {
             *sum = base + sign * (own - other) * (own - other);
@@ -79,7 +80,8 @@ pub fn select(examples: &Examples, count: usize, are_shares: bool) -> Vec<usize>
         class.iter().for_each(|&index| groups[index] = u32::MAX - index as u32);
     }
     let judge = Judge { columns: math::owned(rows.t()), kin: sample.labels.iter().map(kin).collect(), groups };
-    let (nothing, all) = (judge.distances(&[]), 0..rows.ncols());
+    let nothing = judge.distances(&[]);
+    let all = 0..rows.ncols();
     let alone = work::map(all.len(), |column| -judge.score(&nothing, column, 1.0));
     let candidates: Vec<usize> = math::order(&alone).into_iter().take(MOST_CANDIDATES).collect();
     let count = count.min(candidates.len());

@@ -110,7 +110,8 @@ pub(super) fn unfold(graph: &Graph) -> (Vec<Point>, f32) {
     let points: Vec<Point> = math::rows(&flat).map(|point| [point[0], point[1]]).collect();
     let pairs = itertools::iproduct!(0..landmarks.len(), (0..count).step_by(count.div_ceil(2000)));
     let lengths = pairs.map(|(index, other)| {
-        let ([ax, ay], [bx, by]) = (points[landmarks[index]], points[other]);
+        let [ax, ay] = points[landmarks[index]];
+        let [bx, by] = points[other];
         (paths[index][other], ((ax - bx).powi(2) + (ay - by).powi(2)).sqrt())
     });
     let residual = 1.0 - squared_correlation(lengths);
@@ -131,8 +132,11 @@ fn squared_correlation(pairs: impl Iterator<Item = (f32, f32)>) -> f32 {
 fn side_by_side(graph: &Graph, components: &[Vec<usize>]) -> (Vec<Point>, f32) {
     const GAP: f32 = 1.25;
     let shelf_width = GAP * (1.2 * (graph.len() as f32).sqrt());
-    let (mut points, mut residual) = (vec![[0.0; 2]; graph.len()], None);
-    let (mut left, mut top, mut shelf_height) = (0.0, 0.0, 0.0_f32);
+    let mut points = vec![[0.0; 2]; graph.len()];
+    let mut residual = None;
+    let mut left = 0.0;
+    let mut top = 0.0;
+    let mut shelf_height = 0.0_f32;
     for members in components {
         let (own, own_residual) = match members.len() {
             1 => (vec![[0.0; 2]], 0.0),
@@ -141,7 +145,9 @@ fn side_by_side(graph: &Graph, components: &[Vec<usize>]) -> (Vec<Point>, f32) {
         residual.get_or_insert(own_residual);
         let side = (members.len() as f32).sqrt();
         if left > 0.0 && left + side > shelf_width {
-            (left, top, shelf_height) = (0.0, top + GAP * shelf_height, 0.0);
+            left = 0.0;
+            top = top + GAP * shelf_height;
+            shelf_height = 0.0;
         }
         let [low, high] = bounds(&own);
         let gain = side / (high[0] - low[0]).max(high[1] - low[1]).max(1e-12);
@@ -149,7 +155,8 @@ fn side_by_side(graph: &Graph, components: &[Vec<usize>]) -> (Vec<Point>, f32) {
             let within = |axis: usize| (point[axis] - (low[axis] + high[axis]) / 2.0) * gain + side / 2.0;
             points[member] = [left + within(0), top + within(1)];
         }
-        (left, shelf_height) = (left + GAP * side, shelf_height.max(side));
+        left = left + GAP * side;
+        shelf_height = shelf_height.max(side);
     }
     (points, residual.unwrap_or(0.0))
 }

@@ -47,7 +47,8 @@ impl Lattice {
 
     /// The centre of a node, in units of the distance between neighbours.
     pub fn position(&self, node: usize) -> [f32; 2] {
-        let (column, row) = ((node % self.width) as f32, node / self.width);
+        let column = (node % self.width) as f32;
+        let row = node / self.width;
         match self.topology {
             Topology::Square => [column, row as f32],
             Topology::Hexagonal => [column + 0.5 * (row % 2) as f32, row as f32 * 0.75_f32.sqrt()],
@@ -55,7 +56,8 @@ impl Lattice {
     }
 
     pub fn squared_distance(&self, a: usize, b: usize) -> f32 {
-        let ([ax, ay], [bx, by]) = (self.position(a), self.position(b));
+        let [ax, ay] = self.position(a);
+        let [bx, by] = self.position(b);
         (ax - bx).powi(2) + (ay - by).powi(2)
     }
 

@@ -18,7 +18,8 @@ impl Som {
     pub const SAMPLES_PER_NODE: usize = 100;
 
     pub fn fit(samples: View, options: &SomOptions) -> Result<Self> {
-        let (width, height) = (options.width, options.height);
+        let width = options.width;
+        let height = options.height;
         options.check()?;
         ensure!(!samples.is_empty(), "a map needs at least one sample");
         options.distance.check(samples)?;

@@ -72,7 +72,8 @@ fn pair<S: Simd>(simd: S, distance: Distance, sample: &[f32], model: &[f32]) -> 
     let tails = [(&padded(a_tail), &padded(b_tail))];
     let mut sum = f32x8::splat(simd, 0.0);
     for (a, b) in a.iter().zip(b).chain(tails) {
-        let (a, b) = (f32x8::from_slice(simd, a), f32x8::from_slice(simd, b));
+        let a = f32x8::from_slice(simd, a);
+        let b = f32x8::from_slice(simd, b);
         sum += match distance {
             Distance::ChiSquared => (a - b) * (a - b) / (a + b + 1e-20),
             Distance::Hellinger => (a.sqrt() - b.sqrt()) * (a.sqrt() - b.sqrt()),

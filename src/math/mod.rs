@@ -52,7 +52,8 @@ pub fn owned(view: View) -> Matrix {
     };
     // Far faster than the general copy, as it goes through both sides a cache line at a time.
     const LINE: usize = 16;
-    let (count, mut out) = (view.nrows(), Matrix::zeros(view.dim()));
+    let count = view.nrows();
+    let mut out = Matrix::zeros(view.dim());
     for (first, columns) in (0..).step_by(LINE).zip(transposed.chunks(LINE * count)) {
         for (index, row) in rows_mut(&mut out).enumerate() {
             row[first..].iter_mut().zip(columns.chunks_exact(count)).for_each(|(value, column)| *value = column[index]);
@@ -108,8 +109,10 @@ pub fn mean(rows: View) -> ndarray::Array1<f32> {
 
 /// For each of `count` labels, the sum of its rows and their number.
 pub fn sums_by_label(rows: View, labels: impl Iterator<Item = usize>, count: usize) -> (Matrix, Vec<f32>) {
-    let (dims, rows) = (rows.ncols().max(1), rows.as_standard_layout());
-    let (mut sums, mut counts) = (vec![0.0; count * dims], vec![0.0; count]);
+    let dims = rows.ncols().max(1);
+    let rows = rows.as_standard_layout();
+    let mut sums = vec![0.0; count * dims];
+    let mut counts = vec![0.0; count];
     for (row, label) in rows.as_slice().expect("row-major").chunks_exact(dims).zip(labels) {
         sums[label * dims..].iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
         counts[label] += 1.0;
@@ -145,7 +148,8 @@ pub fn quantile(mut values: Vec<f32>, share: f32) -> Option<f32> {
 
 /// Marks and returns `start` and every unmarked cell of a grid that is joined to it, side by side, by open ones.
 pub fn flood(cols: usize, marked: &mut [bool], start: usize, is_open: impl Fn(usize) -> bool) -> Vec<usize> {
-    let (mut found, mut done) = (vec![start], 0);
+    let mut found = vec![start];
+    let mut done = 0;
     marked[start] = true;
     while let Some(&cell) = found.get(done) {
         let sides = [

@@ -140,7 +140,8 @@ impl Tree {
         let centre = mean(embedded.view());
         let projected = product((embedded - &centre).view(), axes.t());
         let mut origins: Vec<usize> = (0..models.nrows()).collect();
-        let (mut nodes, mut leaves) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut leaves = Vec::new();
         grow(&projected, &mut origins, &mut nodes, &mut leaves);
         Self {
             distance,
@@ -161,7 +162,8 @@ impl Tree {
         // Similar queries in turn find their leaves in the cache.
         let homes: Vec<f32> = rows(&projected).map(|point| self.home(point) as f32).collect();
         for index in super::order(&homes) {
-            let (full, projected) = (row(&queries, index), row(&projected, index));
+            let full = row(&queries, index);
+            let projected = row(&projected, index);
             let mut query =
                 Query { full, projected, outside: [0.0; AXES], best: Shortlist::new(k), leaves_left: self.leaf_budget };
             dispatch!(Level::new(), simd => visit(simd, self, 0, 0.0, &mut query));

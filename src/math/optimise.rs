@@ -16,7 +16,8 @@ type Loss<'a> = dyn Fn(&[f32]) -> (f32, Vec<f32>) + 'a;
 /// The gradient times the estimated inverse Hessian. `history` has each step and how it changed the gradient.
 fn direction(gradient: &Vector, history: &VecDeque<(Vector, Vector)>) -> Vector {
     let Some((step, change)) = history.back() else { return gradient / gradient.dot(gradient).sqrt().max(1.0) };
-    let (mut direction, mut shares) = (gradient.clone(), Vec::new());
+    let mut direction = gradient.clone();
+    let mut shares = Vec::new();
     for (step, change) in history.iter().rev() {
         let share = step.dot(&direction) / step.dot(change);
         direction.scaled_add(-share, change);
@@ -53,7 +54,9 @@ pub fn minimise(start: Vec<f32>, passes: usize, loss: &Loss) -> Vec<f32> {
                 history.push_back((step, change));
                 history.drain(..history.len().saturating_sub(MEMORY));
             }
-            (at, value, gradient) = (next, next_value, next_gradient);
+            at = next;
+            value = next_value;
+            gradient = next_gradient;
             step = -direction(&gradient, &history);
         } else {
             step *= 0.3;

@@ -49,7 +49,8 @@ impl Panels {
     /// `left` times the first `columns` columns.
     pub fn after(&self, left: View, columns: usize) -> Matrix {
         assert_eq!(left.ncols(), self.terms, "the sides of a product fit");
-        let (mut copy, mut out) = (None, Matrix::zeros((left.nrows(), columns)));
+        let mut copy = None;
+        let mut out = Matrix::zeros((left.nrows(), columns));
         let blocks = out.as_slice_mut().expect("row-major").chunks_mut(ROWS_AT_ONCE * columns.max(1));
         for (rows, out) in slices(&left, &mut copy).chunks(ROWS_AT_ONCE).zip(blocks) {
             dispatch!(Level::new(), simd => multiply(simd, rows, self, out));

@@ -143,7 +143,8 @@ fn harmonic_sums<S: Simd>(simd: S, samples: &Matrix, panels: &Panels, out: &mut 
             for (a, b) in sample.as_chunks::<4>().0.iter().zip(panel.as_chunks::<4>().0) {
                 let p = f32x16::from_slice(simd, &b[0]) + a[0];
                 let q = f32x16::from_slice(simd, &b[1]) + a[1];
-                let (pq, p_q) = (p * q, p + q);
+                let pq = p * q;
+                let p_q = p + q;
                 let r = f32x16::from_slice(simd, &b[2]) + a[2];
                 let s = f32x16::from_slice(simd, &b[3]) + a[3];
                 sum += (p_q * (r * s) + (r + s) * pq) / (pq * (r * s));

@@ -36,7 +36,8 @@ pub fn peak<S: Simd>(simd: S, values: &[f32], sign: f32) -> f32 {
 
 #[simd]
 fn extreme<S: Simd>(simd: S, values: &[f32], sign: f32) -> usize {
-    let (best, blocks) = (sign * peak(simd, values, sign), values.as_chunks::<8>().0);
+    let best = sign * peak(simd, values, sign);
+    let blocks = values.as_chunks::<8>().0;
     let start = 8 * blocks.iter().take_while(|block| f32x8::from_slice(simd, *block).simd_eq(best).all_false()).count();
     values[start..].iter().position(|&value| value == best).map_or(0, |within| start + within)
 }

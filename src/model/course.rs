@@ -168,7 +168,8 @@ impl Course {
             .map(|gathered| gathered.examples);
         let watch =
             Some(Watch::of_classifying_map(&self.recipe, &painting.atlas, &classifier, examples.as_ref(), grouping));
-        let (recipe, lens) = (self.recipe.clone(), painting.atlas.lens.clone());
+        let recipe = self.recipe.clone();
+        let lens = painting.atlas.lens.clone();
         let model = Model { recipe, classes, detail: self.options.detail, lens, classifier, context: None, watch };
         Ok(Trained { model, notes: vec!["The painted map is the classifier.".into()], keyframes: Vec::new() })
     }

@@ -12,7 +12,8 @@ use crate::{Result, work};
 use itertools::Itertools;
 
 pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
-    let (recipe, spec) = (&model.recipe, model.recipe.spec());
+    let recipe = &model.recipe;
+    let spec = model.recipe.spec();
     spec.check_discs()?;
     let layout = recipe.layout(picture.width, picture.height);
     let working = recipe.working(picture);
@@ -21,7 +22,8 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
     let fine = Grid { patch: layout.grid.patch.div_ceil(8).max(coarsest).min(layout.grid.patch), ..layout.grid };
     let lab = spec.is_scene().then(|| Lab::of(&working, recipe.range, layout.grid.patch));
     let cells = spec.extract(&working, recipe.range, &fine.cells(), lab.as_ref())?;
-    let (cols, rows) = (fine.cols(), fine.rows());
+    let cols = fine.cols();
+    let rows = fine.rows();
     let cells_across = layout.grid.patch as f32 / fine.patch as f32;
     let step = cells_across.round() as usize;
     let radius = cells_across / std::f32::consts::PI.sqrt();
@@ -53,9 +55,11 @@ fn disc_means(cells: &Matrix, cols: usize, y: usize, radius: f32) -> Matrix {
     let reach = radius as usize;
     let lines: Vec<&[f32]> = cells.as_slice().expect("row-major").chunks(line).collect();
     let add = |sums: &mut [f32], values: &[f32]| sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
-    let (mut sums, mut counts) = (vec![0.0; line], vec![0.0; cols]);
+    let mut sums = vec![0.0; line];
+    let mut counts = vec![0.0; cols];
     // A disc is a row of columns that grow towards its middle, so each column starts from the one before it.
-    let (mut columns, mut heights) = (lines[y].to_vec(), vec![1.0; cols]);
+    let mut columns = lines[y].to_vec();
+    let mut heights = vec![1.0; cols];
     let mut half_height = 0;
     for dx in (0..=reach).rev() {
         while half_height < (radius * radius - (dx * dx) as f32).sqrt() as usize {

@@ -68,7 +68,8 @@ impl Sheet {
                 for (rank, &index) in members.iter().enumerate() {
                     sheets[index].2.group = next + (rank * STRETCHES / members.len()) as u32;
                 }
-                (next, grouping) = (next + STRETCHES as u32, Grouping::StretchesOfTime);
+                next = next + STRETCHES as u32;
+                grouping = Grouping::StretchesOfTime;
             }
         }
         (sheets.into_iter().map(|(.., sheet)| sheet).collect(), grouping)
@@ -105,7 +106,8 @@ impl Gathered {
             }
         }
         let mut random = Random::new(seed);
-        let (mut left, mut taken) = (most, Vec::new());
+        let mut left = most;
+        let mut taken = Vec::new();
         let by_size =
             strata.into_iter().sorted_by_cached_key(|(_, classes)| classes.iter().map(Vec::len).sum::<usize>() as u64);
         for (waiting, (origin, classes)) in (1..=by_size.len()).rev().zip(by_size) {
@@ -155,7 +157,8 @@ impl Gathered {
     /// The examples, followed by the turned rows of those that have any, as far as there is room for `most` in all.
     pub fn with_turned(&self, corpus: Corpus, most: usize) -> Result<Examples> {
         let count = self.examples.len();
-        let (mut blocks, mut sources) = (Vec::new(), (0..count).collect::<Vec<_>>());
+        let mut blocks = Vec::new();
+        let mut sources = (0..count).collect::<Vec<_>>();
         for index in Random::new(0).sample(count, most.saturating_sub(count)) {
             let Some(turned) = corpus.source.description(self.places[index].image as usize)?.turned.clone() else {
                 break;

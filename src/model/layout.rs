@@ -39,14 +39,18 @@ impl Layout {
     }
 
     pub fn rect(&self, patch: usize) -> Rect {
-        let (col, row) = (patch % self.grid.cols(), patch / self.grid.cols());
-        let (x, y) = (self.x(col), self.y(row));
+        let col = patch % self.grid.cols();
+        let row = patch / self.grid.cols();
+        let x = self.x(col);
+        let y = self.y(row);
         Rect { x, y, width: self.x(col + 1) - x, height: self.y(row + 1) - y }
     }
 
     /// A square of `growth` patches about a patch, moved inside the area where it would stick out.
     pub fn window(&self, patch: usize, growth: f32) -> Rect {
-        let (own, first, area) = (self.rect(patch), self.rect(0), self.area);
+        let own = self.rect(patch);
+        let first = self.rect(0);
+        let area = self.area;
         let side = ((first.width.max(first.height) as f32 * growth) as usize).min(area.width).min(area.height).max(1);
         let place = |start: usize, len: usize, least: usize, room: usize| {
             (start + len / 2).saturating_sub(side / 2).clamp(least, least + room - side)

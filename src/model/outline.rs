@@ -59,11 +59,14 @@ impl Outline {
         let runs = columns.chunk_by(|a, b| a.0 == b.0);
         let spans: Vec<_> = runs.scan(0, |end, run| Some(std::mem::replace(end, *end + run.len())..*end)).collect();
         // Most pixels lie among four of one class. They are filled once for all rows between the same two.
-        let (mut filled_for, mut line, mut borders) = (None, Vec::new(), Vec::new());
+        let mut filled_for = None;
+        let mut line = Vec::new();
+        let mut borders = Vec::new();
         for y in ys.clone() {
             let (top, bottom, down) = between(y - ys.start, ys.len(), self.classes.height);
             if filled_for.replace(top) != Some(top) {
-                let (upper, lower) = (self.classes.row(top), self.classes.row(bottom));
+                let upper = self.classes.row(top);
+                let lower = self.classes.row(bottom);
                 line.clear();
                 line.extend(columns.iter().map(|&(left, ..)| ids[usize::from(upper[left])]));
                 borders.clear();
@@ -162,7 +165,8 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
         }
         let xs = &cells.columns[col];
         for (y, x) in itertools::iproduct!(cells.rows[row].clone(), xs.clone().step_by(8)) {
-            let (at, len) = (y * width + x, (xs.end - x).min(8));
+            let at = y * width + x;
+            let len = (xs.end - x).min(8);
             if let [only] = rivals[..] {
                 outline.classes.data[at..at + len].fill(only);
                 continue;
@@ -183,7 +187,9 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
                 *weight = f32x8::from_slice(simd, &across[dx][x..x + 8]) * down[dy][y] / (unlike * unlike);
                 total += *weight;
             }
-            let (mut first, mut second, mut winner) = (zero, zero, zero);
+            let mut first = zero;
+            let mut second = zero;
+            let mut winner = zero;
             for &class in &rivals {
                 let mut score = zero;
                 for (&weight, &(patch, ..)) in weights.iter().zip(&near) {

@@ -143,7 +143,8 @@ impl Recipe {
         let layout = self.layout(picture.width, picture.height);
         let spec = self.spec();
         self.check_size(layout.grid)?;
-        let (working, cells) = (self.working(picture), layout.grid.cells());
+        let working = self.working(picture);
+        let cells = layout.grid.cells();
         let is_guided = purpose != Purpose::Training && !layout.whole;
         let lab = (is_guided || spec.is_scene()).then(|| Lab::of(&working, self.range, layout.grid.patch));
         let (rows, turned) = if spec.is_material() && layout.whole && purpose != Purpose::Answering {
@@ -156,7 +157,8 @@ impl Recipe {
     }
 
     pub fn check_size(&self, grid: Grid) -> Result<()> {
-        let (count, dims) = (grid.count(), self.expanded_dims());
+        let count = grid.count();
+        let dims = self.expanded_dims();
         ensure!(
             count as u64 * dims as u64 <= MAX_VALUES,
             "{count} patches of {dims} values are past the limit for one image; use larger patches"

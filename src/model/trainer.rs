@@ -47,7 +47,8 @@ impl Trainer<'_> {
         let mut regimen = Regimen::suited_to(examples.len(), self.unreliable);
         regimen.steps = ((regimen.steps as f32 * share) as usize).max(200);
         if matches!(self.effort, Effort::Quick { .. }) {
-            (regimen.steps, regimen.hidden) = (100, 48);
+            regimen.steps = 100;
+            regimen.hidden = 48;
         }
         let lens = self.scaled(lens, examples);
         let seen = (lens != Lens::default()).then(|| self.seen(examples, &lens));
@@ -56,7 +57,9 @@ impl Trainer<'_> {
 
     /// The classifier that is kept. Hue counts only if it puts held-out errors right, as it changes with the light.
     pub(super) fn fit_last(&mut self, gathered: &Gathered, lens: Lens) -> Result<(Lens, Classifier)> {
-        let (recipe, options, method) = (&self.course.recipe, &self.course.options, self.course.method());
+        let recipe = &self.course.recipe;
+        let options = &self.course.options;
+        let method = self.course.method();
         if !recipe.spec().is_material() || recipe.patch.is_some() || options.bins.is_some() {
             return self.fit(method, &gathered.examples, lens, 1.0);
         }
@@ -88,7 +91,8 @@ impl Trainer<'_> {
         sheets: &[Sheet],
         lens: &mut Lens,
     ) -> Result<Option<Context>> {
-        let (course, examples) = (self.course, &gathered.examples);
+        let course = self.course;
+        let examples = &gathered.examples;
         let untrained = || Context::untrained(self.corpus, sheets, examples.classes, !course.options.isotropic);
         let mut context = (examples.classes <= Crf::MOST_CLASSES).then(untrained).transpose()?;
         let groups = sheets.iter().map(|sheet| sheet.group).unique().collect_vec();

@@ -23,7 +23,8 @@ pub struct TrainingOptions {
 
 impl TrainingOptions {
     pub fn check(&self, recipe: &Recipe) -> Result<()> {
-        let (spec, asked) = (recipe.spec(), self.classifier.distance);
+        let spec = recipe.spec();
+        let asked = self.classifier.distance;
         self.classifier.check()?;
         ensure!(
             asked.is_none_or(|asked| recipe.distance(Some(asked)) == asked),

@@ -114,15 +114,16 @@ impl Watch {
         };
         let held_out = math::rows(&distances).zip(&seen.groups).filter_map(to_other_groups).collect();
         let share = if recipe.patch.is_some() { 0.99 } else { 0.96 };
-        (self.prototypes, self.distance_limit) =
-            (chosen.rows, limit(held_out, share, grouping).unwrap_or(f32::INFINITY));
+        self.prototypes = chosen.rows;
+        self.distance_limit = limit(held_out, share, grouping).unwrap_or(f32::INFINITY);
     }
 
     /// `rows` are the expanded rows of one image, and `own` their strangeness by the classifier, if it has one.
     pub fn sight(&self, rows: &Matrix, own: Option<Vec<f32>>) -> Sighting {
         let probes = math::select(rows.view(), &Random::new(0).sample(rows.nrows(), PROBES));
         let seen = self.atlas.lens.apply(&probes);
-        let ([nodes, prototypes], som) = (&self.references, &self.atlas.som);
+        let [nodes, prototypes] = &self.references;
+        let som = &self.atlas.som;
         let winners = nodes.get_or_init(|| som.references()).nearest(seen.view());
         let node = math::majority(winners.iter().map(|winner| winner.index)).unwrap_or(0);
         let (values, limit) = own.zip(self.own_limit).unwrap_or_else(|| {

@@ -69,7 +69,8 @@ pub fn encode(record: &Record) -> (String, Option<String>) {
         Record::Image(id, entry) => {
             let saved = entry.clone().map(|ImageEntry { name, pages, header, group, excluded }| {
                 let Header { width, height, colour, deep, taken, microns_per_pixel } = header;
-                let (width, height) = (width as u32, height as u32);
+                let width = width as u32;
+                let height = height as u32;
                 SavedImage { name, pages, width, height, colour, deep, taken, microns_per_pixel, group, excluded }
             });
             (key("images", id), saved.as_ref().map(json))

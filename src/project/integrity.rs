@@ -8,7 +8,8 @@ use std::sync::Arc;
 impl Document {
     /// The edit without what it would orphan, and with records that clear what it orphans in the document.
     pub fn mended(&self, mut edit: Edit) -> Edit {
-        let (mut classes, mut images) = (&self.classes, HashMap::new());
+        let mut classes = &self.classes;
+        let mut images = HashMap::new();
         for record in &edit.records {
             match record {
                 Record::Classes(new) => classes = new,

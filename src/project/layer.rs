@@ -115,7 +115,8 @@ impl Layer {
         for (&[ax, ay], &[bx, by]) in points.iter().zip(points.iter().skip(1).chain(points.last())) {
             let dabs = ((bx - ax).hypot(by - ay) / (radius / 4.0).max(0.5)).ceil().max(1.0);
             for along in (0..dabs as usize).map(|dab| dab as f32 / dabs) {
-                let (x, y) = (ax + along * (bx - ax), ay + along * (by - ay));
+                let x = ax + along * (bx - ax);
+                let y = ay + along * (by - ay);
                 let within = |centre: f32, reach: f32, len: usize| {
                     ((centre - reach).round() as usize).min(len)..((centre + reach).round() as usize).min(len)
                 };
@@ -128,7 +129,8 @@ impl Layer {
         let mut layer = Self::default();
         for mut row in spans {
             row.sort_by_cached_key(|&(start, _)| u64::from(start));
-            let (mut runs, mut done) = (Vec::new(), 0);
+            let mut runs = Vec::new();
+            let mut done = 0;
             for (start, end) in row {
                 runs.extend([(start.saturating_sub(done), None), (end.saturating_sub(start.max(done)), Some(label))]);
                 done = done.max(end);
@@ -193,7 +195,8 @@ impl Layer {
 
     /// For each patch, the commonest of its strongest labels: a thin stroke trains, and corrects a cluster's label.
     pub fn patch_labels(&self, layout: &Layout) -> Vec<Option<Label>> {
-        let ([xs, ys], cols) = (layout.edges(), layout.grid.cols());
+        let [xs, ys] = layout.edges();
+        let cols = layout.grid.cols();
         let mut areas: Vec<Vec<(Label, usize)>> = vec![Vec::new(); layout.grid.count()];
         for (rect, label) in self.rects() {
             for (row, height) in overlaps(&ys, rect.y, rect.height) {
@@ -222,14 +225,16 @@ fn overlaps(edges: &[usize], start: usize, len: usize) -> impl Iterator<Item = (
 
 /// Cuts two sequences of (length, value) wherever either changes.
 fn align<'a, T: Copy>(a: &'a [(u32, T)], b: &'a [(u32, T)]) -> impl Iterator<Item = (u32, T, T)> + 'a {
-    let (mut at, mut used) = ([0; 2], [0; 2]);
+    let mut at = [0; 2];
+    let mut used = [0; 2];
     std::iter::from_fn(move || {
         let pieces = [a.get(at[0])?, b.get(at[1])?];
         let len = (pieces[0].0 - used[0]).min(pieces[1].0 - used[1]);
         for side in 0..2 {
             used[side] += len;
             if used[side] == pieces[side].0 {
-                (at[side], used[side]) = (at[side] + 1, 0);
+                at[side] = at[side] + 1;
+                used[side] = 0;
             }
         }
         Some((len, pieces[0].1, pieces[1].1))

@@ -100,7 +100,8 @@ fn a_stroke_covers_the_pixels_near_its_line() {
     let stroke = Layer::from_stroke(60, 40, &[[-5.0, 10.0], [50.0, 10.0], [50.0, 70.0]], 4.0, Label::direct(1))
         .to_plane(60, 40, |label| label.is_some());
     for (y, x) in itertools::iproduct!(0..40, 0..60) {
-        let (px, py) = (x as f32 + 0.5, y as f32 + 0.5);
+        let px = x as f32 + 0.5;
+        let py = y as f32 + 0.5;
         let distance = (px - px.min(50.0)).hypot(py - 10.0).min((px - 50.0).hypot(py - py.max(10.0)));
         assert!((distance - 4.0).abs() < 0.3 || stroke.at(x, y) == (distance < 4.0), "at {x}, {y}");
     }
@@ -195,14 +196,16 @@ fn no_edit_or_undo_leaves_a_project_that_cannot_be_opened() {
         Record::Image(id, None),
         Record::Labels(id, Some(of_a_lost_class.into())),
     ] {
-        let (mut document, mut history) = (original.clone(), History::default());
+        let mut document = original.clone();
+        let mut history = History::default();
         history.commit(&mut document, Edit::new("", [record])).unwrap();
         reopens(&document);
         history.undo(&mut document);
         assert_eq!(document, original);
     }
 
-    let (mut document, mut history) = (original.clone(), History::default());
+    let mut document = original.clone();
+    let mut history = History::default();
     history.commit(&mut document, Edit::new("", [Record::Labels(id, None)]));
     document.apply(&Edit::new("set aside", document.remove_image(id)));
     history.undo(&mut document);

@@ -268,7 +268,8 @@ fn a_further_band_under_a_predictor_does_not_garble_the_colours() {
         rows.chunks(3 * WIDTH).flat_map(of_row).collect::<Vec<u8>>()
     };
     let file = |extras: usize| {
-        let (bits, kinds) = (vec![8; 3 + extras], vec![0; extras]);
+        let bits = vec![8; 3 + extras];
+        let kinds = vec![0; extras];
         tiff(
             &[(258, &bits), (262, &[2]), (277, &[bits.len() as u32]), (317, &[2]), (338, &kinds)],
             &[differences(extras)],

@@ -42,9 +42,11 @@ impl Texture {
     }
 
     pub fn picture(&self, side: usize, angle: f32, gain: f32) -> Picture {
-        let ((sin, cos), mut random) = (angle.sin_cos(), Random::new(side as u64));
+        let (sin, cos) = angle.sin_cos();
+        let mut random = Random::new(side as u64);
         grey(side, side, |x, y| {
-            let (x, y) = (x as f32, y as f32);
+            let x = x as f32;
+            let y = y as f32;
             (gain * (self.at(cos * x - sin * y, sin * x + cos * y) + 3.0 * random.normal())).round() as u8
         })
     }
@@ -63,7 +65,8 @@ pub fn mosaic(seed: u64) -> (Picture, Plane<u8>) {
 
 /// Points about one centre for each class, as positive values that sum to one.
 pub fn clusters(classes: usize, each: usize, dims: usize, spread: f32, seed: u64) -> (Matrix, Vec<u16>) {
-    let (mut layout, mut random) = (Random::new(1), Random::new(seed));
+    let mut layout = Random::new(1);
+    let mut random = Random::new(seed);
     let centres = Matrix::from_shape_simple_fn((classes, dims), || layout.normal());
     let mut rows = Matrix::from_shape_fn((classes * each, dims), |(row, column)| {
         (centres[(row % classes, column)] + spread * random.normal()).exp()
@@ -90,7 +93,8 @@ pub fn project(
     recipe: Recipe,
     images: impl IntoIterator<Item = (Picture, Layer)>,
 ) -> (Document, Vec<Arc<Description>>) {
-    let (mut document, mut descriptions) = (Document::default(), Vec::new());
+    let mut document = Document::default();
+    let mut descriptions = Vec::new();
     for (number, (picture, layer)) in images.into_iter().enumerate() {
         let header = Header { width: picture.width, height: picture.height, ..Header::default() };
         document.images.insert(

@@ -136,7 +136,8 @@ const MEASURES: [Measure; 7] = [
 ];
 
 fn figures(own: &Compared) -> AnyView {
-    let (results, specs) = (columns().results.read(), columns().specs.get());
+    let results = columns().results.read();
+    let specs = columns().specs.get();
     let row = |&(name, meaning, better, measure): &Measure| {
         let value = measure(own)?;
         let mut others = specs.iter().filter_map(|spec| measure(results.1.get(&spec.to_string())?));

@@ -52,7 +52,8 @@ pub fn forget_all() {
 
 /// Labelled samples first, as the figures need them, and then others.
 fn choose_samples(library: &Library) -> Vec<u32> {
-    let (mut random, labels) = (Random::new(0), app().labels.read_untracked());
+    let mut random = Random::new(0);
+    let labels = app().labels.read_untracked();
     let is_labelled =
         |sample: usize| labels[sample].is_some_and(|label| label.origin != Origin::Suggested && label.class != IGNORED);
     let mut images: Vec<usize> = (0..library.ids.len()).collect();
@@ -73,7 +74,8 @@ fn choose_samples(library: &Library) -> Vec<u32> {
 async fn compare(task: Task, library: &Library, features: FeatureSpec) -> Result<Compared> {
     let recipe = Recipe { features, ..library.recipe.clone() };
     let samples = choose_samples(library);
-    let (key, places) = (key_of(&recipe), library.catalog.places(&samples));
+    let key = key_of(&recipe);
+    let places = library.catalog.places(&samples);
     let images: Vec<&[Place]> = places.chunk_by(|a, b| a.image == b.image).collect();
     let ids = || images.iter().map(|places| library.ids[places[0].image as usize]);
     let faults = packs::describe(task, &recipe, ids().filter(|&id| !packs::has(key, id)).collect(), || ()).await?;

@@ -114,7 +114,8 @@ impl Drawing<'_> {
         self.pen.begin_path();
         self.pen.set_line_cap("round");
         for node in self.visible() {
-            let (corners, own) = (self.corners(node, 0.0), self.centre(node));
+            let corners = self.corners(node, 0.0);
+            let own = self.centre(node);
             for (a, b) in corners.iter().zip(corners.iter().cycle().skip(1)) {
                 let across = [0, 1].map(|axis| a[axis] + b[axis] - own[axis]);
                 if divides(

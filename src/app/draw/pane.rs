@@ -117,7 +117,8 @@ impl Pane {
 
     /// Tells whether a point of the content is on the canvas as it is now.
     pub fn in_view(self) -> impl Fn(Point) -> bool {
-        let (transform, size) = (untrack(|| self.transform()), self.surface.size.get_untracked());
+        let transform = untrack(|| self.transform());
+        let size = self.surface.size.get_untracked();
         move |point| (0..2).all(|axis| (0.0..size[axis]).contains(&transform.to_screen(point)[axis]))
     }
 
@@ -180,8 +181,8 @@ impl Pane {
             let mut state = pointers.get_value();
             state.down.push((event.pointer_id(), spot(&event)));
             let is_second = state.down.len() > 1;
-            (state.is_panning, state.travelled) =
-                (is_second || event.button() != 0 || is_panning(), if is_second { 100.0 } else { 0.0 });
+            state.is_panning = is_second || event.button() != 0 || is_panning();
+            state.travelled = if is_second { 100.0 } else { 0.0 };
             let press = Gesture::Press {
                 at: content(&event),
                 adds: event.shift_key() || event.ctrl_key() || event.meta_key(),
@@ -192,7 +193,8 @@ impl Pane {
             gesture.into_iter().for_each(on_gesture);
         };
         let on_move = move |event: ev::PointerEvent| {
-            let (mut state, now) = (pointers.get_value(), spot(&event));
+            let mut state = pointers.get_value();
+            let now = spot(&event);
             let Some(own) = state.down.iter().position(|(id, _)| *id == event.pointer_id()) else {
                 return on_gesture(Gesture::Hover(Some(content(&event))));
             };

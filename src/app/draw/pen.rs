@@ -54,7 +54,8 @@ fn context_of(canvas: &HtmlCanvasElement) -> Option<CanvasRenderingContext2d> {
 impl Pen {
     /// Clears the canvas, and sizes it to show `size` CSS pixels.
     pub fn on(canvas: &HtmlCanvasElement, size: Point) -> Option<Self> {
-        let (ratio, context) = (window().device_pixel_ratio(), context_of(canvas)?);
+        let ratio = window().device_pixel_ratio();
+        let context = context_of(canvas)?;
         let [width, height] = size.map(|side| (side * ratio).round() as u32);
         resize(canvas, [width, height]);
         context.set_transform(ratio, 0.0, 0.0, ratio, 0.0, 0.0).ok()?;
@@ -149,7 +150,8 @@ pub fn repaint(sprite: &HtmlCanvasElement, pixels: &[[u8; 4]], width: usize) {
 }
 
 pub fn pixels_of(bitmap: &web_sys::ImageBitmap) -> Option<Vec<[u8; 4]>> {
-    let (width, height) = (bitmap.width(), bitmap.height());
+    let width = bitmap.width();
+    let height = bitmap.height();
     let context = context_of(&sprite(&vec![[0; 4]; (width * height) as usize], width as usize))?;
     context.draw_image_with_image_bitmap(bitmap, 0.0, 0.0).ok()?;
     let data = context.get_image_data(0.into(), 0.into(), width.into(), height.into()).ok()?;
@@ -172,7 +174,8 @@ pub fn ramp(share: f32) -> [u8; 3] {
     const STOPS: [[f32; 3]; 5] =
         [[68.0, 1.0, 84.0], [59.0, 82.0, 139.0], [33.0, 145.0, 140.0], [94.0, 201.0, 98.0], [253.0, 231.0, 37.0]];
     let along = share.clamp(0.0, 0.9999) * 4.0;
-    let (from, to) = (STOPS[along as usize], STOPS[along as usize + 1]);
+    let from = STOPS[along as usize];
+    let to = STOPS[along as usize + 1];
     std::array::from_fn(|channel| (from[channel] + along.fract() * (to[channel] - from[channel])) as u8)
 }
 
@@ -185,7 +188,8 @@ pub struct Surface {
 
 impl Surface {
     pub fn new() -> Self {
-        let (node, size) = (NodeRef::<Canvas>::new(), RwSignal::new([0.0; 2]));
+        let node = NodeRef::<Canvas>::new();
+        let size = RwSignal::new([0.0; 2]);
         let measure = move || {
             let bounds = node.try_get_untracked().flatten().map(|canvas| canvas.get_bounding_client_rect());
             if let Some(new) =

@@ -42,9 +42,11 @@ pub fn draw(
                 pixels[corner + row * width..][indent..side - indent].fill(colour);
             }
         };
-        let (mut raised, mut count) = (Vec::new(), 0);
+        let mut raised = Vec::new();
+        let mut count = 0;
         for (index, (&[x, y], &colour)) in points.iter().zip(colours).enumerate() {
-            let (x, y) = (f64::from(x) * scale + left, f64::from(y) * scale + top);
+            let x = f64::from(x) * scale + left;
+            let y = f64::from(y) * scale + top;
             if x >= 0.0 && x < right && y >= 0.0 && y < bottom {
                 let corner = y as usize * width + x as usize;
                 if is_raised(index) {
@@ -68,11 +70,13 @@ pub fn spread_out(pen: &Pen, transform: Transform, points: &[Point], side: f64, 
     let first = transform.to_content([0.0; 2]).map(|at| (at / cell).floor());
     let [cols, rows] = pen.size.map(|side| (side / transform.scale / cell) as usize + 2);
     let mut best = vec![(f32::MAX, 0); cols * rows];
-    let (gain, limits) = (1.0 / cell, [cols as f64, rows as f64]);
+    let gain = 1.0 / cell;
+    let limits = [cols as f64, rows as f64];
     for (index, point) in points.iter().enumerate() {
         let [x, y] = [0, 1].map(|axis| f64::from(point[axis]) * gain - first[axis]);
         if x >= 0.0 && x < limits[0] && y >= 0.0 && y < limits[1] {
-            let (col, row) = (x as u32, y as u32);
+            let col = x as u32;
+            let row = y as u32;
             let off_centre = ((x - f64::from(col) - 0.5).powi(2) + (y - f64::from(row) - 0.5).powi(2)) as f32;
             let slot = &mut best[row as usize * cols + col as usize];
             *slot = if off_centre < slot.0 { (off_centre, index) } else { *slot };

@@ -37,7 +37,8 @@ async fn download_masks(
     let legend = classes.iter().map(|class| vec![class.id.to_string(), class.name.clone(), class.hex()]);
     let legend = spreadsheet([["id", "name", "colour"].map(String::from).to_vec()].into_iter().chain(legend));
     texts.extend([(LEGEND_NAME.into(), write_legend(classes)), ("legend.csv".into(), legend)]);
-    let (mut files, mut annotated) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut annotated = Vec::new();
     for (done, pack) in renditions.into_iter().filter_map(|(_, result, pack)| Some((result.ok()?, pack))) {
         files.extend(done.files.into_iter().map(|(path, span)| (path, pack.at(span))));
         annotated.extend(done.annotated);
@@ -113,13 +114,15 @@ pub fn labels() {
 
 pub fn sorted_images() {
     activity::start("Sorting images", async |task| {
-        let (model, library) = (models::finished().await?, library::ready()?);
+        let model = models::finished().await?;
+        let library = library::ready()?;
         let predicted = if model.tells_apart() { models::predict(task, &library, &model).await? } else { Vec::new() };
         ensure!(library::ready()?.key == library.key, "the images changed meanwhile");
         let classes = app().classes.get_untracked();
         let folders =
             names::distinct(classes.iter().map(|class| names::safe_part(&class.name)).chain(["unlabelled".into()]));
-        let (mut sitters, mut seen) = (Vec::new(), HashSet::new());
+        let mut sitters = Vec::new();
+        let mut seen = HashSet::new();
         for (sitter, image, class) in labelled_sitters(&library)? {
             let class = class.or_else(|| Some(predicted.get(image)?.0));
             let folder = &folders[classes.iter().position(|known| Some(known.id) == class).unwrap_or(classes.len())];

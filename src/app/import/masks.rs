@@ -64,7 +64,8 @@ pub async fn read(
     let among_masks = Finder::new(names.clone());
     let among_images = Finder::new(aliases.iter().map(|(name, _)| name.as_str()));
     pairs.iter().for_each(|(mask, image)| among_masks.find(mask).into_iter().for_each(|index| names[index] = image));
-    let (mut masks, mut faults) = (Vec::new(), Vec::new());
+    let mut masks = Vec::new();
+    let mut faults = Vec::new();
     for (file, name, mask) in itertools::izip!(&files, names, decoded.into_iter().flatten()) {
         let matched = mask.and_then(|mask| {
             let [id] = tables::find(&among_images, aliases, name)?[..] else {

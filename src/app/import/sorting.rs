@@ -43,7 +43,8 @@ pub struct Found {
 
 impl Found {
     pub fn pages(&self) -> impl Iterator<Item = (ImageId, ImageEntry)> {
-        let (file, pages) = (self.file, self.headers.len() as u32);
+        let file = self.file;
+        let pages = self.headers.len() as u32;
         (0..).zip(self.headers.iter().cloned()).map(move |(page, header)| {
             (ImageId { file, page }, ImageEntry { name: self.name.clone(), pages, header, ..ImageEntry::default() })
         })
@@ -93,7 +94,8 @@ pub async fn sort(
             "{} are past the limit of {MAX_IMAGES} images",
             counted(files.len(), "file")
         );
-        let (are_masks, mut unknown) = (is_mask(&files), Vec::new());
+        let are_masks = is_mask(&files);
+        let mut unknown = Vec::new();
         for (file, is_mask) in std::mem::take(&mut files).into_iter().zip(are_masks) {
             match () {
                 () if names::file_name(&file.name).eq_ignore_ascii_case(LEGEND_NAME) => sorted.legend = Some(file),

@@ -58,7 +58,8 @@ pub fn find(finder: &Finder, aliases: &Aliases, path: &str) -> Result<Vec<ImageI
 
 pub fn apply(table: &LabelTable, aliases: &Aliases) -> Result<()> {
     let finder = Finder::new(aliases.iter().map(|(name, _)| name.as_str()));
-    let (mut rows, mut faults) = (HashMap::new(), Vec::new());
+    let mut rows = HashMap::new();
+    let mut faults = Vec::new();
     for row in &table.rows {
         let mut complain = |fault: &str| faults.push(format!("line {}, {}: {fault}", row.line, row.image));
         for id in find(&finder, aliases, &row.image).inspect_err(|fault| complain(&fault.0)).unwrap_or_default() {

@@ -150,7 +150,8 @@ pub fn legend() -> AnyView {
                 |(first, last)| scale(date(first), date(last)),
             ),
             (Colouring::Image | Colouring::Folder, _) => {
-                let (names, palette) = (distinct(colouring.sources()), colouring.palette());
+                let names = distinct(colouring.sources());
+                let palette = colouring.palette();
                 let tag = |(rank, name): (u16, &String)| {
                     widgets::class_tag(&Class {
                         id: rank,

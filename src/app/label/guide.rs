@@ -93,7 +93,8 @@ fn go_on() {
 }
 
 async fn ask(task: Task, is_overview: bool) -> Result<()> {
-    let (library, mut attachments) = (library::ready()?, Attachments::default());
+    let library = library::ready()?;
+    let mut attachments = Attachments::default();
     guide().skipped.update_value(|skipped| {
         *skipped = if skipped.0 == library.key { std::mem::take(skipped) } else { (library.key, HashSet::new()) }
     });

@@ -22,7 +22,8 @@ fn suggested(class: u16) -> Label {
 
 /// One round of co-training. Returns how many samples it labelled.
 pub async fn label_easy(task: Task) -> Result<usize> {
-    let (library, mut attachments) = (library::ready()?, Attachments::default());
+    let library = library::ready()?;
+    let mut attachments = Attachments::default();
     let unlabelled = library.catalog.places(&labels::samples_where(|label| label.is_none()));
     let job = LabelEasy {
         shelf: library.shelf(&mut attachments),
@@ -48,7 +49,8 @@ fn propose(count: usize, are_grades: bool) {
             crate::pipeline::refresh();
         }
         activity::settled(&["library", "isomap"]).await;
-        let (library, mut attachments) = (library::ready()?, Attachments::default());
+        let library = library::ready()?;
+        let mut attachments = Attachments::default();
         let level = untrack(maps::top).ok_or_else(|| error!("there is no map yet"))?;
         let job = match level.isomap.filter(|_| are_grades) {
             Some((_, unfolded)) if unfolded.samples == level.samples => {
@@ -62,7 +64,8 @@ fn propose(count: usize, are_grades: bool) {
             },
         };
         let (proposal, _) = pool::run(job, attachments, Some(task)).await?;
-        let (mut classes, mut ids) = (app().classes.get_untracked(), Vec::new());
+        let mut classes = app().classes.get_untracked();
+        let mut ids = Vec::new();
         for _ in 0..=proposal.iter().flatten().copied().max().unwrap_or(0) {
             let name = crate::actions::numbered_name(if are_grades { "Grade" } else { "Class" }, 1, &classes);
             ids.push(free_class_id(&classes));

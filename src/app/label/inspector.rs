@@ -20,7 +20,8 @@ pub fn dialog() -> AnyView {
     let class = labelled.or_else(|| Some(app().predictions.get()?[sample as usize].0));
     let inspected = RwSignal::new(None);
     activity::start("Inspecting", async move |_| {
-        let (library, mut attachments) = (library::ready()?, Attachments::default());
+        let library = library::ready()?;
+        let mut attachments = Attachments::default();
         let kin = Random::new(0)
             .choose(&labels::samples_where(|label| class.is_some() && label.map(|label| label.class) == class), 500);
         let shelf = library.shelf(&mut attachments);
@@ -37,7 +38,8 @@ pub fn dialog() -> AnyView {
 }
 
 fn draw_ring(pen: &Pen, seen: &Inspected, [x, y]: [usize; 2]) {
-    let (margin, side) = (seen.margin, 2 * seen.margin + 1);
+    let margin = seen.margin;
+    let side = 2 * seen.margin + 1;
     let pixels: Vec<_> =
         itertools::iproduct!(0..side, 0..side).map(|(dy, dx)| rgba([seen.grey.at(x + dx, y + dy); 3], 255)).collect();
     let transform =
@@ -94,7 +96,8 @@ fn report(seen: Inspected, class: Option<String>) -> AnyView {
             let pixels: Vec<_> = itertools::iproduct!(0..side, 0..side)
                 .map(|(y, x)| rgba(colour(&seen.read_value(), x, y), 255))
                 .collect();
-            let (cell, [x, y]) = (pen.size[0] / side as f64, at());
+            let cell = pen.size[0] / side as f64;
+            let [x, y] = at();
             pen.picture(&pen::sprite(&pixels, side), [0.0, 0.0, pen.size[0], pen.size[1]], false);
             pen.frame([x as f64 * cell, y as f64 * cell, cell, cell]);
             pen.outline(1.5);
@@ -126,11 +129,13 @@ fn report(seen: Inspected, class: Option<String>) -> AnyView {
             </figure>
         }
     };
-    let (ring_surface, bars) = (Surface::new(), Surface::new());
+    let ring_surface = Surface::new();
+    let bars = Surface::new();
     ring_surface.draw(move |pen| draw_ring(pen, &seen.read_value(), at()));
     bars.draw(move |pen| draw_features(pen, &seen.read_value()));
     let bits = move || {
-        let (seen, [x, y]) = (seen.read_value(), at());
+        let seen = seen.read_value();
+        let [x, y] = at();
         let (code, bin) = seen.codes.at(x, y);
         format!("{ring}: code {code:0width$b}, bin {bin}", width = seen.offsets.len())
     };

@@ -106,7 +106,8 @@ pub fn view() -> AnyView {
     });
     pane.draw(move |pen, transform| {
         let (Some(shown), colours) = (shown.get(), colours.read()) else { return };
-        let (points, zoom) = (&shown.map.points, pane.zoom.get());
+        let points = &shown.map.points;
+        let zoom = pane.zoom.get();
         let diameter = (220.0 * zoom.sqrt() / (points.len() as f64).sqrt()).clamp(2.0, 7.0);
         let visible = scatter::draw(pen, transform, points, &colours, diameter, |index| colours[index][3] == 255);
         // Pictures close up as the points thin out, so that they never hide the shape of the map.

@@ -107,7 +107,8 @@ fn isomap(distance: AnyView) -> AnyView {
         // A memo that is only tracked is never computed, and so never changes.
         inputs.with(|_| ());
         activity::start("Trying neighbourhood sizes", async move |task| {
-            let (library, mut attachments) = (library::ready()?, Attachments::default());
+            let library = library::ready()?;
+            let mut attachments = Attachments::default();
             let places = library.catalog.places(&untrack(maps::top).map(|level| level.samples).unwrap_or_default());
             let job = TryNeighbourhoods { shelf: library.shelf(&mut attachments), places, settings: untrack(settings) };
             trials.try_set(pool::run(job, attachments, Some(task)).await?.0);

@@ -92,7 +92,8 @@ pub fn stop() {
 
 fn begin(start: impl FnOnce(&JsValue) -> Promise) {
     stop();
-    let (camera, starting) = (camera(), ON_FRAME.with(start));
+    let camera = camera();
+    let starting = ON_FRAME.with(start);
     let turn = camera.turn.get_value();
     camera.fault.set(None);
     camera.phase.set(Phase::Starting);

@@ -109,7 +109,8 @@ fn weight(captured: f64) -> f32 {
 }
 
 fn show(Classified { shares, mask, sighting }: Classified, kept: Slice, captured: f64, model: u64) {
-    let (watch, now) = (watch(), browser::now());
+    let watch = watch();
+    let now = browser::now();
     let is_new = std::mem::replace(&mut watch.flow.write_value().model, model) != model;
     let stands_alone = is_new || super::camera::camera().shows_stills.get_value();
     let weight = if stands_alone || watch.shares.read().len() != shares.len() { 1.0 } else { weight(captured) };

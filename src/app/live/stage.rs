@@ -10,7 +10,8 @@ use leptos::prelude::*;
 use leptos::{ev, html};
 
 fn overlay(video: NodeRef<html::Video>, shape: RwSignal<[f64; 2]>) -> AnyView {
-    let (surface, anchor) = (Surface::new(), StoredValue::new(None::<[f32; 2]>));
+    let surface = Surface::new();
+    let anchor = StoredValue::new(None::<[f32; 2]>);
     let picture = move || -> Area {
         let whole = [0.0, 0.0, shape.get()[0], shape.get()[1]];
         Transform::fitting(whole, surface.size.get(), 0.0).area(whole)
@@ -23,7 +24,8 @@ fn overlay(video: NodeRef<html::Video>, shape: RwSignal<[f64; 2]>) -> AnyView {
     });
     let scratch = pen::sprite(&[[0; 4]], 1);
     surface.draw(move |pen| {
-        let ([x, y, width, height], region) = (picture(), live().region.get());
+        let [x, y, width, height] = picture();
+        let region = live().region.get();
         let [left, top, right, bottom] = region.unwrap_or([0.0, 0.0, 1.0, 1.0]).map(f64::from);
         let area = [x + left * width, y + top * height, (right - left) * width, (bottom - top) * height];
         if let Some(mask) = watch().mask.read().as_ref() {

@@ -27,7 +27,8 @@ pub fn refresh() {
         app().labels.set(vec![None; library.as_ref().map_or(0, |library| library.catalog.count())]);
     }
     let Some(library) = library else { return };
-    let (app, mut all) = (app(), None);
+    let app = app();
+    let mut all = None;
     for (image, (id, known)) in library.ids.iter().zip(&mut seen.layers).enumerate() {
         let layer = document.labels.get(id);
         if layer.map(Arc::as_ptr) != known.as_ref().map(|(layer, _)| Arc::as_ptr(layer)) {

@@ -129,7 +129,8 @@ pub fn refresh() {
         Some(atlas) => level.som.as_ref().is_none_or(|(_, som)| som.atlas != *atlas),
         None => !level.is_fixed && level.som.as_ref().map(|(key, _)| *key) != Some(som_inputs),
     };
-    let (own_library, own_level) = (library.clone(), level.clone());
+    let own_library = library.clone();
+    let own_level = level.clone();
     activity::keep(
         "som",
         is_stale.then(|| key_of(&(level.id, som_inputs, painted.is_some()))),
@@ -167,7 +168,8 @@ async fn make_som(
     root: Option<u64>,
     painted: Option<Arc<Atlas>>,
 ) -> Result<SomLayout> {
-    let (root, mut earlier) = (root.filter(|_| !library.is_rough), None);
+    let root = root.filter(|_| !library.is_rough);
+    let mut earlier = None;
     if let Some(inputs) = root.filter(|_| !kept().is_rebuilding.get_value()[0]) {
         earlier = kept()
             .atlas
@@ -183,7 +185,8 @@ async fn make_som(
     let atlas = painted.or(earlier.map(|(atlas, _)| atlas));
     let key = |atlas: &Atlas| key_of(&(library.key, &level.samples, atlas));
     let stored = if let Some(atlas) = &atlas { cache::recall("som", key(atlas)).await } else { None };
-    let (is_new, mut attachments) = (stored.is_none(), Attachments::default());
+    let is_new = stored.is_none();
+    let mut attachments = Attachments::default();
     let layout = match stored {
         Some((layout, _)) => layout,
         None => {
@@ -208,7 +211,8 @@ async fn make_som(
 }
 
 async fn make_isomap(task: Task, library: &Library, level: &Level, root: Option<u64>) -> Result<Isomap> {
-    let (root, mut earlier) = (root.filter(|_| !library.is_rough), None);
+    let root = root.filter(|_| !library.is_rough);
+    let mut earlier = None;
     if let Some(inputs) = root.filter(|_| !kept().is_rebuilding.get_value()[1]) {
         earlier = kept().points.get_value().filter(|(key, _)| *key == inputs).map(|(_, points)| points);
         if earlier.is_none() {

@@ -47,7 +47,8 @@ fn register(recipe: u64, pack: &Slice, members: &[(ImageId, Described)]) {
 /// Takes up the stored packs that fit the project, and deletes those of another recipe or with a removed image.
 pub fn adopt_stored(stored: Vec<(String, JsValue)>) {
     let document = app().document.read_untracked();
-    let (recipe, mut stale) = (key_of(&document.settings.recipe), Vec::new());
+    let recipe = key_of(&document.settings.recipe);
+    let mut stale = Vec::new();
     for (name, value) in stored {
         match (cache::unpack::<Vec<(ImageId, Described)>>(recipe, value), u64::from_str_radix(&name, 16)) {
             (Some((members, Some(blob))), Ok(key))
@@ -117,7 +118,8 @@ pub async fn describe(
     let at_once = at_once(ids.iter().map(pixels).max().unwrap_or(0));
     let most = (ids.len() / (4 * pool::size())).clamp(1, 100);
     let work = async |batch: Vec<ImageId>| {
-        let (mut attachments, mut faults) = (Attachments::default(), Vec::new());
+        let mut attachments = Attachments::default();
+        let mut faults = Vec::new();
         let attach = |&id: &ImageId| {
             let original = originals::attach(id, &mut attachments).map_err(|fault| faults.push((id, fault))).ok()?;
             let earlier = packs().previews.read_untracked().get(&id).filter(|_| pixels(&id) > 250_000).cloned();

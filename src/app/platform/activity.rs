@@ -39,13 +39,17 @@ shared!(pub fn activity() -> Activity);
 
 impl Task {
     pub fn show(self, stage: &str, done: usize, total: usize) {
-        let (now, activity) = (super::browser::now(), activity());
+        let now = super::browser::now();
+        let activity = activity();
         let is_due = |running: &Running| running.stage != stage || now - running.shown >= PROGRESS_MILLISECONDS;
         let found =
             activity.running.read_untracked().iter().position(|running| running.task == self && is_due(running));
         if let Some(index) = found {
             let running = &mut activity.running.write()[index];
-            (running.stage, running.done, running.total, running.shown) = (stage.into(), done, total, now);
+            running.stage = stage.into();
+            running.done = done;
+            running.total = total;
+            running.shown = now;
         }
     }
 

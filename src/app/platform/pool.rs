@@ -191,7 +191,8 @@ pub async fn spread<T, R>(
     at_once: usize,
     work: impl AsyncFn(Vec<T>) -> Result<R>,
 ) -> Result<Vec<R>> {
-    let (total, done) = (batches.iter().map(Vec::len).sum(), Cell::new(0));
+    let total = batches.iter().map(Vec::len).sum();
+    let done = Cell::new(0);
     let results = RefCell::new(Vec::from_iter(batches.iter().map(|_| None)));
     let waiting = RefCell::new(batches.into_iter().enumerate());
     let next = || waiting.borrow_mut().next();

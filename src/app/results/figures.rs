@@ -40,7 +40,8 @@ pub fn view() -> AnyView {
 }
 
 fn report(evaluation: Arc<Evaluation>) -> AnyView {
-    let (direct, by_cluster) = (&evaluation.direct, &evaluation.by_cluster);
+    let direct = &evaluation.direct;
+    let by_cluster = &evaluation.by_cluster;
     let is_direct = evaluation.has_enough_direct();
     let main = if is_direct { direct } else { by_cluster };
     let unit = evaluation.unit();

@@ -25,7 +25,8 @@ pub fn view() -> AnyView {
             .filter(|&id| wanted.is_empty() || textonic::text::lower(&app().title(id)).contains(&wanted))
             .collect::<Vec<_>>()
     });
-    let (first_row, columns) = (RwSignal::new(0), RwSignal::new(3));
+    let first_row = RwSignal::new(0);
+    let columns = RwSignal::new(3);
     let measure = move || {
         if let Some(list) = scroller.get_untracked() {
             first_row.set((f64::from(list.scroll_top()) / CELL) as usize);
@@ -118,7 +119,8 @@ fn cell(id: ImageId, place: impl Fn() -> [usize; 2] + Send + Sync + 'static) -> 
 
 /// Shows the predicted classes over the thumbnail, or for a whole image a bar in its class's colour.
 fn tint(pen: &Pen, id: ImageId, square: Rect) -> Option<()> {
-    let (library, palette) = (app().library.get()?, app().palette());
+    let library = app().library.get()?;
+    let palette = app().palette();
     let image = library.index(id)?;
     let layout = library.catalog.layouts[image];
     let samples = library.catalog.samples(image);

@@ -58,7 +58,8 @@ pub fn dialog() -> AnyView {
 
 /// The place in the list of classes that a number key stands for, on any keyboard layout and with Shift held.
 pub fn class_index(event: &KeyboardEvent) -> Option<usize> {
-    let (key, code) = (event.key(), event.code());
+    let key = event.key();
+    let code = event.code();
     let digit = key.parse::<usize>().ok().or_else(|| {
         code.strip_prefix("Digit")?.parse().ok().filter(|_| !["-", "+", "[", "]"].contains(&key.as_str()))
     })?;

@@ -38,7 +38,8 @@ type Size = Option<(usize, usize)>;
 
 /// The two sides of a SOM. The first that is given also sets the other.
 pub fn map_size(size: fn() -> Size, resize: fn(Size) -> textonic::Result<()>) -> AnyView {
-    let (width, height) = (move || Some(size()?.0), move || Some(size()?.1));
+    let width = move || Some(size()?.0);
+    let height = move || Some(size()?.1);
     let set = move |width: Option<usize>, height: Option<usize>| {
         let size = width.or(height).zip(height.or(width));
         size.map_or(Ok(()), textonic::maps::Lattice::check_size)?;

@@ -46,7 +46,9 @@ fn keep(pack: &Slice, members: Vec<(FileId, Span)>) {
     files().write_value().extend(members.iter().map(|(file, _)| *file).zip(slices.clone()));
     let whole = Some(pack.blob.clone()).filter(|_| slices.iter().map(Slice::size).sum::<u64>() == pack.size());
     let stored = wasm_bindgen_futures::future_to_promise(async move {
-        let (copies, mut index, mut end) = (Array::new(), Vec::new(), 0);
+        let copies = Array::new();
+        let mut index = Vec::new();
+        let mut end = 0;
         for ((file, span), slice) in members.iter().zip(slices) {
             let start = if whole.is_some() { span.start } else { end };
             end = start + slice.size();

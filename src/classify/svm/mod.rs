@@ -49,7 +49,8 @@ impl Svm {
             None => Trainer::new(examples, 1000, distance, options).search_grid(options),
         };
         let mut trainer = Trainer::new(examples, MOST_EXAMPLES, distance, options);
-        let (rate, classes) = (gamma / trainer.mean_distance, examples.classes);
+        let rate = gamma / trainer.mean_distance;
+        let classes = examples.classes;
         let kernel = kernel(std::mem::take(&mut trainer.distances), rate);
         let trained = trainer.train(&kernel, c, true);
         let sharpness = if options.decoding == Decoding::Probability {
@@ -114,7 +115,8 @@ impl Svm {
     }
 
     pub fn probabilities(&self, samples: View) -> Matrix {
-        let (classes, mut decisions) = (self.weights.len(), self.decisions(samples));
+        let classes = self.weights.len();
+        let mut decisions = self.decisions(samples);
         if self.decoding != Decoding::Probability {
             let mut scores = agreement(&self.contests, classes, &decisions, self.decoding);
             math::softmax(&mut scores, self.sharpness);

@@ -99,8 +99,11 @@ fn optimise<S: Simd>(simd: S, problem: &mut Problem, limits: &[f32], tolerance: 
         [0, 1].map(|way| in_lanes(limits.iter().map(|&limit| bars(0.0, limit)[way]), BARRED));
     let mut weights = vec![0.0; limits.len()];
     let mut slack = in_lanes(problem.signs.iter().copied(), 0.0);
-    let (mut rising, mut falling, mut step) = (0, 0, 0.0);
-    let (mut highest, mut lowest) = (0.0, 0.0);
+    let mut rising = 0;
+    let mut falling = 0;
+    let mut step = 0.0;
+    let mut highest = 0.0;
+    let mut lowest = 0.0;
     problem.gather(0);
     for _ in 0..2000 + 50 * limits.len() {
         // One pass takes in the last step, and finds the sample that most wants to rise.
@@ -117,14 +120,17 @@ fn optimise<S: Simd>(simd: S, problem: &mut Problem, limits: &[f32], tolerance: 
             least = least.min(moved + f32x8::from_slice(simd, no_fall));
             block += 1.0;
         }
-        (rising, highest, lowest) = (leader.place(), leader.score.reduce_max(), least.reduce_min());
+        rising = leader.place();
+        highest = leader.score.reduce_max();
+        lowest = least.reduce_min();
         if highest - lowest < tolerance {
             break;
         }
 
         // Another finds the partner with which it gains most.
         problem.gather(rising);
-        (leader, block) = (Leader::new(simd), f32x8::splat(simd, 0.0));
+        leader = Leader::new(simd);
+        block = f32x8::splat(simd, 0.0);
         for (slack, no_fall, kernel) in izip!(&slack, &no_fall, &problem.rows[rising]) {
             let gap = f32x8::splat(simd, highest) - f32x8::from_slice(simd, slack);
             let curvature = (f32x8::from_slice(simd, kernel) - 1.0).abs() + FLAT;
@@ -134,7 +140,8 @@ fn optimise<S: Simd>(simd: S, problem: &mut Problem, limits: &[f32], tolerance: 
         falling = leader.place();
         problem.gather(falling);
 
-        let (ceiling, floor) = (limits[rising].max(0.0), limits[falling].min(0.0));
+        let ceiling = limits[rising].max(0.0);
+        let floor = limits[falling].min(0.0);
         let headroom = ceiling - weights[rising];
         let footroom = weights[falling] - floor;
         let curvature = (problem.rows[rising].as_flattened()[falling] - 1.0).abs() + FLAT;

@@ -76,7 +76,8 @@ fn to_grey_or_rgb<T: Copy + Into<f32>>(
         }),
         ColorType::YCbCr(_) if bands >= 3 => rgb(&|pixel| {
             let [y, cb, cr] = [0, 1, 2].map(|band| at(pixel, band).into());
-            let (cb, cr) = (cb - (white / 2.0).ceil(), cr - (white / 2.0).ceil());
+            let cb = cb - (white / 2.0).ceil();
+            let cr = cr - (white / 2.0).ceil();
             [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb].map(&narrow)
         }),
         _ if planes == 1 && bands <= 4 => Ok(values),

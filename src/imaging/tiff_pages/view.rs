@@ -96,7 +96,8 @@ impl<'a> PageView<'a> {
 
 impl Read for PageView<'_> {
     fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
-        let (start, len) = (self.file.position(), self.file.read(out)?);
+        let start = self.file.position();
+        let len = self.file.read(out)?;
         for (at, &byte) in self.patches.iter().flat_map(|(at, bytes)| (*at..).zip(bytes)) {
             if let Some(offset) = at.checked_sub(start).filter(|&offset| offset < len as u64) {
                 out[offset as usize] = byte;

@@ -78,7 +78,8 @@ impl Board {
 
     pub(super) fn on_gesture(self, gesture: Gesture) {
         let Some(shown) = self.shown.get_untracked() else { return };
-        let (lattice, tool) = (shown.lattice(), map_panel().tool.get_untracked());
+        let lattice = shown.lattice();
+        let tool = map_panel().tool.get_untracked();
         match gesture {
             Gesture::Hover(at) => {
                 let node = at.and_then(|at| lattice::node_at(lattice, at));

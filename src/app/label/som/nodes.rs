@@ -26,10 +26,13 @@ pub(super) fn tally(shown: &Shown) -> Vec<Tally> {
     let colouring = if is_mixed_view { crate::label::colouring::Colouring::Class } else { map_panel().colouring.get() };
     let shades = colouring.shades(&shown.samples);
     let of_node = |members: &Vec<u32>| {
-        let (mut counts, mut shaded, mut sum) = (HashMap::new(), 0, 0);
+        let mut counts = HashMap::new();
+        let mut shaded = 0;
+        let mut sum = 0;
         for run in members.chunk_by(|&a, &b| shades[a as usize] == shades[b as usize]) {
             let Some(Shade { value, is_faint }) = shades[run[0] as usize] else { continue };
-            (shaded, sum) = (shaded + run.len(), sum + run.len() * usize::from(value));
+            shaded = shaded + run.len();
+            sum = sum + run.len() * usize::from(value);
             // A scale is one shade, and a suggestion that agrees with a label does not mix a node.
             let key = (if colouring.is_a_scale() { 0 } else { value }, is_faint && !is_mixed_view);
             *counts.entry(key).or_insert(0) += run.len();
@@ -52,7 +55,8 @@ pub(super) fn draw_nodes(drawing: &Drawing, shown: &Shown, tallies: &[Tally], pa
     let colouring = map_panel().colouring.get();
     let pen = drawing.pen;
     let layout = &shown.layout;
-    let (palette, empty) = (colouring.palette(), pen.theme("--well"));
+    let palette = colouring.palette();
+    let empty = pen.theme("--well");
     let painting =
         painting.filter(|_| colouring == crate::label::colouring::Colouring::Class && view != SomView::Mixed);
     let tally = |node: usize| match &painting {

@@ -63,7 +63,8 @@ fn close_up(easel: Easel) -> RwSignal<Option<(ImageId, Look, Sprite)>> {
 
 pub(super) fn canvas() -> AnyView {
     let shown = Memo::new(|_| {
-        let (id, document) = (app().shown_image()?, app().document.read());
+        let id = app().shown_image()?;
+        let document = app().document.read();
         Some((id, document.layout(document.images.get(&id)?)))
     });
     let pane = Pane::new(0.0, move || {

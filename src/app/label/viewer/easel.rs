@@ -168,7 +168,8 @@ impl Easel {
 /// Fills by texture, which is a judgement of the features, so the result is a label by cluster.
 fn fill(seed: u32, label: Label) {
     activity::start("Filling", async move |_| {
-        let (library, mut attachments) = (library::ready()?, Attachments::default());
+        let library = library::ready()?;
+        let mut attachments = Attachments::default();
         let Place { image, patch } = library.catalog.place(seed);
         let job = Flood {
             shelf: library.shelf_of(&[image as usize], &mut attachments),

@@ -56,7 +56,8 @@ shared!(pub fn viewer() -> Viewer);
 
 pub fn view() -> AnyView {
     let name = || {
-        let (id, document) = (app().shown_image()?, app().document.read());
+        let id = app().shown_image()?;
+        let document = app().document.read();
         document.images.get(&id).map(|entry| {
             format!(
                 "{}{}",

@@ -31,7 +31,8 @@ const TINT: u8 = 120;
 
 /// The area that the grid of patches would cover if its last row and column were whole.
 pub fn grid_area(layout: &Layout) -> Area {
-    let ([x, y, width, height], grid) = (pen::area_of(layout.area), layout.grid);
+    let [x, y, width, height] = pen::area_of(layout.area);
+    let grid = layout.grid;
     [
         x,
         y,
@@ -105,7 +106,8 @@ impl Overlay {
         let sprite = match (self, preview) {
             _ if layout.whole => None,
             (Self::Result, Some(preview)) => {
-                let (mask, palette) = (&preview.mask, app().palette());
+                let mask = &preview.mask;
+                let palette = app().palette();
                 let colours: [[u8; 4]; 256] = std::array::from_fn(|id| {
                     rgba(palette(id as u16), if id == usize::from(UNLABELLED) { 0 } else { TINT })
                 });
@@ -147,7 +149,8 @@ impl Overlay {
 
 /// Darkens every patch of the image that is not selected, if anything is.
 pub fn veil(id: ImageId) -> Option<Sprite> {
-    let (library, selection) = (app().library.get()?, app().selection.read());
+    let library = app().library.get()?;
+    let selection = app().selection.read();
     let image = library.index(id).filter(|_| selection.count > 0 && library.recipe.patch.is_some())?;
     let shade = |sample: usize| if selection.has(sample as u32) { [255, 255, 255, 24] } else { [8, 10, 16, 178] };
     Some(of_patches(&library.catalog.layouts[image], &library.catalog.samples(image).map(shade).collect::<Vec<_>>()))
