@@ -6,6 +6,13 @@ pub struct Error(pub String);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+impl Error {
+    /// The error for a name that no variant of `T` has.
+    pub fn unknown_name<T: strum::VariantArray + std::fmt::Display>(name: &str) -> Self {
+        Self(format!("\"{name}\" is not one of {}", itertools::join(T::VARIANTS, ", ")))
+    }
+}
+
 /// Builds an [`Error`] from a format string.
 #[macro_export]
 macro_rules! error {

@@ -10,14 +10,15 @@ pub mod features;
 pub mod imaging;
 #[cfg(feature = "worker")]
 pub mod jobs;
+pub mod labels;
 pub mod learn;
 pub mod maps;
 pub mod math;
 pub mod model;
-mod named;
+
 pub mod project;
 pub mod text;
+pub mod train;
 pub mod work;
 
 pub use error::{Context, Error, Result};
-pub use named::Named;

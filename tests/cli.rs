@@ -117,7 +117,7 @@ fn features_are_rows_in_input_order() {
     folder.refuses("textonic features in --features u2:8,1 --patch 16 -o out.npy", "c.jpg: not a JPEG");
     folder.run("printf 'in/a.PNG\\r\\n\\nin/b.png' | textonic features - --features u2:8,1 --patch 16 -o out.csv");
     let expected: Vec<f32> =
-        pictures.iter().flat_map(|picture| recipe("u2:8,1", Some(16)).features_of(picture).unwrap()).collect();
+        pictures.iter().flat_map(|picture| config("u2:8,1", Some(16)).features_of(picture).unwrap()).collect();
     let bytes = folder.read("out.npy");
     let array = npyz::NpyFile::new(&bytes[..]).unwrap();
     assert_eq!(array.shape(), [6 + 4, 59]);

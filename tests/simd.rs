@@ -3,7 +3,7 @@
 mod support;
 
 use proptest::prelude::*;
-use support::{assert_close, recipe, seeded};
+use support::{assert_close, config, seeded};
 use textonic::features::{Mapping, Operator, Ring};
 use textonic::imaging::{Levels, Picture, Plane, Samples};
 use textonic::math::{self, Distance, Matrix, Random, References, Search};
@@ -121,7 +121,7 @@ fn naive_distance(distance: Distance, sample: &[f32], model: &[f32]) -> f32 {
 }
 
 fn distances() -> impl Strategy<Value = Distance> {
-    prop::sample::select(<Distance as textonic::Named>::ALL)
+    prop::sample::select(<Distance as strum::VariantArray>::VARIANTS)
 }
 
 proptest! {
@@ -152,7 +152,7 @@ proptest! {
         width in 1..140_usize,
         height in 1..140_usize,
         patch in 2..100_usize,
-        mapping in prop::sample::select(<Mapping as textonic::Named>::ALL),
+        mapping in prop::sample::select(<Mapping as strum::VariantArray>::VARIANTS),
         points in 3..=32_usize,
         seed: u64,
     ) {
@@ -160,7 +160,7 @@ proptest! {
         let plane = random_plane(width, height, 3, seed);
         let ring = Ring::new(points, 1.5);
         let found =
-            recipe(&format!("{mapping}:{points},1.5"), Some(patch)).features_of(&picture_of(&plane, false)).unwrap();
+            config(&format!("{mapping}:{points},1.5"), Some(patch)).features_of(&picture_of(&plane, false)).unwrap();
         let expected = naive_histograms(&plane, patch, mapping.bins(points), |x, y| {
             naive_bin(naive_code(&plane, x, y, ring, 0, false), points, mapping)
         });
@@ -176,7 +176,7 @@ proptest! {
     ) {
         let plane = random_plane(width, height, 12, seed);
         let ring = Ring::new(2 * pairs, 2.0);
-        let found = recipe(&format!("cs:{},2~2", 2 * pairs), Some(40)).features_of(&picture_of(&plane, false)).unwrap();
+        let found = config(&format!("cs:{},2~2", 2 * pairs), Some(40)).features_of(&picture_of(&plane, false)).unwrap();
         let bit = |x, y, p| {
             usize::from(
                 neighbour(&plane, x, y, ring, p, false) - neighbour(&plane, x, y, ring, p + pairs, false)
@@ -218,7 +218,7 @@ proptest! {
             };
             20 * riu2(&|d| d >= 0) + 2 * riu2(&|d| d.abs() as f32 >= size) + usize::from(plane.at(x, y) as f32 >= level)
         };
-        let found = recipe(&format!("clbp:8,{radius}"), Some(32)).features_of(&picture_of(&bytes, false)).unwrap();
+        let found = config(&format!("clbp:8,{radius}"), Some(32)).features_of(&picture_of(&bytes, false)).unwrap();
         assert_close(&found, &naive_histograms(&plane, 32, 200, bin), 1e-5);
     }
 
@@ -234,7 +234,7 @@ proptest! {
             8 * (0..8).map(|bit| usize::from(around[bit] >= plane.at(x, y)) << bit).sum::<usize>() + octave
         };
         assert_close(
-            &recipe("lbpc", Some(32)).features_of(&picture_of(&plane, false)).unwrap(),
+            &config("lbpc", Some(32)).features_of(&picture_of(&plane, false)).unwrap(),
             &naive_histograms(&plane, 32, 2048, bin),
             1e-6,
         );
@@ -314,8 +314,8 @@ let right = side(terms, columns, layouts / 3);
     ) {
         let mut plane = random_plane(width, height, levels, seed);
         let range = Some(textonic::imaging::IntensityRange { black: 0.0, white: 65535.0 });
-        let recipe = textonic::model::Recipe { range, ..recipe("centiles", None) };
-        let found = recipe.features_of(&picture_of(&plane, levels > 256)).unwrap();
+        let config = textonic::features::FeatureConfig { range, ..config("centiles", None) };
+        let found = config.features_of(&picture_of(&plane, levels > 256)).unwrap();
         plane.data.sort_unstable();
         let white = if levels > 256 { 65535.0 } else { 255.0 };
         let expected = [0.1, 0.3, 0.5, 0.7, 0.9]

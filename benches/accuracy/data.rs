@@ -6,11 +6,14 @@ use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use textonic::exchange::label_table::{LabelTable, Row};
+use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
 use textonic::imaging::mask::{MaskFile, MaskValue, UNLABELLED};
 use textonic::imaging::{self, Header, Mask, Picture};
+use textonic::labels::Layout;
+use textonic::labels::{Class, ClassId, Label, Layer};
 use textonic::math::{self, Matrix};
-use textonic::model::{Answer, Course, Description, Effort, Layout, Lesson, Model, Purpose, Recipe, Verdict};
-use textonic::project::{Class, ClassId, Label, Layer};
+use textonic::model::{Answer, Model, Verdict};
+use textonic::train::{Effort, LabelledImage, TrainingSpec};
 
 /// Images, each with its class or its mask.
 pub struct List<T> {
@@ -81,18 +84,18 @@ impl Task<ClassId> {
         Ok(Self { train: List::read(folder, &train, id)?, test: List::read(folder, &test, id)?, classes })
     }
 
-    /// The default model of the training images whose class is `wanted`. `descriptions` are those of all of them.
+    /// The default model of the training images whose class is `wanted`. `all_features` are those of all of them.
     pub fn model(
         &self,
-        recipe: &Recipe,
-        descriptions: &Descriptions,
+        config: &FeatureConfig,
+        all_features: &Descriptions,
         wanted: impl Fn(ClassId) -> bool,
     ) -> Result<Model> {
-        let layers = descriptions.iter().zip(&self.train.truths).map(|(description, &class)| {
-            let Layout { width, height, .. } = description.layout;
-            (description.layout, Layer::filled(width, height, wanted(class).then(|| Label::direct(class))))
+        let layers = all_features.iter().zip(&self.train.truths).map(|(image_features, &class)| {
+            let Layout { width, height, .. } = image_features.layout;
+            (image_features.layout, Layer::filled(width, height, wanted(class).then(|| Label::direct(class))))
         });
-        Ok(course(recipe, &self.classes, layers).train(descriptions, Effort::Full)?.model)
+        Ok(training_spec(config, &self.classes, layers).train(all_features, Effort::Full)?.model)
     }
 }
 
@@ -105,26 +108,42 @@ impl Task<Mask> {
     }
 }
 
-pub type Descriptions = Vec<Arc<Description>>;
+pub type Descriptions = Vec<Arc<ImageFeatures>>;
 
 /// What the command and the page choose for these 8-bit pictures.
-pub fn default_recipe(pictures: &[Picture], whole: bool) -> Recipe {
+pub fn default_config(pictures: &[Picture], whole: bool) -> FeatureConfig {
     let header =
         |one: &Picture| Header { width: one.width, height: one.height, colour: one.channels == 3, ..Header::default() };
-    Recipe::propose(&pictures.iter().map(header).collect_vec().iter().collect_vec(), whole)
+    FeatureConfig::propose(&pictures.iter().map(header).collect_vec().iter().collect_vec(), whole)
 }
 
-pub fn describe(recipe: &Recipe, pictures: &[Picture], purpose: Purpose) -> Result<Descriptions> {
-    pictures.par_iter().map(|picture| Ok(Arc::new(recipe.describe(picture, purpose)?))).collect()
+pub fn describe(config: &FeatureConfig, pictures: &[Picture], purpose: Purpose) -> Result<Descriptions> {
+    pictures.par_iter().map(|picture| Ok(Arc::new(config.extract(picture, purpose)?))).collect()
 }
 
 /// Default training on a layer for each image, every image being a group of its own.
-pub fn course(recipe: &Recipe, classes: &[Class], layers: impl IntoIterator<Item = (Layout, Layer)>) -> Course {
+pub fn training_spec(
+    config: &FeatureConfig,
+    classes: &[Class],
+    layers: impl IntoIterator<Item = (Layout, Layer)>,
+) -> TrainingSpec {
     let labelled = layers.into_iter().enumerate().filter(|(_, (_, layer))| !layer.is_blank());
-    let lessons = labelled
-        .map(|(image, (layout, layer))| Lesson { image, group: image as u32, moment: 0, layout, layer: layer.into() })
+    let labelled_images = labelled
+        .map(|(image, (layout, layer))| LabelledImage {
+            image,
+            group: image as u32,
+            moment: 0,
+            layout,
+            layer: layer.into(),
+        })
         .collect();
-    Course { recipe: recipe.clone(), classes: classes.to_vec(), lessons, options: Default::default(), painting: None }
+    TrainingSpec {
+        config: config.clone(),
+        classes: classes.to_vec(),
+        labelled_images,
+        options: Default::default(),
+        painting: None,
+    }
 }
 
 pub fn layer(mask: &Mask) -> Layer {
@@ -136,12 +155,12 @@ pub fn no_original() -> textonic::Result<Picture> {
     Err(textonic::error!("the benchmarks keep no originals"))
 }
 
-pub fn verdicts(model: &Model, descriptions: &[Arc<Description>]) -> Result<Vec<Verdict>> {
-    let verdict = |description: &Arc<Description>| match model.answer(description, &no_original)? {
+pub fn verdicts(model: &Model, all_features: &[Arc<ImageFeatures>]) -> Result<Vec<Verdict>> {
+    let verdict = |image_features: &Arc<ImageFeatures>| match model.answer(image_features, &no_original)? {
         Answer::Class(verdict) => Ok(verdict),
         Answer::Mask(_) => bail!("expected a model of whole images"),
     };
-    descriptions.par_iter().map(verdict).collect()
+    all_features.par_iter().map(verdict).collect()
 }
 
 /// How many of the labelled pixels are right, and how many there are.
@@ -152,7 +171,7 @@ pub fn hits(found: &Mask, truth: &Mask) -> [usize; 2] {
 
 /// A row of the features of that spec for each whole picture.
 pub fn features(spec: &str, pictures: &[Picture]) -> Result<Matrix> {
-    let recipe = Recipe { features: spec.parse()?, ..Recipe::default() };
-    let rows: Vec<_> = pictures.par_iter().map(|picture| recipe.features_of(picture)).collect::<Result<_, _>>()?;
-    Ok(math::stack(&rows, recipe.spec().dims()))
+    let config = FeatureConfig { features: spec.parse()?, ..FeatureConfig::default() };
+    let rows: Vec<_> = pictures.par_iter().map(|picture| config.features_of(picture)).collect::<Result<_, _>>()?;
+    Ok(math::stack(&rows, config.spec().dims()))
 }

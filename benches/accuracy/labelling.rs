@@ -5,21 +5,25 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::Path;
+use textonic::features::{FeatureConfig, FeatureReader, Purpose};
 use textonic::imaging::Mask;
+use textonic::labels::SampleIndex;
+use textonic::labels::{Class, ClassId, Label, Layer, Origin};
 use textonic::learn::active::{Question, Step};
 use textonic::learn::cotraining;
 use textonic::math::{self, Random};
-use textonic::model::{Catalog, Corpus, Course, Detail, Effort, Model, Purpose, Recipe};
-use textonic::project::{Class, ClassId, Label, Layer, MapSettings, Origin};
+use textonic::model::{Detail, Model};
+use textonic::train::MapSettings;
+use textonic::train::{Effort, TrainingSpec};
 
 /// The patches of a node that the page shows.
 const SHOWN: usize = 9;
 
 /// A scene task, described once for all runs.
 pub struct Scenes {
-    recipe: Recipe,
+    config: FeatureConfig,
     classes: Vec<Class>,
-    catalog: Catalog,
+    sample_index: SampleIndex,
     train: Descriptions,
     /// The commonest class in each training patch.
     truths: Vec<Option<ClassId>>,
@@ -43,19 +47,22 @@ impl Finish {
 impl Scenes {
     pub fn load(folder: &Path, name: &str) -> Result<Self> {
         let Task { train, test, classes } = Task::of_scenes(folder, name)?;
-        let recipe = data::default_recipe(&train.pictures, false);
-        let described = data::describe(&recipe, &train.pictures, Purpose::Training)?;
-        let catalog = Catalog::new(described.iter().map(|description| description.layout).collect())?;
-        let labels =
-            train.truths.iter().zip(&catalog.layouts).flat_map(|(mask, layout)| data::layer(mask).patch_labels(layout));
+        let config = data::default_config(&train.pictures, false);
+        let described = data::describe(&config, &train.pictures, Purpose::Training)?;
+        let sample_index = SampleIndex::new(described.iter().map(|image_features| image_features.layout).collect())?;
+        let labels = train
+            .truths
+            .iter()
+            .zip(&sample_index.layouts)
+            .flat_map(|(mask, layout)| data::layer(mask).patch_labels(layout));
         Ok(Self {
             truths: labels.map(|label| Some(label?.class)).collect(),
-            test: data::describe(&recipe, &test.pictures, Purpose::Answering)?,
+            test: data::describe(&config, &test.pictures, Purpose::Answering)?,
             masks: test.truths,
             train: described,
-            recipe,
+            config,
             classes,
-            catalog,
+            sample_index,
         })
     }
 
@@ -69,15 +76,15 @@ impl Scenes {
     /// The pixel accuracy on the test list, for each finish.
     fn score(&self, model: &Model, finishes: &[Finish]) -> Result<Vec<f64>> {
         let image = |index: usize| {
-            let description = &self.test[index];
+            let image_features = &self.test[index];
             let truth = &self.masks[index];
-            let local = model.probabilities(description, Detail::Patches);
-            let in_context = model.in_context(description, local.clone(), Detail::Context);
+            let local = model.probabilities(image_features, Detail::Patches);
+            let in_context = model.in_context(image_features, local.clone(), Detail::Context);
             let hits = |finish: &Finish| {
                 let probabilities = if finish.crf { &in_context } else { &local };
                 let detail = if finish.edges { Detail::Pixels } else { Detail::Patches };
                 let size = (truth.width, truth.height);
-                Ok(data::hits(&model.segment(description, probabilities, detail, size, &data::no_original)?, truth))
+                Ok(data::hits(&model.segment(image_features, probabilities, detail, size, &data::no_original)?, truth))
             };
             finishes.iter().map(hits).collect::<Result<Vec<_>>>()
         };
@@ -103,7 +110,7 @@ pub struct Labelling<'a> {
 
 impl<'a> Labelling<'a> {
     pub fn new(scenes: &'a Scenes, seed: u64) -> Self {
-        let count = scenes.catalog.count();
+        let count = scenes.sample_index.count();
         let labels = vec![None; count];
         let skipped = vec![false; count];
         Self { scenes, seed, labels, skipped, waiting: Vec::new(), origin: Origin::Cluster, round: 0, decisions: 0 }
@@ -136,10 +143,10 @@ impl<'a> Labelling<'a> {
 
     /// One round of co-training, which costs no decision.
     pub fn label_easy(&mut self) -> Result<()> {
-        let Scenes { catalog, train, .. } = self.scenes;
-        let unlabelled = catalog.places(&self.samples_where(|sample| self.labels[sample].is_none()));
-        for (place, class) in cotraining::label_easy(&self.course(), train, &unlabelled, None)? {
-            let sample = catalog.samples(place.image as usize).start + place.patch as usize;
+        let Scenes { sample_index, train, .. } = self.scenes;
+        let unlabelled = sample_index.patch_refs(&self.samples_where(|sample| self.labels[sample].is_none()));
+        for (patch_ref, class) in cotraining::label_easy(&self.training_spec(), train, &unlabelled, None)? {
+            let sample = sample_index.samples(patch_ref.image as usize).start + patch_ref.patch as usize;
             self.labels[sample] = Some(Label { class, origin: Origin::Suggested });
         }
         Ok(())
@@ -151,39 +158,39 @@ impl<'a> Labelling<'a> {
 
     /// Trains on the labels so far, and gives the pixel accuracy on the test list for each finish.
     pub fn score(&self, finishes: &[Finish]) -> Result<Vec<f64>> {
-        self.scenes.score(&self.course().train(&self.scenes.train, Effort::Full)?.model, finishes)
+        self.scenes.score(&self.training_spec().train(&self.scenes.train, Effort::Full)?.model, finishes)
     }
 
     fn samples_where(&self, wanted: impl Fn(usize) -> bool) -> Vec<u32> {
         (0..self.labels.len() as u32).filter(|&sample| wanted(sample as usize)).collect()
     }
 
-    fn course(&self) -> Course {
-        let Scenes { recipe, classes, catalog, .. } = self.scenes;
-        let layers = catalog.layouts.iter().enumerate().map(|(image, layout)| {
-            let labels = &self.labels[catalog.samples(image)];
+    fn training_spec(&self) -> TrainingSpec {
+        let Scenes { config, classes, sample_index, .. } = self.scenes;
+        let layers = sample_index.layouts.iter().enumerate().map(|(image, layout)| {
+            let labels = &self.labels[sample_index.samples(image)];
             (*layout, Layer::from_patches(layout, |patch| labels[patch]))
         });
-        let mut course = data::course(recipe, classes, layers);
-        course.options.classifier.seed = self.seed;
-        course
+        let mut training_spec = data::training_spec(config, classes, layers);
+        training_spec.options.classifier.seed = self.seed;
+        training_spec
     }
 
     fn ask(&mut self, is_overview: bool) -> Result<()> {
-        let Scenes { recipe, catalog, train, .. } = self.scenes;
+        let Scenes { config, sample_index, train, .. } = self.scenes;
         let origin = if is_overview { Origin::Cluster } else { Origin::Answer };
         let candidates = self.samples_where(|sample| {
             !self.skipped[sample] && self.labels[sample].is_none_or(|label| label.origin < origin)
         });
-        let places = catalog.places(&candidates);
+        let patch_refs = sample_index.patch_refs(&candidates);
         let mut map = MapSettings::default();
         map.som.seed = self.seed;
         let question = if is_overview {
-            Question::overview(Corpus { recipe, source: train }, &places, &map)?
+            Question::overview(FeatureReader { config, source: train }, &patch_refs, &map)?
         } else {
-            Question::doubtful(&self.course(), train, &places, &map, None)?
+            Question::doubtful(&self.training_spec(), train, &patch_refs, &map, None)?
         };
-        let mut members = vec![Vec::new(); question.atlas.som.lattice.nodes()];
+        let mut members = vec![Vec::new(); question.fitted_som.som.lattice.nodes()];
         for (winner, &index) in question.winners.iter().zip(&question.members) {
             members[winner.index as usize].push(candidates[index]);
         }

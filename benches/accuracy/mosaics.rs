@@ -6,9 +6,11 @@ use anyhow::{Context, Result, bail};
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use std::path::Path;
+use textonic::features::Purpose;
 use textonic::imaging::mask::UNLABELLED;
 use textonic::imaging::{Mask, Picture, Plane};
-use textonic::model::{Answer, Effort, Purpose};
+use textonic::model::Answer;
+use textonic::train::Effort;
 
 const MOSAICS: usize = 100;
 const SQUARE: usize = 64;
@@ -49,11 +51,11 @@ fn measure(picture: Picture, truth: Mask) -> Result<Vec<[f64; 2]>> {
     let outside = Plane::from_fn(truth.width, truth.height, |x, y| {
         if squares.at(x, y) == UNLABELLED { truth.at(x, y) } else { UNLABELLED }
     });
-    let recipe = data::default_recipe(&pictures, false);
+    let config = data::default_config(&pictures, false);
     let classes = data::numbered_classes(std::slice::from_ref(&truth));
-    let descriptions = data::describe(&recipe, &pictures, Purpose::Training)?;
-    let course = data::course(&recipe, &classes, [(descriptions[0].layout, data::layer(&squares))]);
-    let model = course.train(&descriptions, Effort::Full)?.model;
+    let all_features = data::describe(&config, &pictures, Purpose::Training)?;
+    let training_spec = data::training_spec(&config, &classes, [(all_features[0].layout, data::layer(&squares))]);
+    let model = training_spec.train(&all_features, Effort::Full)?.model;
     let score = |&(_, exif): &(&str, u8)| {
         let Answer::Mask(found) = model.classify(&pictures[0].clone().oriented(exif))? else {
             bail!("expected a mask")

@@ -9,7 +9,7 @@ use std::path::Path;
 use textonic::imaging::synthetic::Paper;
 use textonic::maps::{Isomap, IsomapOptions, Neighbourhood, Som, SomOptions, quality};
 use textonic::math::{Distance, View};
-use textonic::project::MapSettings;
+use textonic::train::MapSettings;
 
 /// Each with the thesis's accuracy in percent, and its least CRR for the SOM and for Isomap.
 const OPERATORS: [(&str, f32, [f32; 2]); 8] = [

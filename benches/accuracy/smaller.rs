@@ -7,12 +7,13 @@ use itertools::Itertools;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use textonic::classify::{Classifier, Examples, LabelledSom, Method, Options, Rule};
-use textonic::learn::keyframes::{self, Selection};
-use textonic::learn::sffs;
+use textonic::features::FeatureTransform;
+use textonic::labels::ClassId;
 use textonic::maps::{Som, SomOptions};
 use textonic::math::{self, Distance};
-use textonic::model::Lens;
-use textonic::project::{ClassId, MapSettings};
+use textonic::train::MapSettings;
+use textonic::train::keyframes::{self, Selection};
+use textonic::train::sffs;
 
 const TASKS: [&str; 2] = ["kth-tips", "neu"];
 const SEEDS: u64 = 5;
@@ -72,8 +73,8 @@ fn microseconds(classifier: &Classifier, test: &Examples) -> Result<f64> {
 
 /// The same examples with `count` bins that SFFS chooses on the training ones, and one for the rest.
 fn with_fewer_bins(both: &[Examples; 2], count: usize) -> [Examples; 2] {
-    let lens = Lens { columns: Some(sffs::select(&both[0], count, true)), rest: true, scaler: None };
-    both.each_ref().map(|examples| examples.with_rows(lens.apply(&examples.rows).into_owned()))
+    let transform = FeatureTransform { columns: Some(sffs::select(&both[0], count, true)), rest: true, scaler: None };
+    both.each_ref().map(|examples| examples.with_rows(transform.apply(&examples.rows).into_owned()))
 }
 
 /// Table 9.

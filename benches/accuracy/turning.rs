@@ -6,9 +6,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::Path;
+use textonic::features::Purpose;
 use textonic::imaging::{Picture, Plane, Rect, Samples, mirror};
-use textonic::model::Purpose;
-use textonic::project::ClassId;
+use textonic::labels::ClassId;
 
 const TASKS: [&str; 3] = ["kth-tips", "neu", "outex"];
 
@@ -79,11 +79,11 @@ fn bicubic(plane: &Plane<u8>, x: f32, y: f32) -> u8 {
 
 /// For each change, the accuracy and the share of answers that stay the same.
 fn measure(task: &Task<ClassId>) -> Result<Vec<[f64; 2]>> {
-    let recipe = data::default_recipe(&task.train.pictures, true);
-    let model = task.model(&recipe, &data::describe(&recipe, &task.train.pictures, Purpose::Training)?, |_| true)?;
+    let config = data::default_config(&task.train.pictures, true);
+    let model = task.model(&config, &data::describe(&config, &task.train.pictures, Purpose::Training)?, |_| true)?;
     let answers = |(_, change): &(&str, Change)| {
         let pictures: Vec<_> = task.test.pictures.par_iter().map(|picture| change.apply(picture)).collect();
-        let verdicts = data::verdicts(&model, &data::describe(&recipe, &pictures, Purpose::Answering)?)?;
+        let verdicts = data::verdicts(&model, &data::describe(&config, &pictures, Purpose::Answering)?)?;
         anyhow::Ok(verdicts.iter().map(|verdict| model.classes[verdict.class].id).collect_vec())
     };
     let mut figures = Vec::new();

@@ -4,17 +4,17 @@ use crate::data::{self, Task};
 use crate::table::{Table, mean, percent, share};
 use anyhow::Result;
 use std::path::Path;
-use textonic::model::Purpose;
+use textonic::features::Purpose;
 
 pub fn run(folder: &Path) -> Result<()> {
     let task = Task::of_images(folder, "kth-tips")?;
-    let recipe = data::default_recipe(&task.train.pictures, true);
-    let train = data::describe(&recipe, &task.train.pictures, Purpose::Both)?;
-    let test = data::describe(&recipe, &task.test.pictures, Purpose::Answering)?;
+    let config = data::default_config(&task.train.pictures, true);
+    let train = data::describe(&config, &task.train.pictures, Purpose::Both)?;
+    let test = data::describe(&config, &task.test.pictures, Purpose::Answering)?;
     let table = Table::new(&["Left out", "Its images called unknown", "Known images called unknown"]);
     let mut rows = Vec::new();
     for class in &task.classes {
-        let model = task.model(&recipe, &train, |id| id != class.id)?;
+        let model = task.model(&config, &train, |id| id != class.id)?;
         let of_train = data::verdicts(&model, &train)?;
         let of_test = data::verdicts(&model, &test)?;
         let tested = || of_test.iter().zip(&task.test.truths);

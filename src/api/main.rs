@@ -3,11 +3,13 @@
 use js_sys::{Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint16Array, Uint32Array};
 use serde::{Deserialize, de::DeserializeOwned};
 use textonic::classify::{self, Examples};
+use textonic::features::FeatureConfig;
 use textonic::features::FeatureSpec;
 use textonic::imaging::{Picture, Samples};
+use textonic::labels::Unit;
 use textonic::maps::{Isomap, IsomapOptions, Neighbourhood, Som, SomOptions};
 use textonic::math::{self, Distance, Matrix};
-use textonic::model::{self, Answer, Recipe};
+use textonic::model::{self, Answer};
 use textonic::{Context, ensure, error};
 use wasm_bindgen::prelude::*;
 
@@ -72,11 +74,11 @@ struct FeatureOptions {
 #[wasm_bindgen(skip_typescript)]
 pub fn features(image: &JsValue, given: Option<Object>) -> Result<JsValue> {
     let FeatureOptions { features, patch } = options(given)?;
-    let recipe = Recipe { features, patch, ..Recipe::default() };
+    let config = FeatureConfig { features, unit: Unit::of_patch_side(patch), ..FeatureConfig::default() };
     let picture = picture(image)?;
-    recipe.check()?;
-    let grid = recipe.layout(picture.width, picture.height).grid;
-    let values = recipe.features_of(&picture)?;
+    config.check()?;
+    let grid = config.layout(picture.width, picture.height).grid;
+    let values = config.features_of(&picture)?;
     Ok(object([
         ("rows", grid.rows().into()),
         ("cols", grid.cols().into()),
@@ -174,7 +176,7 @@ impl Model {
 
     #[wasm_bindgen(getter, skip_typescript)]
     pub fn classes(&self) -> js_sys::Array {
-        let entry = |class: &textonic::project::Class| {
+        let entry = |class: &textonic::labels::Class| {
             object([("id", class.id.into()), ("name", (&class.name).into()), ("colour", class.hex().into())])
         };
         self.0.classes.iter().map(entry).collect()

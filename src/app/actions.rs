@@ -10,24 +10,22 @@ use crate::widgets::counted;
 use leptos::prelude::*;
 use textonic::Result;
 use textonic::jobs::mapping::FindSimilar;
-use textonic::project::{
-    Class, ClassId, Document, IGNORED, ImageId, Label, Layer, MAX_MASK_CLASSES, Origin, Paint, Record, Settings,
-    find_or_add_class,
-};
+use textonic::labels::{Class, ClassId, IGNORED, Label, Layer, MAX_MASK_CLASSES, Origin, find_or_add_class};
+use textonic::project::{Document, ImageId, Paint, Record, Settings};
 
 /// The records that give each of the samples, which are sorted, its label.
 pub fn painting(document: &Document, library: &Library, labelled: &[(u32, Label)], paint: Paint) -> Vec<Record> {
     let mut rest = labelled;
     let mut records = Vec::new();
     while let Some(&(first, _)) = rest.first() {
-        let image = library.catalog.place(first).image as usize;
-        let samples = library.catalog.samples(image);
+        let image = library.sample_index.patch_ref(first).image as usize;
+        let samples = library.sample_index.samples(image);
         let (own, later) = rest.split_at(rest.partition_point(|(sample, _)| (*sample as usize) < samples.end));
         let mut labels = vec![None; samples.len()];
         own.iter().for_each(|&(sample, label)| labels[sample as usize - samples.start] = Some(label));
         records.extend(document.paint(
             library.ids[image],
-            &Layer::from_patches(&library.catalog.layouts[image], |patch| labels[patch]),
+            &Layer::from_patches(&library.sample_index.layouts[image], |patch| labels[patch]),
             paint,
         ));
         rest = later;
@@ -107,7 +105,7 @@ pub fn class_named(name: &str) -> Result<(ClassId, Record)> {
 pub fn create_class(name: &str) {
     match class_named(name) {
         Ok((id, record)) => apply_class(id, Paint::Over, Some(record)),
-        Err(fault) => notices::warn(fault.0),
+        Err(error) => notices::warn(error.0),
     }
 }
 
@@ -147,7 +145,7 @@ pub fn reveal_selection() {
         .read_untracked()
         .samples()
         .into_iter()
-        .for_each(|sample| counts[library.catalog.place(sample).image as usize] += 1);
+        .for_each(|sample| counts[library.sample_index.patch_ref(sample).image as usize] += 1);
     let here = app().current.get_untracked().and_then(|id| library.index(id)).map_or(0, |image| counts[image]);
     if let Some(image) = (0..counts.len()).max_by_key(|&image| counts[image]).filter(|&image| counts[image] > 3 * here)
     {
@@ -175,10 +173,14 @@ pub fn find_similar(seed: u32) {
         let library = library::ready()?;
         let mut attachments = Attachments::default();
         let samples = labels::samples_where(|label| !labels::is_ignored(label));
-        let places = library.catalog.places(&samples);
+        let patch_refs = library.sample_index.patch_refs(&samples);
         let count = (samples.len() / 50).clamp(12, 2000);
-        let job =
-            FindSimilar { shelf: library.shelf(&mut attachments), places, seed: library.catalog.place(seed), count };
+        let job = FindSimilar {
+            store: library.store(&mut attachments),
+            patch_refs,
+            seed: library.sample_index.patch_ref(seed),
+            count,
+        };
         let (found, _) = pool::run(job, attachments, Some(task)).await?;
         if library::ready()?.key == library.key {
             app().selection.set(Selection::of(found.into_iter().map(|index| samples[index]), Origin::Cluster));
@@ -191,14 +193,14 @@ pub fn find_similar(seed: u32) {
 pub fn change_settings(title: &str, change: impl FnOnce(&mut Settings)) -> Result<()> {
     let mut settings = app().settings.get_untracked();
     change(&mut settings);
-    if settings.recipe != app().settings.read_untracked().recipe {
-        library::check_limits(&app().document.read_untracked(), &settings.recipe)?;
+    if settings.config != app().settings.read_untracked().config {
+        library::check_limits(&app().document.read_untracked(), &settings.config)?;
         let classifier = &mut settings.training.classifier;
-        classifier.distance = classifier.distance.filter(|&asked| settings.recipe.distance(Some(asked)) == asked);
+        classifier.distance = classifier.distance.filter(|&asked| settings.config.distance(Some(asked)) == asked);
     }
-    settings.training.check(&settings.recipe)?;
-    if settings.recipe.patch.is_some() {
-        textonic::exchange::renders::check_mask_ids(&app().classes.read_untracked())?;
+    settings.training.check(&settings.config)?;
+    if settings.config.unit.is_patch() {
+        textonic::labels::check_mask_ids(&app().classes.read_untracked())?;
     }
     state::commit(title, |_| [Record::Settings(settings.into())]);
     Ok(())
@@ -211,19 +213,19 @@ pub fn set(title: &str, change: impl FnOnce(&mut Settings)) {
 
 /// Shows why a change of settings was refused.
 pub fn report(outcome: Result<()>) {
-    outcome.unwrap_or_else(|fault| notices::warn(format!("That cannot be set: {fault}.")));
+    outcome.unwrap_or_else(|error| notices::warn(format!("That cannot be set: {error}.")));
 }
 
 /// Takes up other features, with a patch size that suits them. Labels are in pixels, so none is lost.
 pub fn adopt_features(features: textonic::features::FeatureSpec) -> Result<()> {
-    let recipe = recipe_with(features);
-    change_settings("Change the features", |settings| settings.recipe = recipe)
+    let config = config_with(features);
+    change_settings("Change the features", |settings| settings.config = config)
 }
 
-fn recipe_with(features: textonic::features::FeatureSpec) -> textonic::model::Recipe {
+fn config_with(features: textonic::features::FeatureSpec) -> textonic::features::FeatureConfig {
     let document = app().document.read_untracked();
-    let (old, headers): (_, Vec<_>) = (&document.settings.recipe, document.headers());
-    let new = textonic::model::Recipe { features, ..old.clone() };
+    let (old, headers): (_, Vec<_>) = (&document.settings.config, document.headers());
+    let new = textonic::features::FeatureConfig { features, ..old.clone() };
     // A size that the person chose is kept.
     if old.clone().with_fitting_patch(&headers) == *old { new.with_fitting_patch(&headers) } else { new }
 }

@@ -7,28 +7,30 @@ use crate::platform::shared;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::imaging::look::Look;
-use textonic::jobs::looking::Previewed;
+use textonic::jobs::preview::Previewed;
+use textonic::labels::{Class, ClassId, IGNORED, Label, Origin};
 use textonic::model::Detail;
-use textonic::project::{Class, ClassId, Document, Edit, History, IGNORED, ImageId, Label, Origin, Record, Settings};
+use textonic::project::{Document, Edit, History, ImageId, Record, Settings};
 
-textonic::named_enum! {
-    #[derive(Default)]
-    pub enum Tab {
-        #[default]
-        Label = "Label",
-        Compare = "Compare",
-        Results = "Results",
-        Live = "Live",
-    }
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+)]
+pub enum Tab {
+    #[default]
+    Label,
+    Compare,
+    Results,
+    Live,
 }
 
-textonic::named_enum! {
-    #[derive(Default)]
-    pub enum MapKind {
-        #[default]
-        Som = "SOM",
-        Isomap = "Isomap",
-    }
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+)]
+pub enum MapKind {
+    #[default]
+    #[strum(serialize = "SOM")]
+    Som,
+    Isomap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -146,7 +148,7 @@ impl App {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.settings.read().recipe.patch.is_none()
+        self.settings.read().config.unit.is_image()
     }
 
     /// What a sample is called.
@@ -157,7 +159,7 @@ impl App {
     /// The viewer's choice if the features allow it, or else the project's.
     pub fn shown_detail(&self) -> Detail {
         let settings = self.settings.read();
-        let is_possible = |detail: &Detail| *detail != Detail::Discs || settings.recipe.spec().check_discs().is_ok();
+        let is_possible = |detail: &Detail| *detail != Detail::Discs || settings.config.spec().check_discs().is_ok();
         self.detail.get().filter(is_possible).unwrap_or(settings.training.detail)
     }
 

@@ -94,7 +94,7 @@ pub struct Crf {
 
 impl Crf {
     /// The cost grows with the square of the number of classes.
-    pub const MOST_CLASSES: usize = 32;
+    pub const MAX_CLASSES: usize = 32;
 
     pub fn untrained(classes: usize, directed: bool) -> Self {
         let pairs = std::iter::repeat_n(0.0, 2 * FEATURES * classes * classes);
@@ -207,7 +207,7 @@ impl Crf {
 
     pub fn takes(&self, classes: usize) -> bool {
         self.classes == classes
-            && classes <= Self::MOST_CLASSES
+            && classes <= Self::MAX_CLASSES
             && self.weights.len() == Self::untrained(classes, true).weights.len()
     }
 }

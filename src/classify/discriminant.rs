@@ -36,7 +36,7 @@ pub struct Discriminant {
     spacing: Vec<f32>,
     /// The strangeness of each example while it was held out, or none if none could be.
     #[serde(skip)]
-    pub held_out_strangeness: Vec<f32>,
+    pub held_out_novelty_score: Vec<f32>,
     #[serde(skip)]
     pub held_out_errors: usize,
     #[serde(skip)]
@@ -86,7 +86,7 @@ impl Directions {
     }
 
     /// How far each sample is from the nearest class centre, times how far it is from the nearest example.
-    fn strangeness(&self, scores: &Matrix, distances: &Matrix, spacing: &[f32]) -> Vec<f32> {
+    fn novelty_score(&self, scores: &Matrix, distances: &Matrix, spacing: &[f32]) -> Vec<f32> {
         let centres = References::new(Distance::Euclidean, self.centres.view()).nearest(scores.view());
         let parts = itertools::izip!(centres, math::rows(scores), math::rows(distances));
         parts
@@ -105,10 +105,10 @@ fn kernel(mut distances: Matrix, rate: f32) -> Matrix {
 
 impl Discriminant {
     /// The factorisation is cubic in the number of examples.
-    pub const MOST_EXAMPLES: usize = 3000;
+    pub const MAX_EXAMPLES: usize = 3000;
 
     pub fn fit(examples: &Examples, calibrated: bool, random: &mut Random) -> Self {
-        let examples = examples.capped(Self::MOST_EXAMPLES, random);
+        let examples = examples.capped(Self::MAX_EXAMPLES, random);
         let labels = &examples.labels;
         let classes = examples.classes;
         let distances = References::all_pairs(Distance::Euclidean, examples.rows.view());
@@ -139,14 +139,14 @@ impl Discriminant {
             let directions = is_needed.then(|| Directions::fit(kernel(among(&kept), rate), &own_labels, classes))?;
             let distances = among(&held);
             let scores = directions.scores(&distances, rate);
-            Some((directions.strangeness(&scores, &distances, &spacing), scores, held, directions))
+            Some((directions.novelty_score(&scores, &distances, &spacing), scores, held, directions))
         });
         let (.., directions) = runs.pop().flatten().expect("the last run is always made");
-        let mut held_out_strangeness = Vec::new();
+        let mut held_out_novelty_score = Vec::new();
         let mut scores = Vec::new();
         let mut truths = Vec::new();
-        for (strangeness, own_scores, held, _) in runs.into_iter().flatten() {
-            held_out_strangeness.extend(strangeness);
+        for (novelty_score, own_scores, held, _) in runs.into_iter().flatten() {
+            held_out_novelty_score.extend(novelty_score);
             scores.push(own_scores);
             truths.extend(held.iter().map(|&index| labels[index]));
         }
@@ -158,7 +158,7 @@ impl Discriminant {
                 calibrate::sharpness(&scores, &truths).clamp(1.0, 100.0)
             },
             held_out_errors: truths.len() - super::count_right(&scores, &truths),
-            held_out_strangeness,
+            held_out_novelty_score,
             support: examples.rows,
             rate,
             directions,
@@ -167,16 +167,16 @@ impl Discriminant {
         }
     }
 
-    /// Probabilities, and how strange each sample is: compare it with [`Self::held_out_strangeness`].
-    pub fn judge(&self, samples: View) -> (Matrix, Vec<f32>) {
+    /// Probabilities, and how strange each sample is: compare it with [`Self::held_out_novelty_score`].
+    pub fn predict_with_novelty(&self, samples: View) -> (Matrix, Vec<f32>) {
         let distances = self
             .references
             .get_or_init(|| References::new(Distance::Euclidean, self.support.view()))
             .distances(samples);
         let mut scores = self.directions.scores(&distances, self.rate);
-        let strangeness = self.directions.strangeness(&scores, &distances, &self.spacing);
+        let novelty_score = self.directions.novelty_score(&scores, &distances, &self.spacing);
         math::softmax(&mut scores, self.sharpness);
-        (scores, strangeness)
+        (scores, novelty_score)
     }
 
     pub fn takes(&self, dims: usize, classes: usize) -> bool {

@@ -12,28 +12,44 @@ mod svm;
 pub use discriminant::Discriminant;
 pub use examples::Examples;
 pub use nearest::{Knn, LabelledSom};
-pub use network::{Network, Regimen};
+pub use network::{MlpParams, Network};
 pub use svm::{Coding, Decoding, Svm};
 
 use crate::math::{self, Distance, Matrix, Random, View};
 use crate::{Result, ensure, work};
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
 pub const MAX_CLASSES: usize = 2000;
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Method {
-        /// Discriminant analysis for as many examples as it takes, and beyond that the network.
-        #[default]
-        Auto = "auto",
-        Knn = "knn",
-        Som = "som",
-        Svm = "svm",
-        Logistic = "logistic",
-        Discriminant = "lda",
-        Network = "network",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Method {
+    /// Discriminant analysis for as many examples as it takes, and beyond that the network.
+    #[default]
+    Auto,
+    Knn,
+    Som,
+    Svm,
+    Logistic,
+    #[strum(serialize = "lda")]
+    Discriminant,
+    Network,
 }
 
 impl Method {
@@ -105,11 +121,11 @@ pub struct Classifier {
 impl Classifier {
     /// Every class must have an example.
     pub fn fit(examples: &Examples, options: &Options) -> Result<Self> {
-        Self::fit_with(examples, options, Regimen::suited_to(examples.len(), 0.0), true)
+        Self::fit_with(examples, options, MlpParams::suited_to(examples.len(), 0.0), true)
     }
 
     /// Without `calibrated`, work that only tunes the probabilities is left out.
-    pub fn fit_with(examples: &Examples, options: &Options, regimen: Regimen, calibrated: bool) -> Result<Self> {
+    pub fn fit_with(examples: &Examples, options: &Options, params: MlpParams, calibrated: bool) -> Result<Self> {
         options.check()?;
         ensure!(!examples.is_empty(), "there is nothing to learn from: label at least one sample");
         ensure!(examples.classes <= MAX_CLASSES, "there are more than the limit of {MAX_CLASSES} classes");
@@ -129,10 +145,10 @@ impl Classifier {
             Method::Som => Rule::Som(LabelledSom::fit(examples, distance, options)?),
             Method::Svm => Rule::Svm(Svm::fit(examples, distance, options)),
             Method::Logistic => Rule::Network(Network::logistic(examples, options.c.unwrap_or(1.0))),
-            Method::Auto if examples.len() > Discriminant::MOST_EXAMPLES => {
-                Rule::Network(Network::fit(examples, regimen, &mut random))
+            Method::Auto if examples.len() > Discriminant::MAX_EXAMPLES => {
+                Rule::Network(Network::fit(examples, params, &mut random))
             }
-            Method::Network => Rule::Network(Network::fit(examples, regimen, &mut random)),
+            Method::Network => Rule::Network(Network::fit(examples, params, &mut random)),
             Method::Auto | Method::Discriminant => {
                 Rule::Discriminant(Discriminant::fit(examples, calibrated, &mut random))
             }
@@ -143,12 +159,13 @@ impl Classifier {
     /// A row for each sample, summing to one. The label is always the class of the greatest.
     pub fn probabilities(&self, samples: View) -> Matrix {
         let size = if matches!(self.rule, Rule::Knn(_)) { 16_384 } else { 256 };
-        let blocks = work::map_blocks(samples.nrows(), size, |range| self.judge(math::span(&samples, range)).0);
+        let blocks =
+            work::map_blocks(samples.nrows(), size, |range| self.predict_with_novelty(math::span(&samples, range)).0);
         math::stack(&blocks, self.classes)
     }
 
     /// Probabilities, and how strange each sample is if the rule can tell.
-    pub fn judge(&self, samples: View) -> (Matrix, Option<Vec<f32>>) {
+    pub fn predict_with_novelty(&self, samples: View) -> (Matrix, Option<Vec<f32>>) {
         let roots = self.rooted.then(|| Distance::Hellinger.embed(samples));
         let samples = roots.as_ref().map_or(samples.reborrow(), |roots| roots.view());
         let probabilities = match &self.rule {
@@ -158,8 +175,8 @@ impl Classifier {
             Rule::Svm(svm) => svm.probabilities(samples),
             Rule::Network(network) => network.probabilities(samples),
             Rule::Discriminant(discriminant) => {
-                let (probabilities, strangeness) = discriminant.judge(samples);
-                return (probabilities, Some(strangeness));
+                let (probabilities, novelty_score) = discriminant.predict_with_novelty(samples);
+                return (probabilities, Some(novelty_score));
             }
         };
         (probabilities, None)

@@ -13,17 +13,17 @@ const BATCH: usize = 128;
 
 /// How a network is trained.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Regimen {
+pub struct MlpParams {
     pub hidden: usize,
     pub steps: usize,
     pub decay: f32,
     /// The share of each target that is spread over all classes.
-    pub doubt: f32,
+    pub label_smoothing: f32,
     /// From 0, where classes keep their proportions, to 1, where all are seen equally often.
     pub balance: f32,
 }
 
-impl Regimen {
+impl MlpParams {
     /// `unreliable` is the share of labels that were given by the cluster. Their errors follow the features, so
     /// a network must be kept from fitting them.
     pub fn suited_to(examples: usize, unreliable: f32) -> Self {
@@ -34,7 +34,7 @@ impl Regimen {
             hidden,
             steps: mix(steps, steps.min(400.0)) as usize,
             decay: mix(0.5, 2.0),
-            doubt: mix(0.0, 0.3),
+            label_smoothing: mix(0.0, 0.3),
             balance: mix(0.0, 0.3),
         }
     }
@@ -110,12 +110,12 @@ impl Network {
     }
 
     /// Adam with weight decay, dropout on the inputs, and a rate that falls to zero.
-    pub fn fit(examples: &Examples, regimen: Regimen, random: &mut Random) -> Self {
+    pub fn fit(examples: &Examples, params: MlpParams, random: &mut Random) -> Self {
         let dims = examples.rows.ncols();
         let classes = examples.classes;
         let input =
             Standardiser::fit(math::select(examples.rows.view(), &random.sample(examples.len(), 20_000)).view(), 1e-3);
-        let mut layers = [(dims, regimen.hidden), (regimen.hidden, classes)].map(|(inputs, outputs)| {
+        let mut layers = [(dims, params.hidden), (params.hidden, classes)].map(|(inputs, outputs)| {
             let spread = (inputs as f32).sqrt().recip();
             Matrix::from_shape_fn(
                 (inputs + 1, outputs),
@@ -127,11 +127,11 @@ impl Network {
         let kept: Vec<f32> = (0..8192 + dims).map(|_| if random.unit() < 0.2 { 0.0 } else { 1.25 }).collect();
         let size = BATCH.min(examples.len());
         let mut batch = Matrix::zeros((size, dims));
-        let chances = cumulative_chances(examples, regimen.balance);
+        let chances = cumulative_chances(examples, params.balance);
         let total = chances[chances.len() - 1];
-        for step in 0..regimen.steps {
+        for step in 0..params.steps {
             if step % 64 == 0 {
-                work::report("Training", step, regimen.steps);
+                work::report("Training", step, params.steps);
             }
             let pick = |_| {
                 let drawn = f64::from(random.unit()) * total;
@@ -150,14 +150,18 @@ impl Network {
             picks
                 .iter()
                 .enumerate()
-                .for_each(|(row, &pick)| errors[(row, examples.labels[pick].into())] -= 1.0 - regimen.doubt);
-            errors.mapv_inplace(|error| (error - regimen.doubt / classes as f32) / size as f32);
-            let mut blame = math::product(errors.view(), layers[1].slice(s![..-1, ..]).t());
-            blame.zip_mut_with(&hidden, |blame, &value| *blame = if value > 0.0 { *blame } else { 0.0 });
-            for (layer, gradient, moments) in
-                izip!(&mut layers, [backward(batch.view(), &blame), backward(hidden.view(), &errors)], &mut moments)
-            {
-                dispatch!(Level::new(), simd => adam(simd, layer, &gradient, moments, step, &regimen));
+                .for_each(|(row, &pick)| errors[(row, examples.labels[pick].into())] -= 1.0 - params.label_smoothing);
+            errors.mapv_inplace(|error| (error - params.label_smoothing / classes as f32) / size as f32);
+            let mut hidden_gradient = math::product(errors.view(), layers[1].slice(s![..-1, ..]).t());
+            hidden_gradient.zip_mut_with(&hidden, |hidden_gradient, &value| {
+                *hidden_gradient = if value > 0.0 { *hidden_gradient } else { 0.0 }
+            });
+            for (layer, gradient, moments) in izip!(
+                &mut layers,
+                [backward(batch.view(), &hidden_gradient), backward(hidden.view(), &errors)],
+                &mut moments
+            ) {
+                dispatch!(Level::new(), simd => adam(simd, layer, &gradient, moments, step, &params));
             }
         }
         Self { input, layers: layers.into() }
@@ -193,8 +197,8 @@ fn cumulative_chances(examples: &Examples, balance: f32) -> Vec<f64> {
 }
 
 #[simd]
-fn adam<S: Simd>(_: S, layer: &mut Matrix, gradient: &Matrix, moments: &mut [f32], step: usize, regimen: &Regimen) {
-    let rate = 0.004 * (1.0 - step as f32 / regimen.steps as f32);
+fn adam<S: Simd>(_: S, layer: &mut Matrix, gradient: &Matrix, moments: &mut [f32], step: usize, params: &MlpParams) {
+    let rate = 0.004 * (1.0 - step as f32 / params.steps as f32);
     let [first_gain, second_gain] = [0.9_f32, 0.99].map(|memory| 1.0 / (1.0 - memory.powi(step as i32 + 1)));
     let (means, squares) = moments.split_at_mut(layer.len());
     let weights = layer.as_slice_mut().expect("row-major");
@@ -203,6 +207,6 @@ fn adam<S: Simd>(_: S, layer: &mut Matrix, gradient: &Matrix, moments: &mut [f32
         // The small constants keep the moments of a dead unit from decaying into slow subnormal numbers.
         *mean += 0.1 * (slope + 1e-15 - *mean);
         *square += 0.01 * (slope * slope + 1e-20 - *square);
-        *weight -= rate * (*mean * first_gain / ((*square * second_gain).sqrt() + 1e-8) + regimen.decay * *weight);
+        *weight -= rate * (*mean * first_gain / ((*square * second_gain).sqrt() + 1e-8) + params.decay * *weight);
     }
 }

@@ -4,9 +4,11 @@ use clap::{Args, Parser};
 use std::path::PathBuf;
 use textonic::classify::{Coding, Decoding, Method};
 use textonic::features::FeatureSpec;
-use textonic::learn::keyframes::Selection;
+use textonic::features::{Crop, Scale};
 use textonic::math::Distance;
-use textonic::model::{Crop, Detail, Scale, TrainingOptions};
+use textonic::model::Detail;
+use textonic::train::TrainingOptions;
+use textonic::train::keyframes::Selection;
 
 /// Texture features, classifiers and masks from local binary patterns.
 #[derive(Parser)]
@@ -41,7 +43,7 @@ pub struct FeaturesArgs {
 #[derive(Args)]
 pub struct TrainArgs {
     #[command(flatten)]
-    pub course: CourseArgs,
+    pub training_spec: TrainingArgs,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
@@ -50,7 +52,7 @@ pub struct TrainArgs {
 #[derive(Args)]
 pub struct EvaluateArgs {
     #[command(flatten)]
-    pub course: CourseArgs,
+    pub training_spec: TrainingArgs,
     /// Labelled images to test on [default: cross-validation by group]
     #[arg(long, value_name = "DATA")]
     pub test: Option<PathBuf>,
@@ -89,7 +91,7 @@ fn map_size(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 #[derive(Args)]
-pub struct CourseArgs {
+pub struct TrainingArgs {
     /// A folder with a subfolder for each class, a folder with images/ and masks/, a CSV, or a project file
     pub data: PathBuf,
     /// A feature spec, such as riu2:8,1+16,2+24,3 [default: auto]
@@ -147,7 +149,7 @@ pub struct CourseArgs {
     pub seed: Option<u64>,
 }
 
-impl CourseArgs {
+impl TrainingArgs {
     /// The options of a project, or the defaults, with whatever was given on the command line over them.
     pub fn over(&self, base: TrainingOptions) -> TrainingOptions {
         let own = base.classifier;

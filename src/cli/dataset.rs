@@ -10,12 +10,13 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use textonic::exchange::archive::ProjectFile;
 use textonic::exchange::bundle::{self, Bundle};
 use textonic::exchange::mask_classes::{self, PendingMask};
+use textonic::features::FeatureConfig;
 use textonic::imaging::{self, Header, IntensityRange, Picture, mask::UNLABELLED};
-use textonic::model::Recipe;
-use textonic::project::archive::ProjectFile;
-use textonic::project::{Class, Document, FileId, ImageEntry, ImageId, Layer};
+use textonic::labels::{Class, Layer};
+use textonic::project::{Document, FileId, ImageEntry, ImageId};
 
 pub struct Dataset {
     pub document: Document,
@@ -133,7 +134,8 @@ impl Dataset {
         }
 
         let range = read.iter().filter_map(|(_, one)| one.range).reduce(IntensityRange::union);
-        document.settings.recipe = Recipe { range, ..Recipe::propose(&document.headers(), !listing.has_masks) };
+        document.settings.config =
+            FeatureConfig { range, ..FeatureConfig::propose(&document.headers(), !listing.has_masks) };
         let paths = read.iter().map(|(item, one)| (one.file, item.path.clone())).collect();
         Ok(Self { document, originals: Originals::Files(paths), stack: None.into() })
     }

@@ -6,36 +6,40 @@ use crate::output::say;
 use crate::train::Prepared;
 use anyhow::Result;
 use serde_json::{Value, json};
+use textonic::features::Purpose;
+use textonic::labels::{Class, Label, find_or_add_class};
 use textonic::learn::confusion::Confusion;
 use textonic::learn::cross_validation;
 use textonic::learn::evaluation::{self, Evaluation};
-use textonic::model::{Effort, Purpose};
-use textonic::project::{Class, Label, find_or_add_class};
+use textonic::train::Effort;
 
 pub fn run(args: &EvaluateArgs) -> Result<()> {
-    let prepared = Prepared::from_args(&args.course, Purpose::Both)?;
-    let course = prepared.course();
-    let train = || course.train(&prepared.descriptions, Effort::Answers).map(|trained| trained.model);
+    let prepared = Prepared::from_args(&args.training_spec, Purpose::Both)?;
+    let training_spec = prepared.training_spec();
+    let train = || training_spec.train(&prepared.all_features, Effort::Answers).map(|trained| trained.model);
     let originals = |image| prepared.picture(image);
     let truths = prepared.dataset.document.unseen_truths();
     let evaluation = match &args.test {
-        None if truths.is_empty() => cross_validation::run(&course, &prepared.descriptions, &originals)?,
-        None => evaluation::test(&train()?, &course.classes, &truths, &prepared.descriptions, &originals)?,
+        None if truths.is_empty() => cross_validation::run(&training_spec, &prepared.all_features, &originals)?,
+        None => evaluation::test(&train()?, &training_spec.classes, &truths, &prepared.all_features, &originals)?,
         Some(data) => {
-            let mut test = Dataset::open(data, args.course.unlabelled, &course.classes)?;
+            let mut test = Dataset::open(data, args.training_spec.unlabelled, &training_spec.classes)?;
             let model = train()?;
             if test.is_project() {
-                adopt_classes(&mut test, &course.classes);
+                adopt_classes(&mut test, &training_spec.classes);
             }
             let document = &mut test.document;
-            document.settings.recipe = course.recipe.clone();
-            let repeated = course.lessons.iter().filter_map(|one| document.images.remove(&prepared.ids[one.image]));
+            document.settings.config = training_spec.config.clone();
+            let repeated =
+                training_spec.labelled_images.iter().filter_map(|one| document.images.remove(&prepared.ids[one.image]));
             if let repeated @ 1.. = repeated.count() {
                 say(format_args!("{repeated} test images are also training images, and are not counted."));
             }
             let test = Prepared::describe(test, Purpose::Answering);
-            let own = test.course();
-            evaluation::test(&model, &own.classes, &own.lessons, &test.descriptions, &|image| test.picture(image))?
+            let own = test.training_spec();
+            evaluation::test(&model, &own.classes, &own.labelled_images, &test.all_features, &|image| {
+                test.picture(image)
+            })?
         }
     };
     if args.json {

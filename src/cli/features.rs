@@ -6,24 +6,29 @@ use crate::output::{or_complain, write_atomically};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
 use textonic::exchange::{names, table};
+use textonic::features::FeatureConfig;
 use textonic::imaging::{self, IntensityRange};
+use textonic::labels::Unit;
 use textonic::math::{self, Matrix};
-use textonic::model::Recipe;
 
 pub fn run(args: &FeaturesArgs) -> Result<()> {
     let is = |extension| names::has_extension(&args.output.to_string_lossy(), &[extension]);
     ensure!(is("npy") || is("csv"), "the output must end in .npy or .csv");
-    let mut recipe = Recipe { features: args.features.clone(), patch: args.patch, ..Recipe::default() };
-    recipe.check()?;
+    let mut config = FeatureConfig {
+        features: args.features.clone(),
+        unit: Unit::of_patch_side(args.patch),
+        ..FeatureConfig::default()
+    };
+    config.check()?;
     let inputs = inputs::expand(&args.inputs, None)?;
-    if recipe.spec().needs_range() {
-        recipe.range = inputs::stream("Measuring the range", &inputs, range_of).flatten().reduce(IntensityRange::union);
+    if config.spec().needs_range() {
+        config.range = inputs::stream("Measuring the range", &inputs, range_of).flatten().reduce(IntensityRange::union);
     }
-    let held = if recipe.patch.is_some() { 6 } else { 32 };
-    let blocks = inputs::stream_holding(held, "Extracting features", &inputs, |input| rows_of(input, &recipe))
+    let held = if config.unit.is_patch() { 6 } else { 32 };
+    let blocks = inputs::stream_holding(held, "Extracting features", &inputs, |input| rows_of(input, &config))
         .filter_map(or_complain)
         .flatten();
-    let dims = recipe.spec().dims();
+    let dims = config.spec().dims();
     write_atomically(&args.output, |out| if is("npy") { write_npy(out, dims, blocks) } else { write_csv(out, blocks) })
 }
 
@@ -31,11 +36,11 @@ fn range_of(input: &Input) -> Option<IntensityRange> {
     imaging::survey(&inputs::read(&input.path).ok()?).ok()?.1
 }
 
-fn rows_of(input: &Input, recipe: &Recipe) -> Result<Vec<Matrix>> {
+fn rows_of(input: &Input, config: &FeatureConfig) -> Result<Vec<Matrix>> {
     let bytes = inputs::read(&input.path)?;
     let pages = || {
         (0..imaging::headers(&bytes)?.len())
-            .map(|page| recipe.features_of(&imaging::decode(&bytes, page)?))
+            .map(|page| config.features_of(&imaging::decode(&bytes, page)?))
             .collect::<textonic::Result<_>>()
     };
     pages().with_context(|| input.path.display().to_string())

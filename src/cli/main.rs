@@ -27,8 +27,8 @@ fn main() -> ExitCode {
         Command::Predict(args) => predict::run(&args),
         Command::Evaluate(args) => evaluate::run(&args),
     };
-    if let Err(fault) = outcome {
-        output::complain(format_args!("{fault:#}"));
+    if let Err(error) = outcome {
+        output::complain(format_args!("{error:#}"));
     }
     output::finish()
 }

@@ -33,14 +33,14 @@ pub fn say(words: impl Display) {
 }
 
 /// Reports a fault. The work may go on, but the exit status will be 1.
-pub fn complain(fault: impl Display) {
+pub fn complain(error: impl Display) {
     FAILED.store(true, Ordering::Relaxed);
-    say(format_args!("error: {fault}"));
+    say(format_args!("error: {error}"));
 }
 
 /// The value, or `None` once its fault is reported.
 pub fn or_complain<T>(result: Result<T, impl Display>) -> Option<T> {
-    result.map_err(|fault| complain(format_args!("{fault:#}"))).ok()
+    result.map_err(|error| complain(format_args!("{error:#}"))).ok()
 }
 
 pub fn finish() -> ExitCode {

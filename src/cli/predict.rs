@@ -30,25 +30,25 @@ pub fn run(args: &PredictArgs) -> Result<()> {
     let is_own =
         args.output.join(JOURNAL).exists() || !table.is_empty() && !table.starts_with(b"image,label,confidence");
     anyhow::ensure!(
-        is_own || model.recipe.patch.is_none() || !masks.read_dir().is_ok_and(|mut files| files.next().is_some()),
+        is_own || model.config.unit.is_image() || !masks.read_dir().is_ok_and(|mut files| files.next().is_some()),
         "{} holds masks that are no predictions, and they would be overwritten; choose another output folder",
         masks.display()
     );
     let journal = Journal::open(&args.output, FileId::of(&bytes))?;
-    let header = predictions::header(&model.recipe, &model.classes);
+    let header = predictions::header(&model.config, &model.classes);
     let jobs: Vec<(&Input, &String)> = inputs.iter().zip(&stems).collect();
     let results = inputs::stream("Classifying", &jobs, |&(input, stem)| {
         let rows = journal.recall_or(input, stem, || classify(&model, input, stem, &masks));
-        rows.unwrap_or_else(|fault| {
-            complain(format_args!("{fault:#}"));
-            vec![predictions::failed_row(&header, &input.path.to_string_lossy(), &fault.root_cause().to_string())]
+        rows.unwrap_or_else(|error| {
+            complain(format_args!("{error:#}"));
+            vec![predictions::failed_row(&header, &input.path.to_string_lossy(), &error.root_cause().to_string())]
         })
     });
     write_atomically(&args.output.join(TABLE), |out| {
         let mut files = std::iter::once(vec![header.clone()]).chain(results);
         Ok(files.try_for_each(|rows| out.write_all(table::csv(rows).as_bytes()))?)
     })?;
-    if model.recipe.patch.is_some() {
+    if model.config.unit.is_patch() {
         write_file(&args.output.join(legend::LEGEND_NAME), legend::write_legend(&model.classes).as_bytes())?;
     }
     Ok(std::fs::remove_file(journal.path)?)

@@ -1,41 +1,44 @@
 //! `textonic train`
 
-use crate::args::{CourseArgs, TrainArgs};
+use crate::args::{TrainArgs, TrainingArgs};
 use crate::dataset::Dataset;
 use crate::inputs;
 use crate::output::{or_complain, say, write_file};
 use anyhow::Result;
 use std::sync::Arc;
-use textonic::model::{Course, Description, Effort, Purpose, Recipe};
+use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
+use textonic::labels::Unit;
 use textonic::project::{Document, ImageId};
+use textonic::train::{Effort, TrainingSpec};
 
 /// A data set, with the features of its labelled images.
 pub struct Prepared {
     pub dataset: Dataset,
-    /// The images that were described, in the order of `descriptions`.
+    /// The images that were described, in the order of `all_features`.
     pub ids: Vec<ImageId>,
-    pub descriptions: Vec<Arc<Description>>,
+    pub all_features: Vec<Arc<ImageFeatures>>,
 }
 
 impl Prepared {
-    pub fn from_args(args: &CourseArgs, purpose: Purpose) -> Result<Self> {
+    pub fn from_args(args: &TrainingArgs, purpose: Purpose) -> Result<Self> {
         let mut dataset = Dataset::open(&args.data, args.unlabelled, &[])?;
         let is_project = dataset.is_project();
         let Document { settings, images, .. } = &mut dataset.document;
-        let recipe = &mut settings.recipe;
+        let config = &mut settings.config;
         // A patch size is in pixels of some scale, and a person who gives only the size means the image's own.
-        let native = args.patch.filter(|_| !is_project).map(|_| textonic::model::Scale::Native);
-        let scale = args.scale.or(native).unwrap_or(recipe.scale);
-        let features = args.features.clone().unwrap_or(recipe.features.clone());
-        if (scale, &features) != (recipe.scale, &recipe.features) {
+        let native = args.patch.filter(|_| !is_project).map(|_| textonic::features::Scale::Native);
+        let scale = args.scale.or(native).unwrap_or(config.scale);
+        let features = args.features.clone().unwrap_or(config.features.clone());
+        if (scale, &features) != (config.scale, &config.features) {
             let headers: Vec<_> = images.values().map(|entry| &entry.header).collect();
-            *recipe = Recipe { scale, features, ..recipe.clone() }.with_fitting_patch(&headers);
+            *config = FeatureConfig { scale, features, ..config.clone() }.with_fitting_patch(&headers);
         }
-        (recipe.patch, recipe.crop) = (args.patch.or(recipe.patch), args.crop.unwrap_or(recipe.crop));
-        recipe.check()?;
+        config.unit = args.patch.map_or(config.unit, Unit::Patch);
+        config.crop = args.crop.unwrap_or(config.crop);
+        config.check()?;
         settings.training = args.over(settings.training);
-        settings.training.check(&settings.recipe)?;
-        say(settings.recipe.summary());
+        settings.training.check(&settings.config)?;
+        say(settings.config.summary());
         Ok(Self::describe(dataset, purpose))
     }
 
@@ -46,26 +49,26 @@ impl Prepared {
         };
         let wanted: Vec<ImageId> = document.included().map(|(id, _)| id).filter(is_wanted).collect();
         let describe = |&id: &ImageId| {
-            anyhow::Ok((id, Arc::new(document.settings.recipe.describe(&dataset.picture(id)?, purpose)?)))
+            anyhow::Ok((id, Arc::new(document.settings.config.extract(&dataset.picture(id)?, purpose)?)))
         };
-        let (ids, descriptions): (Vec<_>, _) =
+        let (ids, all_features): (Vec<_>, _) =
             inputs::stream("Extracting features", &wanted, describe).filter_map(or_complain).unzip();
         dataset.document.images.iter_mut().for_each(|(id, entry)| entry.excluded = ids.binary_search(id).is_err());
-        Self { dataset, ids, descriptions }
+        Self { dataset, ids, all_features }
     }
 
     pub fn picture(&self, image: usize) -> textonic::Result<textonic::imaging::Picture> {
-        self.dataset.picture(self.ids[image]).map_err(|fault| textonic::error!("{fault:#}"))
+        self.dataset.picture(self.ids[image]).map_err(|error| textonic::error!("{error:#}"))
     }
 
-    pub fn course(&self) -> Course {
-        Course::of(&self.dataset.document)
+    pub fn training_spec(&self) -> TrainingSpec {
+        self.dataset.document.training_spec()
     }
 }
 
 pub fn run(args: &TrainArgs) -> Result<()> {
-    let prepared = Prepared::from_args(&args.course, Purpose::Training)?;
-    let trained = prepared.course().train(&prepared.descriptions, Effort::Full)?;
+    let prepared = Prepared::from_args(&args.training_spec, Purpose::Training)?;
+    let trained = prepared.training_spec().train(&prepared.all_features, Effort::Full)?;
     trained.notes.iter().for_each(say);
     write_file(&args.output, &trained.model.to_bytes())?;
     let classes = &trained.model.classes;

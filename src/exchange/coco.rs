@@ -1,7 +1,7 @@
 //! COCO annotations: one uncompressed run-length mask for each class in each image.
 
 use crate::imaging::{Mask, mask};
-use crate::project::Class;
+use crate::labels::Class;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use super::table::from_text;
 use crate::imaging::is_image_name;
-use crate::project::plain_name;
+use crate::labels::plain_name;
 use crate::{Context, Result, ensure, error};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;

@@ -1,7 +1,7 @@
 //! `classes.txt`, which names the ids in masks.
 
 use crate::imaging::mask::UNLABELLED;
-use crate::project::{Class, plain_name};
+use crate::labels::{Class, plain_name};
 use crate::{Result, ensure, error};
 use std::collections::HashMap;
 

@@ -3,7 +3,7 @@
 use super::legend::Legend;
 use crate::classify::MAX_CLASSES;
 use crate::imaging::mask::{MaskFile, MaskValue, UNLABELLED};
-use crate::project::{Class, ClassId, Label, Layer, MAX_MASK_CLASSES, find_or_add_class, free_class_id, plain_name};
+use crate::labels::{Class, ClassId, Label, Layer, MAX_MASK_CLASSES, find_or_add_class, free_class_id, plain_name};
 use crate::{Result, ensure, error};
 use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap, HashSet};

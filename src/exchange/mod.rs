@@ -1,5 +1,6 @@
 //! Files that come from other tools or go to them: zips, tables, masks and their names.
 
+pub mod archive;
 pub mod bundle;
 pub mod coco;
 pub mod label_table;

@@ -1,15 +1,16 @@
 //! The rows of `predictions.csv`, the same from the command and from the page.
 
+use crate::features::FeatureConfig;
 use crate::imaging::mask;
-use crate::model::{Answer, Model, Recipe};
-use crate::project::Class;
+use crate::labels::{Class, Unit};
+use crate::model::{Answer, Model};
 
-pub fn header(recipe: &Recipe, classes: &[Class]) -> Vec<String> {
+pub fn header(config: &FeatureConfig, classes: &[Class]) -> Vec<String> {
     const OWN: [&str; 3] = ["image", "page", "error"];
     let column = |name: &String| if OWN.contains(&name.as_str()) { format!("{name} (class)") } else { name.clone() };
-    let figures = match recipe.patch {
-        None => ["label", "confidence", "unknown"].map(String::from).to_vec(),
-        Some(_) => classes.iter().map(|class| column(&class.name)).collect(),
+    let figures = match config.unit {
+        Unit::Image => ["label", "confidence", "unknown"].map(String::from).to_vec(),
+        Unit::Patch(_) => classes.iter().map(|class| column(&class.name)).collect(),
     };
     [vec![OWN[0].into()], figures, vec![OWN[1].into(), OWN[2].into()]].concat()
 }

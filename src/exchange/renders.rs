@@ -1,16 +1,8 @@
 //! Masks and pictures as files for people and other tools.
 
+use crate::Result;
 use crate::imaging::{Mask, Picture, Samples, encode_jpeg, encode_png, mask};
-use crate::project::{Class, MAX_MASK_CLASSES};
-use crate::{Result, ensure};
-
-pub fn check_mask_ids(classes: &[Class]) -> Result<()> {
-    ensure!(
-        classes.iter().all(|class| usize::from(class.id) < MAX_MASK_CLASSES),
-        "a mask holds at most {MAX_MASK_CLASSES} classes; merge some, or classify whole images"
-    );
-    Ok(())
-}
+use crate::labels::Class;
 
 pub fn palette_png(mask: &Mask, classes: &[Class]) -> Result<Vec<u8>> {
     mask::encode(mask, classes.iter().map(|class| (class.id as u8, class.colour)))

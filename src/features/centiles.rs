@@ -1,7 +1,7 @@
 //! Colour centiles (Silvén et al. 2003): where each channel's cumulative histogram reaches five heights.
 
-use super::cells::Cells;
 use crate::imaging::{Depth, IntensityRange, Levels, Picture};
+use crate::labels::Cells;
 use crate::math::{self, Matrix};
 
 pub const SHARES: [f32; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];

@@ -2,12 +2,12 @@
 //! and the centre against the image's mean grey. Invariant to rotation and to any rising linear change of grey.
 
 use super::band::{Band, SLACK};
-use super::cells::Cells;
 use super::mapping::{Mapper, Mapping};
 use super::ring::{ONE, Ring, Tap, blend, weight_pair};
 use super::smooth::smoothed;
 use super::tally::Tally;
 use crate::imaging::Levels;
+use crate::labels::Cells;
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;

@@ -1,12 +1,12 @@
 //! Histograms of the circular operator: plain, between colour channels, and over multi-scale windows.
 
 use super::band::Band;
-use super::cells::Cells;
 use super::mapping::{Mapper, Mapping, count_uniform_ones};
 use super::ring::{Ring, codes};
 use super::smooth::{smoothed, smoothed_within};
 use super::tally::Tally;
 use crate::imaging::{IntensityRange, Levels, Picture, Plane};
+use crate::labels::Cells;
 use crate::math::Matrix;
 use crate::{Result, ensure};
 use std::borrow::Cow;
@@ -114,8 +114,8 @@ pub const WINDOW_GROWTHS: [f64; 3] = [1.0, 2.0, 4.0];
 /// Windows of 1, 2 and 4 times the patch, each seen at 65x65 pixels (Turtinen 2007, 5.1.1).
 pub fn windows(picture: &Picture, range: Option<IntensityRange>, cells: &Cells) -> Result<Vec<Matrix>> {
     const SIDE: f64 = 65.0;
-    const MOST_PATCHES: usize = 30_000;
-    ensure!(cells.count() <= MOST_PATCHES, "windows takes at most {MOST_PATCHES} patches an image; use larger patches");
+    const MAX_PATCHES: usize = 30_000;
+    ensure!(cells.count() <= MAX_PATCHES, "windows takes at most {MAX_PATCHES} patches an image; use larger patches");
     let patch = cells.columns[0].len().max(cells.rows[0].len()) as f64;
     let mut blocks = Vec::new();
     for growth in WINDOW_GROWTHS {

@@ -2,18 +2,26 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    pub enum Mapping {
-        /// Every code is a bin.
-        Raw = "raw",
-        /// A code and its rotations share a bin.
-        RotationInvariant = "ri",
-        /// A bin for each code with at most two changes between 0 and 1, and one for the rest.
-        Uniform = "u2",
-        /// Uniform codes by their number of ones, then one bin for the rest.
-        RotationInvariantUniform = "riu2",
-    }
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, SerializeDisplay, DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Mapping {
+    /// Every code is a bin.
+    Raw,
+    /// A code and its rotations share a bin.
+    #[strum(serialize = "ri")]
+    RotationInvariant,
+    /// A bin for each code with at most two changes between 0 and 1, and one for the rest.
+    #[strum(serialize = "u2")]
+    Uniform,
+    /// Uniform codes by their number of ones, then one bin for the rest.
+    #[strum(serialize = "riu2")]
+    RotationInvariantUniform,
 }
 
 fn rotated(code: u32, points: usize) -> u32 {

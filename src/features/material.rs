@@ -1,10 +1,10 @@
 //! The default features for whole images: completed LBP on five rings of a small pyramid, with how directed, how
 //! peaked and how contrasty each scale is, and hue. Invariant to rotation and to dimmer light.
 
-use super::cells::Cells;
 use super::completed::{self, Completed, JOINT_BINS, LAPLACIAN_BINS};
 use super::ring::Ring;
 use crate::imaging::{IntensityRange, Levels, Picture, Plane, mirror};
+use crate::labels::Cells;
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;

@@ -2,11 +2,11 @@
 //! All are plain means, so that [`super::pooling`] can average them over any set of patches.
 
 use super::band::Band;
-use super::cells::Cells;
 use super::lab::Lab;
 use super::lbp::Operator;
 use super::smooth::smoothed;
 use crate::imaging::{Levels, mirror};
+use crate::labels::Cells;
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;

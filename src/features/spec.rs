@@ -1,9 +1,10 @@
 //! Which features to compute, and what is known about them beforehand.
 
 use super::lbp::{self, Operator, WINDOW_GROWTHS, WINDOW_OPERATORS};
-use super::{Cells, Ring, centiles, completed, lab, material, pooling, scene, variants};
+use super::{Ring, centiles, completed, lab, material, pooling, scene, variants};
 use crate::Result;
 use crate::imaging::{IntensityRange, Levels, Picture};
+use crate::labels::Cells;
 use crate::math::{self, Matrix};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
@@ -74,6 +75,10 @@ impl FeatureSpec {
         } else {
             self.clone()
         }
+    }
+
+    pub fn parse_saved(text: &str) -> Result<Self> {
+        text.parse()
     }
 
     pub fn families(&self) -> &[Family] {

@@ -1,8 +1,8 @@
 //! Counts the bins of a band into one histogram for each cell.
 
 use super::band::{Band, SLACK};
-use super::cells::Cells;
 use crate::imaging::Plane;
+use crate::labels::Cells;
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;

@@ -1,11 +1,11 @@
 //! Two relatives of the circular operator: LBP/C and centre-symmetric LBP.
 
 use super::band::{Band, SLACK};
-use super::cells::Cells;
 use super::lbp::{prepared, tolerance_in_levels};
 use super::ring::{ONE, Ring, Tap, blend, weight_pair};
 use super::tally::Tally;
 use crate::imaging::Levels;
+use crate::labels::Cells;
 use crate::math::Matrix;
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;

@@ -153,6 +153,6 @@ pub(super) fn check_bytes(decoded: u64) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn unreadable(fault: impl ToString) -> crate::Error {
-    error!("the image is damaged or uses a rare coding ({}); save it again as PNG", fault.to_string().trim())
+pub(super) fn unreadable(error: impl ToString) -> crate::Error {
+    error!("the image is damaged or uses a rare coding ({}); save it again as PNG", error.to_string().trim())
 }

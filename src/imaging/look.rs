@@ -1,17 +1,32 @@
 //! Contrast for the eye. None of this touches the features.
 
 use super::Picture;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Look {
-        #[default]
-        Plain = "plain",
-        /// The darkest and brightest hundredth become black and white.
-        Stretched = "stretched",
-        /// Every grey is used equally often.
-        Equalised = "equalised",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Look {
+    #[default]
+    Plain,
+    /// The darkest and brightest hundredth become black and white.
+    Stretched,
+    /// Every grey is used equally often.
+    Equalised,
 }
 
 impl Look {

@@ -1,29 +1,36 @@
 //! Jobs that make the files a person takes away.
 
-use super::{Emitter, Host, Job, ModelPart, Original, Part, Shelf, Span, shelf};
+use super::{Emitter, FeatureStore, Host, Job, ModelPart, Original, Part, Span, store};
 use crate::exchange::bundle::BundleWriter;
 use crate::exchange::coco::{self, Annotated};
 use crate::exchange::{names, predictions, renders, table};
+use crate::features::{FeatureSource, Purpose};
 use crate::imaging::{self, Mask, Picture, mask};
+use crate::labels::{Class, IGNORED, Layer};
+use crate::labels::{Layout, PatchRef};
 use crate::learn::ranking::{self, Thresholds};
-use crate::model::{Answer, Layout, Model, Place, Purpose, Source};
-use crate::project::{Class, IGNORED, Layer};
+use crate::model::{Answer, Model};
 use crate::{Context, Result, math, work};
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::cell::LazyCell;
 use std::io::{BufWriter, Write};
 use std::sync::Arc;
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    /// A kind of file for each image. The name is that of its folder.
-    pub enum Product {
-        Masks = "masks",
-        Ids = "ids",
-        PerClass = "per-class",
-        Overlays = "overlays",
-        Patches = "patches",
-        Coco = "coco",
-    }
+/// A kind of file for each image. The name is that of its folder.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, SerializeDisplay, DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Product {
+    Masks,
+    Ids,
+    PerClass,
+    Overlays,
+    Patches,
+    Coco,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,7 +46,7 @@ pub struct Subject {
 #[derive(Serialize, Deserialize)]
 pub enum Basis {
     /// The shelf has the subjects' descriptions. Without one they are new images.
-    Model(ModelPart, Option<Shelf>),
+    Model(ModelPart, Option<FeatureStore>),
     Labels(Vec<Class>, Vec<(Layout, Arc<Layer>)>),
 }
 
@@ -75,33 +82,33 @@ impl Job for Render {
 impl Render {
     fn render(&self, host: &dyn Host, index: usize, model: Option<&Model>) -> Result<Rendered> {
         let subject = &self.subjects[index];
-        let decoded = LazyCell::new(|| shelf::picture(host, &subject.original));
+        let decoded = LazyCell::new(|| store::picture(host, &subject.original));
         let picture = || decoded.as_ref().map_err(Clone::clone);
         let mut rendered = Rendered::default();
         let (mask, layout, classes) = match (&self.basis, model) {
             (Basis::Labels(classes, layers), _) => {
-                renders::check_mask_ids(classes)?;
+                crate::labels::check_mask_ids(classes)?;
                 let (layout, layer) = &layers[index];
-                let id = |label: Option<crate::project::Label>| {
+                let id = |label: Option<crate::labels::Label>| {
                     label.filter(|label| label.class != IGNORED).map_or(mask::UNLABELLED, |label| label.class as u8)
                 };
                 (layer.to_plane(layout.width, layout.height, id), *layout, classes)
             }
-            (Basis::Model(_, shelf), model) => {
+            (Basis::Model(_, store), model) => {
                 let model = model.expect("loaded with its basis");
-                let description = match shelf {
-                    Some(shelf) => shelf.open(host).description(index)?,
-                    None => Arc::new(model.recipe.describe(picture()?, Purpose::Answering)?),
+                let image_features = match store {
+                    Some(store) => store.open(host).image_features(index)?,
+                    None => Arc::new(model.config.extract(picture()?, Purpose::Answering)?),
                 };
-                let layout = description.layout;
+                let layout = image_features.layout;
                 let original = || picture().cloned();
                 let answer = if layout.whole {
-                    model.answer(&description, &original)?
+                    model.answer(&image_features, &original)?
                 } else {
-                    let probabilities = model.probabilities(&description, model.detail);
+                    let probabilities = model.probabilities(&image_features, model.detail);
                     rendered.scores = ranking::scores(&probabilities, layout.grid.cols(), self.thresholds);
                     Answer::Mask(model.segment(
-                        &description,
+                        &image_features,
                         &probabilities,
                         model.detail,
                         (layout.width, layout.height),
@@ -153,7 +160,7 @@ fn patches<'a>(
     layout: &'a Layout,
     classes: &'a [Class],
 ) -> impl Iterator<Item = (usize, String, Result<Vec<u8>>)> {
-    let labels = Layer::from_plane(mask, |id| Some(crate::project::Label::direct(id.into()))).patch_labels(layout);
+    let labels = Layer::from_plane(mask, |id| Some(crate::labels::Label::direct(id.into()))).patch_labels(layout);
     let range = picture.intensity_range();
     labels.into_iter().enumerate().filter_map(move |(patch, label)| {
         let class = classes.iter().position(|class| Some(class.id) == label.map(|label| label.class))?;
@@ -165,8 +172,8 @@ fn patches<'a>(
 /// The features of the places, or the given coordinates, as an NPY or as a CSV after the given leading cells.
 #[derive(Serialize, Deserialize)]
 pub struct Features {
-    pub shelf: Shelf,
-    pub places: Vec<Place>,
+    pub store: FeatureStore,
+    pub patch_refs: Vec<PatchRef>,
     pub coordinates: Option<Vec<[f32; 2]>>,
     pub captions: Option<Captions>,
 }
@@ -178,29 +185,29 @@ impl Job for Features {
     type Output = ();
 
     fn run(self, host: &dyn Host) -> Result<()> {
-        let shelf = self.shelf.open(host);
-        let recipe = &self.shelf.recipe;
-        let dims = if self.coordinates.is_some() { 2 } else { recipe.spec().dims() };
+        let store = self.store.open(host);
+        let config = &self.store.config;
+        let dims = if self.coordinates.is_some() { 2 } else { config.spec().dims() };
         let size = 4_000_000 / dims;
-        let blocks = self.places.chunks(size).enumerate().map(|(index, places)| match &self.coordinates {
-            Some(points) => Ok(math::matrix(points[index * size..][..places.len()].concat(), 2)),
-            None => shelf.corpus().rows(places, &crate::model::Lens::first(dims)),
+        let blocks = self.patch_refs.chunks(size).enumerate().map(|(index, patch_refs)| match &self.coordinates {
+            Some(points) => Ok(math::matrix(points[index * size..][..patch_refs.len()].concat(), 2)),
+            None => store.reader().rows(patch_refs, &crate::features::FeatureTransform::first(dims)),
         });
         let mut out = BufWriter::with_capacity(1 << 22, Emitter(host));
         let Some((images, labels)) = &self.captions else {
-            return table::write_npy(out, [self.places.len(), dims], blocks);
+            return table::write_npy(out, [self.patch_refs.len(), dims], blocks);
         };
         let columns = (0..dims).map(|column| {
             if self.coordinates.is_some() { ["map_x", "map_y"][column].into() } else { format!("f{column}") }
         });
         let header = ["image", "x", "y", "width", "height", "label"].map(String::from).into_iter().chain(columns);
         write!(out, "{}{}", table::BYTE_ORDER_MARK, table::csv([header])).about("writing")?;
-        let mut captions = self.places.iter().zip(labels);
+        let mut captions = self.patch_refs.iter().zip(labels);
         for block in blocks {
             let block = block?;
-            for (values, (place, label)) in math::rows(&block).zip(&mut captions) {
-                let (name, layout) = &images[place.image as usize];
-                let rect = layout.rect(place.patch as usize);
+            for (values, (patch_ref, label)) in math::rows(&block).zip(&mut captions) {
+                let (name, layout) = &images[patch_ref.image as usize];
+                let rect = layout.rect(patch_ref.patch as usize);
                 let corner = [rect.x, rect.y, rect.width, rect.height].map(|pixels| pixels.to_string());
                 let cells = table::csv([[name].into_iter().chain(&corner).chain([label])]);
                 let numbers = itertools::Itertools::format(values.iter(), ",");

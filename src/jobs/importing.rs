@@ -1,15 +1,16 @@
 //! Jobs that read what a person drops on the page.
 
-use super::{Host, Job, Original, Part, PartReader, Span, encode, shelf};
+use super::{Host, Job, Original, Part, PartReader, Span, encode, store};
+use crate::exchange::archive::{Contents, ProjectFile};
 use crate::exchange::bundle::{Bundle, check_file_size};
 use crate::exchange::label_table::LabelTable;
 use crate::exchange::legend::{self, Legend};
 use crate::exchange::mask_classes::PendingMask;
 use crate::exchange::names;
+use crate::features::{FeatureConfig, Purpose};
 use crate::imaging::{self, Header, IntensityRange, synthetic::Paper};
-use crate::model::{Model, Purpose, Recipe};
+use crate::model::Model;
 use crate::project::FileId;
-use crate::project::archive::{Contents, ProjectFile};
 use crate::{Result, exchange, work};
 use serde::{Deserialize, Serialize};
 
@@ -118,28 +119,28 @@ impl Job for Unpack {
 
 /// Makes a pack: the descriptions of some images, and after them all, a JPEG of each to show.
 #[derive(Serialize, Deserialize)]
-pub struct Describe {
-    pub recipe: Recipe,
+pub struct ExtractFeatures {
+    pub config: FeatureConfig,
     /// Each with its earlier preview, if that is worth reading instead of making it again.
     pub images: Vec<(Original, Option<Part>)>,
     pub previews: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Described {
-    pub description: Span,
+pub struct Extracted {
+    pub image_features: Span,
     pub preview: Span,
 }
 
-impl Job for Describe {
-    type Output = Vec<Result<Described>>;
+impl Job for ExtractFeatures {
+    type Output = Vec<Result<Extracted>>;
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
         let describe = |(original, earlier): &(Original, Option<Part>)| {
-            let picture = shelf::picture(host, original)?;
-            let description = self.recipe.describe(&picture, Purpose::Both)?;
+            let picture = store::picture(host, original)?;
+            let image_features = self.config.extract(&picture, Purpose::Both)?;
             // Large enough for a screen, and for every patch to stay recognisable.
-            let grid = description.layout.grid;
+            let grid = image_features.layout.grid;
             let side = if grid.count() == 1 { 640 } else { (16 * grid.cols().max(grid.rows())).clamp(1024, 4096) };
             let long = picture.width.max(picture.height);
             let is_as_large = |jpeg: &Vec<u8>| {
@@ -148,12 +149,12 @@ impl Job for Describe {
             let earlier = || earlier.as_ref().and_then(|part| host.read(part).ok()).filter(is_as_large);
             let preview = || earlier().map_or_else(|| imaging::encode_jpeg(&picture.shrunk_for(long, side)), Ok);
             let preview = if self.previews { preview()? } else { Vec::new() };
-            Ok((host.emit(&encode(&description)), preview))
+            Ok((host.emit(&encode(&image_features)), preview))
         };
         let described: Vec<Result<_>> = self.images.iter().map(describe).collect();
         Ok(described
             .into_iter()
-            .map(|one| one.map(|(description, jpeg)| Described { description, preview: host.emit(&jpeg) }))
+            .map(|one| one.map(|(image_features, jpeg)| Extracted { image_features, preview: host.emit(&jpeg) }))
             .collect())
     }
 }
@@ -203,7 +204,7 @@ impl Job for ReadLegend {
 
 /// Saves the attached frame as a PNG, which holds exactly the pixels that classifying the frame would see.
 #[derive(Serialize, Deserialize)]
-pub struct KeepFrame(pub super::looking::Framing);
+pub struct KeepFrame(pub super::preview::Framing);
 
 impl Job for KeepFrame {
     type Output = ();

@@ -1,13 +1,17 @@
 //! Jobs that train, predict, evaluate and suggest.
 
 use super::mapping::SomLayout;
-use super::{Host, Job, ModelPart, Original, Part, Shelf, shelf};
+use super::{FeatureStore, Host, Job, ModelPart, Original, Part, store};
+use crate::features::{FeatureConfig, FeatureSource};
+use crate::labels::PatchRef;
+use crate::labels::{Class, ClassId};
 use crate::learn::active::Question;
 use crate::learn::evaluation::{self, Evaluation};
 use crate::learn::{cotraining, cross_validation, proposals};
 use crate::maps::{Lattice, isomap::Point};
-use crate::model::{Atlas, Course, Effort, Lesson, Model, Place, Recipe, Source};
-use crate::project::{Class, ClassId, MapSettings};
+use crate::model::{FittedSom, Model};
+use crate::train::MapSettings;
+use crate::train::{Effort, LabelledImage, TrainingSpec};
 use crate::{Result, math, work};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -15,19 +19,19 @@ use std::sync::Arc;
 /// What the page knows of a model, whose file it holds as a blob.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelFacts {
-    pub recipe: Recipe,
+    pub config: FeatureConfig,
     pub classes: Vec<Class>,
     /// The operator's map, and the index of each node's class.
     pub map: Option<(Lattice, Vec<u16>)>,
     pub notes: Vec<String>,
-    pub keyframes: Vec<Place>,
+    pub keyframes: Vec<PatchRef>,
 }
 
 impl ModelFacts {
     fn of(model: &Model) -> Self {
-        let map = model.watch.as_ref().map(|watch| (watch.atlas.som.lattice, watch.node_classes.clone()));
+        let map = model.watch.as_ref().map(|watch| (watch.fitted_som.som.lattice, watch.node_classes.clone()));
         Self {
-            recipe: model.recipe.clone(),
+            config: model.config.clone(),
             classes: model.classes.clone(),
             map,
             notes: Vec::new(),
@@ -39,8 +43,8 @@ impl ModelFacts {
 /// The model's file goes back as the blob.
 #[derive(Serialize, Deserialize)]
 pub struct Train {
-    pub shelf: Shelf,
-    pub course: Course,
+    pub store: FeatureStore,
+    pub training_spec: TrainingSpec,
     pub effort: Effort,
 }
 
@@ -48,7 +52,7 @@ impl Job for Train {
     type Output = ModelFacts;
 
     fn run(self, host: &dyn Host) -> Result<ModelFacts> {
-        let trained = self.course.train(&self.shelf.open(host), self.effort)?;
+        let trained = self.training_spec.train(&self.store.open(host), self.effort)?;
         host.emit(&trained.model.to_bytes());
         Ok(ModelFacts { notes: trained.notes, keyframes: trained.keyframes, ..ModelFacts::of(&trained.model) })
     }
@@ -83,21 +87,21 @@ pub struct Repaint {
 }
 
 impl Job for Repaint {
-    type Output = (ModelFacts, Option<Atlas>);
+    type Output = (ModelFacts, Option<FittedSom>);
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
         let model = self.model.load(host)?.repainted(&self.nodes)?;
         host.emit(&model.to_bytes());
-        Ok((ModelFacts::of(&model), model.watch.map(|watch| watch.atlas)))
+        Ok((ModelFacts::of(&model), model.watch.map(|watch| watch.fitted_som)))
     }
 }
 
 /// Places samples on the model's own map.
 #[derive(Serialize, Deserialize)]
 pub struct Populate {
-    pub shelf: Shelf,
+    pub store: FeatureStore,
     pub model: ModelPart,
-    pub places: Vec<Place>,
+    pub patch_refs: Vec<PatchRef>,
 }
 
 impl Job for Populate {
@@ -105,16 +109,16 @@ impl Job for Populate {
 
     fn run(self, host: &dyn Host) -> Result<SomLayout> {
         let model = self.model.load(host)?;
-        let atlas = model.watch.as_ref().ok_or_else(|| crate::error!("this model has no map"))?.atlas.clone();
-        let winners = atlas.assign(self.shelf.open(host).corpus(), &self.places)?;
-        Ok(SomLayout::new(Arc::new(atlas), winners))
+        let fitted_som = model.watch.as_ref().ok_or_else(|| crate::error!("this model has no map"))?.fitted_som.clone();
+        let winners = fitted_som.assign(self.store.open(host).reader(), &self.patch_refs)?;
+        Ok(SomLayout::new(Arc::new(fitted_som), winners))
     }
 }
 
 /// The class and confidence of every sample on the shelf.
 #[derive(Serialize, Deserialize)]
 pub struct Predict {
-    pub shelf: Shelf,
+    pub store: FeatureStore,
     pub model: ModelPart,
 }
 
@@ -122,16 +126,16 @@ impl Job for Predict {
     type Output = Vec<(ClassId, f32)>;
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
-        let shelf = self.shelf.open(host);
+        let store = self.store.open(host);
         let model = self.model.load(host)?;
-        let images = self.shelf.images.len();
-        let blocks = if model.recipe.patch.is_some() {
+        let images = self.store.images.len();
+        let blocks = if model.config.unit.is_patch() {
             work::try_map("Classifying", images, |image| {
-                Ok(model.probabilities(&*shelf.description(image)?, model.detail))
+                Ok(model.probabilities(&*store.image_features(image)?, model.detail))
             })?
         } else {
-            let places: Vec<Place> = (0..images as u32).map(|image| Place { image, patch: 0 }).collect();
-            shelf.corpus().scan("Classifying", &places, |rows| model.local(&rows))?
+            let patch_refs: Vec<PatchRef> = (0..images as u32).map(|image| PatchRef { image, patch: 0 }).collect();
+            store.reader().scan("Classifying", &patch_refs, |rows| model.predict_proba(&rows))?
         };
         let best = |shares: &[f32]| (model.classes[math::argmax(shares)].id, shares[math::argmax(shares)]);
         Ok(blocks.iter().flat_map(math::rows).map(best).collect())
@@ -140,8 +144,8 @@ impl Job for Predict {
 
 #[derive(Serialize, Deserialize)]
 pub struct Evaluate {
-    pub shelf: Shelf,
-    pub course: Course,
+    pub store: FeatureStore,
+    pub training_spec: TrainingSpec,
     /// Only discs need them.
     pub originals: Vec<Original>,
     pub test: Test,
@@ -151,29 +155,29 @@ pub struct Evaluate {
 pub enum Test {
     /// One fold of a cross-validation, so that each can have a worker.
     Fold(usize),
-    Truth(ModelPart, Vec<Lesson>),
+    Truth(ModelPart, Vec<LabelledImage>),
 }
 
 impl Job for Evaluate {
     type Output = Evaluation;
 
     fn run(self, host: &dyn Host) -> Result<Evaluation> {
-        let (shelf, originals) = (self.shelf.open(host), |image: usize| shelf::picture(host, &self.originals[image]));
+        let (store, originals) = (self.store.open(host), |image: usize| store::picture(host, &self.originals[image]));
         match &self.test {
             Test::Truth(model, truths) => {
-                evaluation::test(&*model.load(host)?, &self.course.classes, truths, &shelf, &originals)
+                evaluation::test(&*model.load(host)?, &self.training_spec.classes, truths, &store, &originals)
             }
-            Test::Fold(fold) => cross_validation::fold(&self.course, *fold, &shelf, &originals),
+            Test::Fold(fold) => cross_validation::fold(&self.training_spec, *fold, &store, &originals),
         }
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Ask {
-    pub shelf: Shelf,
+    pub store: FeatureStore,
     /// Without one, the question is an overview of all the candidates.
-    pub course: Option<Course>,
-    pub candidates: Vec<Place>,
+    pub training_spec: Option<TrainingSpec>,
+    pub candidates: Vec<PatchRef>,
     pub settings: MapSettings,
     /// How many samples to ask about. Without a number, a share of the candidates.
     pub count: Option<usize>,
@@ -184,34 +188,36 @@ impl Job for Ask {
     type Output = (Vec<usize>, SomLayout, Vec<usize>);
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
-        let shelf = self.shelf.open(host);
-        let question = match &self.course {
-            Some(course) => Question::doubtful(course, &shelf, &self.candidates, &self.settings, self.count)?,
-            None => Question::overview(shelf.corpus(), &self.candidates, &self.settings)?,
+        let store = self.store.open(host);
+        let question = match &self.training_spec {
+            Some(training_spec) => {
+                Question::doubtful(training_spec, &store, &self.candidates, &self.settings, self.count)?
+            }
+            None => Question::overview(store.reader(), &self.candidates, &self.settings)?,
         };
-        Ok((question.members, SomLayout::new(Arc::new(question.atlas), question.winners), question.nodes))
+        Ok((question.members, SomLayout::new(Arc::new(question.fitted_som), question.winners), question.nodes))
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct LabelEasy {
-    pub shelf: Shelf,
-    pub course: Course,
-    pub unlabelled: Vec<Place>,
+    pub store: FeatureStore,
+    pub training_spec: TrainingSpec,
+    pub unlabelled: Vec<PatchRef>,
     pub count: Option<usize>,
 }
 
 impl Job for LabelEasy {
-    type Output = Vec<(Place, ClassId)>;
+    type Output = Vec<(PatchRef, ClassId)>;
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
-        cotraining::label_easy(&self.course, &self.shelf.open(host), &self.unlabelled, self.count)
+        cotraining::label_easy(&self.training_spec, &self.store.open(host), &self.unlabelled, self.count)
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Propose {
-    Classes { shelf: Shelf, places: Vec<Place>, count: usize },
+    Classes { store: FeatureStore, patch_refs: Vec<PatchRef>, count: usize },
     Grades { points: Vec<Point>, count: usize },
 }
 
@@ -220,7 +226,9 @@ impl Job for Propose {
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
         match self {
-            Self::Classes { shelf, places, count } => proposals::by_features(shelf.open(host).corpus(), &places, count),
+            Self::Classes { store, patch_refs, count } => {
+                proposals::by_features(store.open(host).reader(), &patch_refs, count)
+            }
             Self::Grades { points, count } => Ok(proposals::grades(&points, count)),
         }
     }
@@ -229,9 +237,9 @@ impl Job for Propose {
 /// The microseconds that a model takes to classify one sample whose features are known.
 #[derive(Serialize, Deserialize)]
 pub struct Time {
-    pub shelf: Shelf,
+    pub store: FeatureStore,
     pub model: ModelPart,
-    pub places: Vec<Place>,
+    pub patch_refs: Vec<PatchRef>,
 }
 
 impl Job for Time {
@@ -239,13 +247,13 @@ impl Job for Time {
 
     fn run(self, host: &dyn Host) -> Result<f32> {
         let model = self.model.load(host)?;
-        let rows = self.shelf.open(host).corpus().rows(&self.places, &Default::default())?;
-        model.local(&rows);
+        let rows = self.store.open(host).reader().rows(&self.patch_refs, &Default::default())?;
+        model.predict_proba(&rows);
         let start = host.milliseconds();
         let mut rounds = 0;
         // Browsers blur their clocks to a millisecond, so the time must be many of those.
         while host.milliseconds() - start < 60.0 {
-            std::hint::black_box(model.local(&rows));
+            std::hint::black_box(model.predict_proba(&rows));
             rounds += 1;
         }
         Ok((1000.0 * (host.milliseconds() - start)) as f32 / (rounds * rows.nrows()).max(1) as f32)

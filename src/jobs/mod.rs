@@ -6,11 +6,11 @@
 pub mod exporting;
 pub mod importing;
 pub mod learning;
-pub mod looking;
 pub mod mapping;
-mod shelf;
+pub mod preview;
+mod store;
 
-pub use shelf::{ModelPart, Original, Shelf};
+pub use store::{FeatureStore, ModelPart, Original};
 
 use crate::imaging::Picture;
 use crate::{Context, Result};
@@ -82,7 +82,7 @@ macro_rules! requests {
         pub fn answer(request: &[u8], host: &dyn Host) -> Vec<u8> {
             match decode(request) {
                 $(Ok(Request::$job(job)) => encode(&job.run(host)),)+
-                Err(fault) => encode(&Result::<()>::Err(fault)),
+                Err(error) => encode(&Result::<()>::Err(error)),
             }
         }
     };
@@ -91,7 +91,7 @@ macro_rules! requests {
 requests![
     importing::Probe,
     importing::Unpack,
-    importing::Describe,
+    importing::ExtractFeatures,
     importing::ReadMasks,
     importing::ReadTable,
     importing::ReadLegend,
@@ -113,10 +113,10 @@ requests![
     learning::LabelEasy,
     learning::Propose,
     learning::Time,
-    looking::Preview,
-    looking::Magnify,
-    looking::Inspect,
-    looking::ClassifyFrame,
+    preview::Preview,
+    preview::Magnify,
+    preview::Inspect,
+    preview::ClassifyFrame,
     exporting::Render,
     exporting::Features,
     exporting::Coco,

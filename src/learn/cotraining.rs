@@ -2,10 +2,12 @@
 
 use crate::classify::{self, Examples, Svm};
 use crate::features::pooling;
+use crate::features::{FeatureReader, FeatureSource, FeatureTransform};
+use crate::labels::ClassId;
+use crate::labels::PatchRef;
 use crate::maps::kmeans;
 use crate::math::{self, Distance, Matrix, Random, Standardiser};
-use crate::model::{Corpus, Course, Gathered, Lens, Place, Sheet, Source};
-use crate::project::ClassId;
+use crate::train::{PatchLabels, TrainingSet, TrainingSpec};
 use crate::{Result, ensure};
 
 /// Each class's training set is thinned to this by k-means (5.1.2.1).
@@ -17,13 +19,13 @@ const POOL: usize = 12_000;
 pub type Opinions = [(usize, f32); 2];
 
 pub struct Committee {
-    members: Vec<(Lens, Svm)>,
+    members: Vec<(FeatureTransform, Svm)>,
     pub class_ids: Vec<ClassId>,
 }
 
 /// Texture and colour, or on grey images fine and coarse texture, as columns of the expanded rows.
-fn views(course: &Course, rows: &Matrix) -> [Vec<usize>; 2] {
-    let spec = course.recipe.spec();
+fn views(training_spec: &TrainingSpec, rows: &Matrix) -> [Vec<usize>; 2] {
+    let spec = training_spec.config.spec();
     if !spec.is_scene() {
         return spec.views();
     }
@@ -34,31 +36,32 @@ fn views(course: &Course, rows: &Matrix) -> [Vec<usize>; 2] {
 }
 
 impl Committee {
-    pub fn fit(course: &Course, source: &dyn Source) -> Result<Self> {
-        let corpus = Corpus { recipe: &course.recipe, source };
-        let seed = course.options.classifier.seed;
-        let Gathered { examples, class_ids, .. } = Gathered::new(corpus, &Sheet::of(&course.lessons).0, 4000, seed)?;
+    pub fn fit(training_spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Self> {
+        let reader = FeatureReader { config: &training_spec.config, source };
+        let seed = training_spec.options.classifier.seed;
+        let TrainingSet { examples, class_ids, .. } =
+            TrainingSet::new(reader, &PatchLabels::of(&training_spec.labelled_images).0, 4000, seed)?;
         ensure!(class_ids.len() >= 2, "label samples of at least two classes first");
         ensure!(class_ids.len() <= 255, "this takes at most 255 classes");
-        let distance = course.recipe.distance(Some(Distance::ChiSquared));
+        let distance = training_spec.config.distance(Some(Distance::ChiSquared));
         let member = |columns: Vec<usize>| {
-            let scaler = course
-                .recipe
+            let scaler = training_spec
+                .config
                 .spec()
                 .is_scene()
                 .then(|| Standardiser::fit(math::select_columns(&examples.rows, &columns).view(), 0.02));
-            let lens = Lens { columns: Some(columns), rest: false, scaler };
-            let seen = thinned(&examples.with_rows(lens.apply(&examples.rows).into_owned()), distance, seed);
+            let transform = FeatureTransform { columns: Some(columns), rest: false, scaler };
+            let seen = thinned(&examples.with_rows(transform.apply(&examples.rows).into_owned()), distance, seed);
             (
-                lens,
+                transform,
                 Svm::fit(
                     &seen,
                     distance,
-                    &classify::Options { c: Some(10.0), gamma: None, ..course.options.classifier },
+                    &classify::Options { c: Some(10.0), gamma: None, ..training_spec.options.classifier },
                 ),
             )
         };
-        Ok(Self { members: views(course, &examples.rows).map(member).into(), class_ids })
+        Ok(Self { members: views(training_spec, &examples.rows).map(member).into(), class_ids })
     }
 
     pub fn opinions(&self, rows: &Matrix) -> Vec<Opinions> {
@@ -88,21 +91,22 @@ fn thinned(examples: &Examples, distance: Distance, seed: u64) -> Examples {
 
 /// One round: classes for the `count` easiest, or the easiest fifth, of a sample of the sorted `unlabelled` places.
 pub fn label_easy(
-    course: &Course,
-    source: &dyn Source,
-    unlabelled: &[Place],
+    training_spec: &TrainingSpec,
+    source: &dyn FeatureSource,
+    unlabelled: &[PatchRef],
     count: Option<usize>,
-) -> Result<Vec<(Place, ClassId)>> {
-    let committee = Committee::fit(course, source)?;
+) -> Result<Vec<(PatchRef, ClassId)>> {
+    let committee = Committee::fit(training_spec, source)?;
     let pool = Random::new(unlabelled.len() as u64).choose(unlabelled, POOL);
-    let opinions = Corpus { recipe: &course.recipe, source }
-        .map("Looking for easy samples", &pool, |rows| committee.opinions(&rows))?;
+    let opinions =
+        FeatureReader { config: &training_spec.config, source }
+            .map("Looking for easy samples", &pool, |rows| committee.opinions(&rows))?;
     let mut chosen: Vec<_> = choose(&opinions, committee.class_ids.len(), count)
         .into_iter()
         .map(|(index, class)| (pool[index], committee.class_ids[class]))
         .collect();
-    chosen.sort_by_cached_key(|(place, _)| place.sort_key());
-    chosen.dedup_by_key(|(place, _)| *place);
+    chosen.sort_by_cached_key(|(patch_ref, _)| patch_ref.sort_key());
+    chosen.dedup_by_key(|(patch_ref, _)| *patch_ref);
     Ok(chosen)
 }
 

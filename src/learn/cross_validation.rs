@@ -2,45 +2,52 @@
 
 use super::evaluation::{Evaluation, Originals};
 use crate::classify::examples;
+use crate::features::FeatureSource;
+use crate::labels::{ClassId, Label, Layer};
 use crate::math::{self, Random};
-use crate::model::{Course, Effort, Grouping, Lesson, Sheet, Source};
-use crate::project::{ClassId, Label, Layer};
+use crate::train::{Effort, Grouping, LabelledImage, PatchLabels, TrainingSpec};
 use crate::{Result, ensure};
 use itertools::Itertools;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub fn run(course: &Course, source: &dyn Source, originals: Originals) -> Result<Evaluation> {
-    let folds = (0..most_folds(course)).map(|index| fold(course, index, source, originals));
+pub fn run(training_spec: &TrainingSpec, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
+    let folds = (0..most_folds(training_spec)).map(|index| fold(training_spec, index, source, originals));
     Evaluation::of_parts(folds.collect::<Result<Vec<_>>>()?)
 }
 
-pub fn most_folds(course: &Course) -> usize {
-    if course.recipe.patch.is_some() { 3 } else { 5 }
+pub fn most_folds(training_spec: &TrainingSpec) -> usize {
+    if training_spec.config.unit.is_patch() { 3 } else { 5 }
 }
 
 /// One fold's part of the evaluation, which is empty where there are too few groups for it.
-pub fn fold(course: &Course, fold: usize, source: &dyn Source, originals: Originals) -> Result<Evaluation> {
-    let (sheets, grouping) = Sheet::of(&course.lessons);
-    ensure!(!sheets.is_empty(), "there is nothing to test on: label some samples first");
-    if course.painting.is_some() {
+pub fn fold(
+    training_spec: &TrainingSpec,
+    fold: usize,
+    source: &dyn FeatureSource,
+    originals: Originals,
+) -> Result<Evaluation> {
+    let (all_labels, grouping) = PatchLabels::of(&training_spec.labelled_images);
+    ensure!(!all_labels.is_empty(), "there is nothing to test on: label some samples first");
+    if training_spec.painting.is_some() {
         let method = "The painted map was compared with your labels. It was made from the same images, so others \
                       may do worse.";
-        let mut evaluation = Evaluation::empty(&course.classes, method.into());
+        let mut evaluation = Evaluation::empty(&training_spec.classes, method.into());
         if fold == 0 {
-            let model = course.train_on(&[], grouping, source, Effort::Answers)?.model;
-            evaluation.add(&model, &course.lessons, source, originals)?;
+            let model = training_spec.train_on(&[], grouping, source, Effort::Answers)?.model;
+            evaluation.add(&model, &training_spec.labelled_images, source, originals)?;
         }
         return Ok(evaluation);
     }
     if grouping == Grouping::Regions {
-        return fold_of_regions(course, &sheets[0], fold, source, originals);
+        return fold_of_regions(training_spec, &all_labels[0], fold, source, originals);
     }
-    let groups = sheets.iter().map(|sheet| sheet.group).collect_vec();
-    let count = groups.iter().copied().unique().count().min(most_folds(course));
-    let main_class = |sheet: &Sheet| math::majority(sheet.labels.iter().flatten().map(|label| label.class));
-    let main_classes = sheets.iter().filter_map(main_class).collect_vec();
-    let folds = examples::folds(&main_classes, &groups, count, &mut Random::new(course.options.classifier.seed));
+    let groups = all_labels.iter().map(|patch_labels| patch_labels.group).collect_vec();
+    let count = groups.iter().copied().unique().count().min(most_folds(training_spec));
+    let main_class =
+        |patch_labels: &PatchLabels| math::majority(patch_labels.labels.iter().flatten().map(|label| label.class));
+    let main_classes = all_labels.iter().filter_map(main_class).collect_vec();
+    let folds = examples::folds(&main_classes, &groups, count, &mut Random::new(training_spec.options.classifier.seed));
     let method = match grouping {
         Grouping::Groups => ": each image was classified by a model that saw nothing of its group.",
         _ => {
@@ -48,56 +55,69 @@ pub fn fold(course: &Course, fold: usize, source: &dyn Source, originals: Origin
              new material may do worse."
         }
     };
-    let mut evaluation = Evaluation::empty(&course.classes, format!("Cross-validation in {count} folds{method}"));
+    let mut evaluation =
+        Evaluation::empty(&training_spec.classes, format!("Cross-validation in {count} folds{method}"));
     let (kept, held) = examples::split(&folds, fold);
-    let kept = kept.iter().map(|&index| sheets[index].clone()).collect_vec();
+    let kept = kept.iter().map(|&index| all_labels[index].clone()).collect_vec();
     // A class with a single image cannot be both taught and tested.
-    let known: HashSet<ClassId> = kept.iter().flat_map(Sheet::classes).collect();
-    let is_testable =
-        |index: &&usize| course.recipe.patch.is_some() || sheets[**index].classes().all(|class| known.contains(&class));
-    let images = held.iter().filter(is_testable).map(|&index| sheets[index].image).collect_vec();
-    let lessons =
-        course.lessons.iter().filter(|lesson| images.binary_search(&lesson.image).is_ok()).cloned().collect_vec();
-    if !kept.is_empty() && !lessons.is_empty() {
-        let model = course.train_on(&kept, grouping, source, Effort::Answers)?.model;
-        evaluation.add(&model, &lessons, source, originals)?;
+    let known: HashSet<ClassId> = kept.iter().flat_map(PatchLabels::classes).collect();
+    let is_testable = |index: &&usize| {
+        training_spec.config.unit.is_patch() || all_labels[**index].classes().all(|class| known.contains(&class))
+    };
+    let images = held.iter().filter(is_testable).map(|&index| all_labels[index].image).collect_vec();
+    let labelled_images = training_spec
+        .labelled_images
+        .iter()
+        .filter(|labelled_image| images.binary_search(&labelled_image.image).is_ok())
+        .cloned()
+        .collect_vec();
+    if !kept.is_empty() && !labelled_images.is_empty() {
+        let model = training_spec.train_on(&kept, grouping, source, Effort::Answers)?.model;
+        evaluation.add(&model, &labelled_images, source, originals)?;
     }
     Ok(evaluation)
 }
 
 /// With one image, holds out a third of each class from left to right, and trains on nothing next to it.
 fn fold_of_regions(
-    course: &Course,
-    sheet: &Sheet,
+    training_spec: &TrainingSpec,
+    patch_labels: &PatchLabels,
     fold: usize,
-    source: &dyn Source,
+    source: &dyn FeatureSource,
     originals: Originals,
 ) -> Result<Evaluation> {
     let method = "Only one image is labelled, so regions of it were held out; other images may do worse.";
-    let mut evaluation = Evaluation::empty(&course.classes, method.into());
-    let lesson = course.lessons.iter().find(|lesson| lesson.image == sheet.image).expect("a sheet comes from a lesson");
-    let cols = sheet.cols;
-    let rows = sheet.labels.len() / sheet.cols;
-    let mut is_held = vec![false; sheet.labels.len()];
-    for class in sheet.classes().unique() {
+    let mut evaluation = Evaluation::empty(&training_spec.classes, method.into());
+    let labelled_image = training_spec
+        .labelled_images
+        .iter()
+        .find(|labelled_image| labelled_image.image == patch_labels.image)
+        .expect("a sheet comes from a lesson");
+    let cols = patch_labels.cols;
+    let rows = patch_labels.labels.len() / patch_labels.cols;
+    let mut is_held = vec![false; patch_labels.labels.len()];
+    for class in patch_labels.classes().unique() {
         let from_the_left = itertools::iproduct!(0..cols, 0..rows).map(|(x, y)| y * cols + x);
-        let members =
-            from_the_left.filter(|&patch| sheet.labels[patch].is_some_and(|label| label.class == class)).collect_vec();
+        let members = from_the_left
+            .filter(|&patch| patch_labels.labels[patch].is_some_and(|label| label.class == class))
+            .collect_vec();
         for (rank, &patch) in members.iter().enumerate() {
-            is_held[patch] = rank * most_folds(course) / members.len() == fold;
+            is_held[patch] = rank * most_folds(training_spec) / members.len() == fold;
         }
     }
     let is_near = |patch: usize| {
         let around = |at: usize, len: usize| at.saturating_sub(1)..len.min(at + 2);
         itertools::iproduct!(around(patch / cols, rows), around(patch % cols, cols)).any(|(y, x)| is_held[y * cols + x])
     };
-    let labels = sheet.labels.iter().enumerate().map(|(patch, label)| label.filter(|_| !is_near(patch))).collect_vec();
+    let labels =
+        patch_labels.labels.iter().enumerate().map(|(patch, label)| label.filter(|_| !is_near(patch))).collect_vec();
     if labels.iter().any(Option::is_some) {
-        let model =
-            course.train_on(&[Sheet { labels, ..sheet.clone() }], Grouping::Regions, source, Effort::Draft)?.model;
-        let region = Layer::from_patches(&lesson.layout, |patch| is_held[patch].then_some(Label::direct(0)));
-        let layer = Arc::new(lesson.layer.combine(&region, |label, inside| inside.and(label)));
-        evaluation.add(&model, &[Lesson { layer, ..lesson.clone() }], source, originals)?;
+        let model = training_spec
+            .train_on(&[PatchLabels { labels, ..patch_labels.clone() }], Grouping::Regions, source, Effort::Draft)?
+            .model;
+        let region = Layer::from_patches(&labelled_image.layout, |patch| is_held[patch].then_some(Label::direct(0)));
+        let layer = Arc::new(labelled_image.layer.combine(&region, |label, inside| inside.and(label)));
+        evaluation.add(&model, &[LabelledImage { layer, ..labelled_image.clone() }], source, originals)?;
     }
     Ok(evaluation)
 }

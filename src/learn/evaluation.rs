@@ -1,10 +1,13 @@
 //! Honest figures: only from groups that the classifier did not see, and never from suggested labels.
 
 use super::confusion::Confusion;
+use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{Mask, Picture, Rect};
+use crate::labels::PatchRef;
+use crate::labels::{Class, ClassId, IGNORED, Label, Layer, Origin};
 use crate::math::{self, Random};
-use crate::model::{Corpus, Detail, Lesson, Model, Place, Source};
-use crate::project::{Class, ClassId, IGNORED, Label, Layer, Origin};
+use crate::model::{Detail, Model};
+use crate::train::LabelledImage;
 use crate::{Result, error, work};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +17,7 @@ const SHOWN_PER_CELL: usize = 60;
 /// What a classifier that had not seen a labelled sample made of it. Classes are indices.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
-    pub place: Place,
+    pub patch_ref: PatchRef,
     pub truth: u16,
     pub predicted: u16,
     pub confidence: f32,
@@ -81,14 +84,14 @@ impl Evaluation {
     pub(super) fn add(
         &mut self,
         model: &Model,
-        lessons: &[Lesson],
-        source: &dyn Source,
+        labelled_images: &[LabelledImage],
+        source: &dyn FeatureSource,
         originals: Originals,
     ) -> Result<()> {
-        if model.recipe.patch.is_none() {
-            self.take(Trial::of_whole_images(model, lessons, source)?);
+        if model.config.unit.is_image() {
+            self.take(Trial::of_whole_images(model, labelled_images, source)?);
         } else {
-            for batch in lessons.chunks(64) {
+            for batch in labelled_images.chunks(64) {
                 let run = |index: usize| Trial::of_mask(model, &batch[index], source, originals);
                 work::try_map("Testing", batch.len(), run)?.into_iter().for_each(|trial| self.take(trial));
                 self.thin_outcomes();
@@ -100,11 +103,11 @@ impl Evaluation {
     fn take(&mut self, trial: Trial) {
         trial.counts.into_iter().for_each(|(truth, predicted, count)| self.count(truth, predicted, count));
         self.add_stage_counts(trial.stage_counts);
-        for (place, label, predicted, confidence) in trial.samples {
+        for (patch_ref, label, predicted, confidence) in trial.samples {
             if let (Some(truth), Some(predicted)) = (self.index(label.class), self.index(predicted)) {
                 let is_direct = label.origin == Origin::Direct;
                 self.outcomes.push(Outcome {
-                    place,
+                    patch_ref,
                     truth: truth as u16,
                     predicted: predicted as u16,
                     confidence,
@@ -119,7 +122,7 @@ impl Evaluation {
     }
 
     fn thin_outcomes(&mut self) {
-        self.outcomes.sort_by_cached_key(|one| one.place.sort_key());
+        self.outcomes.sort_by_cached_key(|one| one.patch_ref.sort_key());
         self.outcomes.sort_by_cached_key(|one| math::sort_key(-one.confidence));
         let mut kept = std::collections::HashMap::new();
         self.outcomes.retain(|one| {
@@ -151,46 +154,52 @@ impl Evaluation {
 #[derive(Default)]
 struct Trial {
     counts: Vec<(Label, ClassId, u64)>,
-    samples: Vec<(Place, Label, ClassId, f32)>,
+    samples: Vec<(PatchRef, Label, ClassId, f32)>,
     stage_counts: [u64; 3],
 }
 
 impl Trial {
-    fn of_whole_images(model: &Model, lessons: &[Lesson], source: &dyn Source) -> Result<Self> {
-        let labelled = |lesson: &Lesson| {
-            let label = evidence(lesson).patch_labels(&lesson.layout)[0]?;
-            Some((Place { image: lesson.image as u32, patch: 0 }, label))
+    fn of_whole_images(model: &Model, labelled_images: &[LabelledImage], source: &dyn FeatureSource) -> Result<Self> {
+        let labelled = |labelled_image: &LabelledImage| {
+            let label = evidence(labelled_image).patch_labels(&labelled_image.layout)[0]?;
+            Some((PatchRef { image: labelled_image.image as u32, patch: 0 }, label))
         };
-        let (places, labels): (Vec<Place>, Vec<Label>) = lessons.iter().filter_map(labelled).unzip();
-        let blocks = Corpus { recipe: &model.recipe, source }.scan("Testing", &places, |rows| model.local(&rows))?;
+        let (patch_refs, labels): (Vec<PatchRef>, Vec<Label>) = labelled_images.iter().filter_map(labelled).unzip();
+        let blocks = FeatureReader { config: &model.config, source }
+            .scan("Testing", &patch_refs, |rows| model.predict_proba(&rows))?;
         let mut trial = Self::default();
-        for (place, label, shares) in itertools::izip!(places, labels, blocks.iter().flat_map(math::rows)) {
+        for (patch_ref, label, shares) in itertools::izip!(patch_refs, labels, blocks.iter().flat_map(math::rows)) {
             let best = math::argmax(shares);
-            trial.samples.push((place, label, model.classes[best].id, shares[best]));
+            trial.samples.push((patch_ref, label, model.classes[best].id, shares[best]));
             trial.counts.push((label, model.classes[best].id, 1));
         }
         Ok(trial)
     }
 
-    fn of_mask(model: &Model, lesson: &Lesson, source: &dyn Source, originals: Originals) -> Result<Self> {
-        let description = source.description(lesson.image)?;
-        let layout = &lesson.layout;
-        let evidence = evidence(lesson);
-        let local = model.probabilities(&description, Detail::Patches);
-        let contextual = model.in_context(&description, local.clone(), Detail::Context);
+    fn of_mask(
+        model: &Model,
+        labelled_image: &LabelledImage,
+        source: &dyn FeatureSource,
+        originals: Originals,
+    ) -> Result<Self> {
+        let image_features = source.image_features(labelled_image.image)?;
+        let layout = &labelled_image.layout;
+        let evidence = evidence(labelled_image);
+        let local = model.probabilities(&image_features, Detail::Patches);
+        let contextual = model.in_context(&image_features, local.clone(), Detail::Context);
         let last = if model.detail == Detail::Patches { &local } else { &contextual };
         let mut trial = Self::default();
         for (patch, (shares, label)) in math::rows(last).zip(evidence.patch_labels(layout)).enumerate() {
-            let place = Place { image: lesson.image as u32, patch: patch as u32 };
+            let patch_ref = PatchRef { image: labelled_image.image as u32, patch: patch as u32 };
             let best = math::argmax(shares);
-            trial.samples.extend(label.map(|truth| (place, truth, model.classes[best].id, shares[best])));
+            trial.samples.extend(label.map(|truth| (patch_ref, truth, model.classes[best].id, shares[best])));
         }
 
         // A few patches from each image, so that no one image fills a cell.
-        trial.samples = Random::new(lesson.image as u64).choose(&trial.samples, 200);
+        trial.samples = Random::new(labelled_image.image as u64).choose(&trial.samples, 200);
         let size = (layout.width, layout.height);
         let tally = |shares, detail| {
-            let mask = model.segment(&description, shares, detail, size, &|| originals(lesson.image));
+            let mask = model.segment(&image_features, shares, detail, size, &|| originals(labelled_image.image));
             mask.map(|mask| overlap(&evidence, &mask))
         };
         trial.counts = tally(last, model.detail)?;
@@ -207,8 +216,10 @@ impl Trial {
     }
 }
 
-fn evidence(lesson: &Lesson) -> Layer {
-    lesson.layer.map(|label| Some(label).filter(|label| label.class != IGNORED && label.origin != Origin::Suggested))
+fn evidence(labelled_image: &LabelledImage) -> Layer {
+    labelled_image
+        .layer
+        .map(|label| Some(label).filter(|label| label.class != IGNORED && label.origin != Origin::Suggested))
 }
 
 /// How many pixels of each label the mask gives each class.
@@ -230,12 +241,14 @@ fn overlap(truth: &Layer, mask: &Mask) -> Vec<(Label, ClassId, u64)> {
 pub fn test(
     model: &Model,
     classes: &[Class],
-    lessons: &[Lesson],
-    source: &dyn Source,
+    labelled_images: &[LabelledImage],
+    source: &dyn FeatureSource,
     originals: Originals,
 ) -> Result<Evaluation> {
-    let mut evaluation =
-        Evaluation::empty(classes, format!("Tested on {} images that the model was not trained on.", lessons.len()));
-    evaluation.add(model, lessons, source, originals)?;
+    let mut evaluation = Evaluation::empty(
+        classes,
+        format!("Tested on {} images that the model was not trained on.", labelled_images.len()),
+    );
+    evaluation.add(model, labelled_images, source, originals)?;
     Evaluation::of_parts([Evaluation { is_of_test_set: true, ..evaluation }])
 }

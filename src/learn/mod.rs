@@ -1,4 +1,4 @@
-//! Ways to get labels with less work, to make models smaller, and to tell how good they are.
+//! Ways to get labels with less work, and to tell how good a model is.
 
 pub mod active;
 pub mod comparison;
@@ -6,8 +6,8 @@ pub mod confusion;
 pub mod cotraining;
 pub mod cross_validation;
 pub mod evaluation;
-pub mod keyframes;
+
 pub mod proposals;
 pub mod ranking;
-pub mod sffs;
+
 pub mod similar;

@@ -1,9 +1,10 @@
 //! Classes for a person who has none yet.
 
 use crate::Result;
+use crate::features::FeatureReader;
+use crate::labels::PatchRef;
 use crate::maps::{isomap::Point, kmeans};
 use crate::math::{self, Distance, Match, Random, References};
-use crate::model::{Corpus, Place};
 
 /// For each sample, the index of its proposed class, or none if it lies too far out to be suggested.
 pub type Proposal = Vec<Option<u16>>;
@@ -27,16 +28,18 @@ fn numbered(samples: usize, clusters: &[Vec<usize>], kept: impl Fn(usize) -> usi
 }
 
 /// k-means on the features. The nearer part of each cluster is suggested, the largest cluster first.
-pub fn by_features(corpus: Corpus, places: &[Place], count: usize) -> Result<Proposal> {
-    crate::ensure!(!places.is_empty(), "there are no samples to group");
-    let (lens, rows) = corpus.sample_for_map(places, 4000, 0)?;
-    let distance = corpus.recipe.distance(None);
+pub fn by_features(reader: FeatureReader, patch_refs: &[PatchRef], count: usize) -> Result<Proposal> {
+    crate::ensure!(!patch_refs.is_empty(), "there are no samples to group");
+    let (transform, rows) = reader.sample_for_map(patch_refs, 4000, 0)?;
+    let distance = reader.config.distance(None);
     let centres = kmeans::cluster(rows.view(), count, distance, 4, &mut Random::new(0)).centres;
     let references = References::new(distance, centres.view());
-    let mut clusters =
-        ranked(&corpus.map("Proposing classes", places, |rows| references.nearest(lens.apply(&rows).view()))?, count);
+    let mut clusters = ranked(
+        &reader.map("Proposing classes", patch_refs, |rows| references.nearest(transform.apply(&rows).view()))?,
+        count,
+    );
     clusters.sort_by_cached_key(|members| !(members.len() as u64));
-    Ok(numbered(places.len(), &clusters, |size| (2 * size).div_ceil(3)))
+    Ok(numbered(patch_refs.len(), &clusters, |size| (2 * size).div_ceil(3)))
 }
 
 /// Grades (Turtinen 2007, 5.2.2.3): k-means on an Isomap, ordered along its first axis and cut to equal sizes.

@@ -8,12 +8,12 @@ use std::collections::BinaryHeap;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Neighbourhood {
     Nearest(usize),
-    /// Every sample within this distance, up to [`Neighbourhood::MOST`] of them.
+    /// Every sample within this distance, up to [`Neighbourhood::MAX`] of them.
     Within(f32),
 }
 
 impl Neighbourhood {
-    pub const MOST: usize = 100;
+    pub const MAX: usize = 100;
 
     /// An epsilon rounded to two digits, as a person would type it.
     pub fn about(epsilon: f32) -> Self {
@@ -24,7 +24,7 @@ impl Neighbourhood {
     pub fn check(self) -> crate::Result<()> {
         match self {
             Self::Nearest(k) => {
-                crate::ensure!((1..=Self::MOST).contains(&k), "neighbours must be from 1 to {}", Self::MOST)
+                crate::ensure!((1..=Self::MAX).contains(&k), "neighbours must be from 1 to {}", Self::MAX)
             }
             Self::Within(epsilon) => crate::ensure!(epsilon > 0.0 && epsilon.is_finite(), "epsilon must be above zero"),
         }
@@ -53,7 +53,7 @@ impl Neighbourhood {
         match self {
             Self::Nearest(k) => search.of_each_other(samples, k),
             Self::Within(_) => {
-                let mut lists = search.of_each_other(samples, Self::MOST);
+                let mut lists = search.of_each_other(samples, Self::MAX);
                 lists.iter_mut().for_each(|list| list.truncate(self.among(list).len()));
                 lists
             }

@@ -131,12 +131,12 @@ fn squared_correlation(pairs: impl Iterator<Item = (f32, f32)>) -> f32 {
 /// Each component in a square whose area follows its size, shelved from the largest down.
 fn side_by_side(graph: &Graph, components: &[Vec<usize>]) -> (Vec<Point>, f32) {
     const GAP: f32 = 1.25;
-    let shelf_width = GAP * (1.2 * (graph.len() as f32).sqrt());
+    let store_width = GAP * (1.2 * (graph.len() as f32).sqrt());
     let mut points = vec![[0.0; 2]; graph.len()];
     let mut residual = None;
     let mut left = 0.0;
     let mut top = 0.0;
-    let mut shelf_height = 0.0_f32;
+    let mut store_height = 0.0_f32;
     for members in components {
         let (own, own_residual) = match members.len() {
             1 => (vec![[0.0; 2]], 0.0),
@@ -144,10 +144,10 @@ fn side_by_side(graph: &Graph, components: &[Vec<usize>]) -> (Vec<Point>, f32) {
         };
         residual.get_or_insert(own_residual);
         let side = (members.len() as f32).sqrt();
-        if left > 0.0 && left + side > shelf_width {
+        if left > 0.0 && left + side > store_width {
             left = 0.0;
-            top = top + GAP * shelf_height;
-            shelf_height = 0.0;
+            top = top + GAP * store_height;
+            store_height = 0.0;
         }
         let [low, high] = bounds(&own);
         let gain = side / (high[0] - low[0]).max(high[1] - low[1]).max(1e-12);
@@ -156,7 +156,7 @@ fn side_by_side(graph: &Graph, components: &[Vec<usize>]) -> (Vec<Point>, f32) {
             points[member] = [left + within(0), top + within(1)];
         }
         left = left + GAP * side;
-        shelf_height = shelf_height.max(side);
+        store_height = store_height.max(side);
     }
     (points, residual.unwrap_or(0.0))
 }

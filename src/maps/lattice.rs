@@ -1,15 +1,31 @@
 //! The geometry of a SOM's nodes, which are numbered row by row.
 
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Topology {
-        #[default]
-        Square = "square",
-        /// Odd rows sit half a node to the right.
-        Hexagonal = "hex",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Topology {
+    #[default]
+    Square,
+    /// Odd rows sit half a node to the right.
+    #[strum(serialize = "hex")]
+    Hexagonal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -4,32 +4,74 @@ use super::{Lattice, Topology};
 use crate::math::{self, Distance};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Start {
-        #[default]
-        PrincipalComponents = "pca",
-        Random = "random",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Start {
+    #[default]
+    #[strum(serialize = "pca")]
+    PrincipalComponents,
+    Random,
 }
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Kernel {
-        #[default]
-        Gaussian = "gaussian",
-        Bubble = "bubble",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Kernel {
+    #[default]
+    Gaussian,
+    Bubble,
 }
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Training {
-        #[default]
-        Batch = "batch",
-        Sequential = "sequential",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Training {
+    #[default]
+    Batch,
+    Sequential,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ pub struct Trial {
 /// Tries neighbourhoods of the same `kind`, from small to large.
 pub fn try_neighbourhoods(samples: View, distance: Distance, kind: Neighbourhood) -> Vec<Trial> {
     let is_by_count = matches!(kind, Neighbourhood::Nearest(_));
-    let most = if is_by_count { SIZES[SIZES.len() - 1] } else { Neighbourhood::MOST };
+    let most = if is_by_count { SIZES[SIZES.len() - 1] } else { Neighbourhood::MAX };
     let lists = Neighbourhood::Nearest(most).lists(samples, distance.symmetric());
     let candidates: Vec<Neighbourhood> = if is_by_count {
         SIZES.into_iter().filter(|&k| k < samples.nrows().max(4)).map(Neighbourhood::Nearest).collect()

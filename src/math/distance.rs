@@ -8,6 +8,8 @@ use crate::{Result, ensure};
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
 /// The logarithm of an empty bin would be infinite.
 #[inline(always)]
@@ -15,15 +17,30 @@ pub(super) fn at_least_empty(share: f32) -> f32 {
     if share > 1e-6 { share } else { 1e-6 }
 }
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Distance {
-        LogLikelihood = "loglik",
-        ChiSquared = "chi2",
-        #[default]
-        Euclidean = "euclidean",
-        Hellinger = "hellinger",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Distance {
+    #[strum(serialize = "loglik")]
+    LogLikelihood,
+    #[strum(serialize = "chi2")]
+    ChiSquared,
+    #[default]
+    Euclidean,
+    Hellinger,
 }
 
 impl Distance {

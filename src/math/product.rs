@@ -73,19 +73,19 @@ fn slices<'a>(matrix: &'a View, copy: &'a mut Option<Matrix>) -> Vec<&'a [f32]> 
 #[simd]
 fn multiply<S: Simd>(simd: S, rows: &[&[f32]], right: &Panels, out: &mut [f32]) {
     // Eight of the machine's own vectors of sums hide the latency of adding, and leave registers for the factors.
-    const MOST_ROWS: usize = 8;
-    let together = MOST_ROWS * S::f32s::LEN / LANES;
+    const MAX_ROWS: usize = 8;
+    let together = MAX_ROWS * S::f32s::LEN / LANES;
     let columns = out.len() / rows.len();
     for start in (0..right.terms).step_by(TERMS_AT_ONCE) {
         let len = TERMS_AT_ONCE.min(right.terms - start);
         for column in (0..columns).step_by(LANES) {
             let panel = &right.values[column / LANES * right.terms + start..][..len];
             for (rows, out) in rows.chunks(together).zip(out.chunks_mut(together * columns)) {
-                let mut lines = [&rows[0][start..][..len]; MOST_ROWS];
+                let mut lines = [&rows[0][start..][..len]; MAX_ROWS];
                 for row in 1..together {
                     lines[row] = &rows[row.min(rows.len() - 1)][start..][..len];
                 }
-                let mut sums = [f32x16::splat(simd, 0.0); MOST_ROWS];
+                let mut sums = [f32x16::splat(simd, 0.0); MAX_ROWS];
                 for (term, lanes) in panel.iter().enumerate() {
                     let lanes = f32x16::from_slice(simd, lanes);
                     for row in 0..together {

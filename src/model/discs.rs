@@ -4,24 +4,27 @@
 //! a cell apart: single pixels for patches up to eight pixels, and an eighth of a patch beyond, as memory allows.
 
 use super::outline::Outline;
-use super::{Description, Layout, Model};
-use crate::features::{Grid, lab::Lab};
+use crate::features::ImageFeatures;
+use crate::features::lab::Lab;
 use crate::imaging::{Picture, Plane};
+use crate::labels::Grid;
+use crate::labels::Layout;
 use crate::math::{self, Matrix};
+use crate::model::Model;
 use crate::{Result, work};
 use itertools::Itertools;
 
 pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
-    let recipe = &model.recipe;
-    let spec = model.recipe.spec();
+    let config = &model.config;
+    let spec = model.config.spec();
     spec.check_discs()?;
-    let layout = recipe.layout(picture.width, picture.height);
-    let working = recipe.working(picture);
+    let layout = config.layout(picture.width, picture.height);
+    let working = config.working(picture);
     // Long features get coarser cells, so that memory stays bounded.
     let coarsest = ((working.width * working.height) as f64 * spec.stored_dims() as f64 / 5e7).sqrt().ceil() as usize;
     let fine = Grid { patch: layout.grid.patch.div_ceil(8).max(coarsest).min(layout.grid.patch), ..layout.grid };
-    let lab = spec.is_scene().then(|| Lab::of(&working, recipe.range, layout.grid.patch));
-    let cells = spec.extract(&working, recipe.range, &fine.cells(), lab.as_ref())?;
+    let lab = spec.is_scene().then(|| Lab::of(&working, config.range, layout.grid.patch));
+    let cells = spec.extract(&working, config.range, &fine.cells(), lab.as_ref())?;
     let cols = fine.cols();
     let rows = fine.rows();
     let cells_across = layout.grid.patch as f32 / fine.patch as f32;
@@ -37,8 +40,8 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
             let means: Vec<&[f32]> = centres.iter().map(|&(y, x)| math::row(&lines[y / step], x)).collect();
             let grid = Grid { width: cols - left, height: rows - top, patch: step };
             let rows = math::matrix(means.concat(), cells.ncols());
-            let shifted = Description { layout: Layout { grid, ..layout }, rows, turned: None, guide: None };
-            (centres, model.local(&recipe.expand(&shifted, None)))
+            let shifted = ImageFeatures { layout: Layout { grid, ..layout }, rows, turned: None, guide: None };
+            (centres, model.predict_proba(&config.expand(&shifted, None)))
         });
         for (&(y, x), shares) in grids.iter().flat_map(|(centres, shares)| centres.iter().zip(math::rows(shares))) {
             outline.classes.row_mut(y)[x] = math::argmax(shares) as u8;

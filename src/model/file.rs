@@ -1,7 +1,7 @@
 //! The model file: `TEXTONIC`, a version, a checksum, and the model in postcard's encoding.
 
-use super::Model;
-use crate::project::MAX_MASK_CLASSES;
+use crate::labels::MAX_MASK_CLASSES;
+use crate::model::Model;
 use crate::{Context, Result, ensure, error};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -36,7 +36,7 @@ impl Model {
         let (_, body) =
             rest.split_first_chunk().filter(|(sum, body)| **sum == xxh3_64(body).to_le_bytes()).ok_or_else(damaged)?;
         let model: Self = postcard::from_bytes(body).about(damaged())?;
-        model.recipe.check()?;
+        model.config.check()?;
         if model.is_consistent() { Ok(model) } else { Err(damaged()) }
     }
 
@@ -44,11 +44,11 @@ impl Model {
         let classes = self.classes.len();
         classes > 0
             && classes == self.classifier.classes
-            && (self.recipe.patch.is_none()
+            && (self.config.unit.is_image()
                 || self.classes.iter().all(|class| usize::from(class.id) < MAX_MASK_CLASSES)
                     && classes <= MAX_MASK_CLASSES)
-            && self.lens.output_dims(self.recipe.expanded_dims()).is_some_and(|dims| self.classifier.takes(dims))
-            && self.context.as_ref().is_none_or(|context| context.fits(&self.recipe, classes))
-            && self.watch.as_ref().is_none_or(|watch| watch.fits(&self.recipe, classes))
+            && self.transform.output_dims(self.config.expanded_dims()).is_some_and(|dims| self.classifier.takes(dims))
+            && self.context.as_ref().is_none_or(|context| context.fits(&self.config, classes))
+            && self.watch.as_ref().is_none_or(|watch| watch.fits(&self.config, classes))
     }
 }

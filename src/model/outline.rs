@@ -1,8 +1,9 @@
 //! From the probabilities of patches to a mask at any size.
 
-use super::Layout;
-use crate::features::{Grid, lab::Guide};
+use crate::features::lab::Guide;
 use crate::imaging::{Mask, Plane, mask::UNLABELLED};
+use crate::labels::Grid;
+use crate::labels::Layout;
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;

@@ -1,10 +1,12 @@
 //! The document, and the edit: the only way in which it changes.
 
-use super::{Class, ClassId, Layer};
 use crate::imaging::Header;
-use crate::maps::{IsomapOptions, SomOptions};
-use crate::math::Distance;
-use crate::model::{Atlas, Layout, Lesson, Recipe, TrainingOptions};
+use crate::labels::{Class, ClassId, Layer};
+use crate::train::{MapSettings, PaintedMap, TrainingSpec};
+
+use crate::features::FeatureConfig;
+use crate::labels::Layout;
+use crate::train::{LabelledImage, TrainingOptions};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -61,42 +63,14 @@ impl ImageEntry {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MapSettings {
-    /// Width and height in nodes. Without them the size follows the number of samples.
-    pub size: Option<(usize, usize)>,
-    /// Without one, the features' own.
-    pub distance: Option<Distance>,
-    pub som: SomOptions,
-    pub isomap: IsomapOptions,
-}
-
-impl Default for MapSettings {
-    fn default() -> Self {
-        // A node is labelled as a whole, so pure nodes matter more here than a perfectly smooth order.
-        let som = SomOptions { radius: 0.3, epochs: 16, ..SomOptions::default() };
-        Self { size: None, distance: None, som, isomap: IsomapOptions::default() }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    pub recipe: Recipe,
+    pub config: FeatureConfig,
     pub training: TrainingOptions,
     pub map: MapSettings,
     /// Takes the place of what the files state.
     pub microns_per_pixel: Option<f64>,
-}
-
-/// A SOM with classes painted on its nodes, frozen so that the painting keeps its meaning.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PaintedMap {
-    /// The features that the codebook is in.
-    pub recipe: Recipe,
-    pub atlas: Arc<Atlas>,
-    pub classes: Vec<Option<ClassId>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -198,31 +172,44 @@ impl Document {
     }
 
     pub fn layout(&self, entry: &ImageEntry) -> Layout {
-        self.settings.recipe.layout(entry.header.width, entry.header.height)
+        self.settings.config.layout(entry.header.width, entry.header.height)
     }
 
     /// The painted map, if it is in the features now chosen and has a class on it.
     pub fn active_painting(&self) -> Option<&PaintedMap> {
-        self.painted
-            .as_ref()
-            .filter(|map| map.recipe == self.settings.recipe && map.classes.iter().any(Option::is_some))
+        self.painted.as_ref().filter(|map| map.is_in(&self.settings.config) && map.classes.iter().any(Option::is_some))
     }
 
-    /// One lesson for each included image that has one of the `layers`. Its index counts the included images.
-    pub fn lessons(&self, layers: &BTreeMap<ImageId, Arc<Layer>>) -> Vec<Lesson> {
+    /// What a model is trained from.
+    pub fn training_spec(&self) -> TrainingSpec {
+        TrainingSpec {
+            config: self.settings.config.clone(),
+            classes: self.classes.clone(),
+            labelled_images: self.labelled_images(&self.labels),
+            options: self.settings.training,
+            painting: self.active_painting().cloned(),
+        }
+    }
+
+    /// One entry for each included image that has one of the `layers`. Its index counts the included images.
+    pub fn labelled_images(&self, layers: &BTreeMap<ImageId, Arc<Layer>>) -> Vec<LabelledImage> {
         let mut groups = std::collections::HashMap::new();
-        let lesson = |(image, (id, entry)): (usize, (ImageId, &ImageEntry))| {
+        let labelled_image = |(image, (id, entry)): (usize, (ImageId, &ImageEntry))| {
             let next = groups.len() as u32;
             let group = *groups.entry(entry.group.clone().ok_or(id.file)).or_insert(next);
             let moment = entry.header.taken.unwrap_or(0).saturating_mul(100_000).saturating_add(id.page.into());
-            Some(Lesson { image, group, moment, layout: self.layout(entry), layer: layers.get(&id)?.clone() })
+            Some(LabelledImage { image, group, moment, layout: self.layout(entry), layer: layers.get(&id)?.clone() })
         };
-        self.included().enumerate().filter_map(lesson).collect()
+        self.included().enumerate().filter_map(labelled_image).collect()
     }
 
     /// The ground truth of the groups that have no labels: on the others it would test nothing.
-    pub fn unseen_truths(&self) -> Vec<Lesson> {
-        let taught: std::collections::HashSet<u32> = self.lessons(&self.labels).iter().map(|one| one.group).collect();
-        self.lessons(&self.truths).into_iter().filter(|lesson| !taught.contains(&lesson.group)).collect()
+    pub fn unseen_truths(&self) -> Vec<LabelledImage> {
+        let taught: std::collections::HashSet<u32> =
+            self.labelled_images(&self.labels).iter().map(|one| one.group).collect();
+        self.labelled_images(&self.truths)
+            .into_iter()
+            .filter(|labelled_image| !taught.contains(&labelled_image.group))
+            .collect()
     }
 }

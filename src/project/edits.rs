@@ -1,6 +1,7 @@
 //! The records that each of a person's gestures comes to.
 
-use super::{Class, ClassId, Document, ImageEntry, ImageId, Label, Layer, Origin, Record, Settings};
+use super::{Document, ImageEntry, ImageId, Record, Settings};
+use crate::labels::{Class, ClassId, Label, Layer, Origin};
 use std::sync::Arc;
 
 /// What happens to the pixels under a gesture.

@@ -2,8 +2,11 @@
 //!
 //! These types are the format, described in `docs/formats.md`. Changing one needs a new [`VERSION`] and a migration.
 
-use super::{Class, Document, FileId, IGNORED, ImageEntry, ImageId, Label, Layer, Origin, Record};
+use super::saved_painting::SavedPainting;
+use super::saved_settings::SavedSettings;
+use super::{Document, FileId, ImageEntry, ImageId, Record};
 use crate::imaging::{Header, MAX_PIXELS};
+use crate::labels::{Class, IGNORED, Label, Layer, Origin};
 use crate::{Context, Result, ensure, error};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -59,8 +62,8 @@ fn layer_json(layer: &Layer) -> String {
 pub fn encode(record: &Record) -> (String, Option<String>) {
     let key = |folder: &str, id: &ImageId| format!("{folder}/{}-{}", id.file, id.page);
     match record {
-        Record::Settings(settings) => ("settings".into(), Some(json(settings))),
-        Record::Painted(painted) => ("painted".into(), painted.as_ref().map(json)),
+        Record::Settings(settings) => ("settings".into(), Some(json(&SavedSettings::of(settings)))),
+        Record::Painted(painted) => ("painted".into(), painted.as_ref().map(|map| json(&SavedPainting::of(map)))),
         Record::Classes(classes) => {
             let saved =
                 classes.iter().map(|class| SavedClass { id: class.id, name: class.name.clone(), colour: class.hex() });
@@ -106,8 +109,8 @@ fn decode(key: &str, text: &str) -> Result<Record> {
         Some(ImageId { file: FileId::from_hex(file)?, page: page.parse().ok()? })
     };
     Ok(match (folder, id()) {
-        ("settings", _) => Record::Settings(parse(text)?),
-        ("painted", _) => Record::Painted(Some(parse(text)?)),
+        ("settings", _) => Record::Settings(parse::<SavedSettings>(text)?.restore().about("damaged")?.into()),
+        ("painted", _) => Record::Painted(Some(parse::<SavedPainting>(text)?.restore().about("damaged")?.into())),
         ("classes", _) => {
             let class =
                 |SavedClass { id, name, colour }| Some(Class { id, name, colour: Class::parse_colour(&colour)? });
@@ -134,7 +137,7 @@ pub fn decode_document(saved: impl IntoIterator<Item = (String, String)>) -> Res
     let document = Document::from_records(records.collect::<Result<Vec<_>>>()?);
     let known: std::collections::HashSet<_> = document.classes.iter().map(|class| class.id).chain([IGNORED]).collect();
     ensure!(known.len() == document.classes.len() + 1, "damaged: two classes share an id");
-    document.settings.recipe.check()?;
+    document.settings.config.check()?;
     for (id, layer) in document.labels.iter().chain(&document.truths) {
         let entry = document.images.get(id).ok_or_else(|| error!("damaged: there are labels for a missing image"))?;
         let strips = layer.strips();
@@ -150,9 +153,9 @@ pub fn decode_document(saved: impl IntoIterator<Item = (String, String)>) -> Res
         );
     }
     if let Some(map) = &document.painted {
-        let fits = map.recipe.check().is_ok()
-            && map.atlas.fits(&map.recipe)
-            && map.classes.len() == map.atlas.som.lattice.nodes();
+        let fits = map.config.check().is_ok()
+            && map.fitted_som.fits(&map.config)
+            && map.classes.len() == map.fitted_som.som.lattice.nodes();
         ensure!(fits && map.classes.iter().flatten().all(|class| known.contains(class)), "damaged: the painted map");
     }
     Ok(document)

@@ -1,7 +1,8 @@
 //! Keeps an edit from leaving labels of an image or a class that is gone, which no saved project may hold.
 //! Work that ends late can bring such an edit about, and so can undoing past an image that was set aside.
 
-use super::{ClassId, Document, Edit, IGNORED, ImageId, Layer, Record};
+use super::{Document, Edit, ImageId, Record};
+use crate::labels::{ClassId, IGNORED, Layer};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
 use crate::reference;
 use crate::support::*;
-use textonic::Named;
+use strum::VariantArray;
 use textonic::classify::{Classifier, Coding, Decoding, Examples, Method, Options, Svm};
 use textonic::math::{self, Distance, Matrix};
 
@@ -13,11 +13,11 @@ fn labels_of(probabilities: &Matrix) -> Vec<u16> {
 }
 
 fn every_kind() -> impl Iterator<Item = Options> {
-    let plain = Method::ALL.iter().map(|&classifier| Options { classifier, ..Options::default() });
-    let by_distance = itertools::iproduct!([Method::Knn, Method::Som, Method::Svm], Distance::ALL)
+    let plain = Method::VARIANTS.iter().map(|&classifier| Options { classifier, ..Options::default() });
+    let by_distance = itertools::iproduct!([Method::Knn, Method::Som, Method::Svm], Distance::VARIANTS)
         .map(|(classifier, &distance)| Options { classifier, distance: Some(distance), ..Options::default() });
     plain.chain(by_distance).chain(
-        itertools::iproduct!(Coding::ALL, Decoding::ALL).map(|(&coding, &decoding)| Options {
+        itertools::iproduct!(Coding::VARIANTS, Decoding::VARIANTS).map(|(&coding, &decoding)| Options {
             classifier: Method::Svm,
             coding,
             decoding,

@@ -1,12 +1,13 @@
 use crate::support::*;
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use textonic::exchange::archive::{self, ProjectFile};
 use textonic::exchange::bundle::{Bundle, BundleWriter};
+use textonic::features::{Crop, FeatureConfig, Scale};
 use textonic::imaging::Plane;
+use textonic::labels::{Class, Label, Layer, Origin};
 use textonic::math::Random;
-use textonic::model::{Crop, Recipe, Scale};
-use textonic::project::archive::{self, ProjectFile};
-use textonic::project::{Class, Document, Edit, History, Label, Layer, Origin, Paint, Record, format};
+use textonic::project::{Document, Edit, History, Paint, Record, format};
 
 const SIZE: (usize, usize) = (23, 17);
 
@@ -28,7 +29,7 @@ fn random_edits_undos_and_reloads_match_plain_pixels() {
     for seed in 0..20 {
         let mut random = Random::new(seed);
         let (mut document, _) =
-            project(recipe("riu2:8,1", Some(5)), (0..2).map(|image| (noise(SIZE.0, SIZE.1, image), Layer::default())));
+            project(config("riu2:8,1", Some(5)), (0..2).map(|image| (noise(SIZE.0, SIZE.1, image), Layer::default())));
         document.classes = (0..3).map(|id| Class::new(id, id.to_string(), &[])).collect();
         let mut history = History::default();
         let mut storage = BTreeMap::new();
@@ -109,24 +110,24 @@ fn a_stroke_covers_the_pixels_near_its_line() {
 
 #[test]
 fn labels_survive_a_change_of_patch_size_scale_and_unit() {
-    let layout = |recipe: Recipe| recipe.layout(100, 60);
-    let odd = layout(Recipe { scale: Scale::Fit(33), crop: Crop([7, 0, 3, 9]), ..recipe("auto", Some(4)) });
+    let layout = |config: FeatureConfig| config.layout(100, 60);
+    let odd = layout(FeatureConfig { scale: Scale::Fit(33), crop: Crop([7, 0, 3, 9]), ..config("auto", Some(4)) });
     let labels: Vec<_> =
         (0..odd.grid.count()).map(|patch| (patch % 3 > 0).then_some(Label::direct(patch as u16 % 5))).collect();
     assert_eq!(Layer::from_patches(&odd, |patch| labels[patch]).patch_labels(&odd), labels);
 
     let left =
-        Layer::from_patches(&layout(recipe("auto", Some(20))), |patch| Some(Label::direct(u16::from(patch % 5 < 3))));
+        Layer::from_patches(&layout(config("auto", Some(20))), |patch| Some(Label::direct(u16::from(patch % 5 < 3))));
     assert_eq!(
-        left.patch_labels(&layout(recipe("auto", Some(50)))),
+        left.patch_labels(&layout(config("auto", Some(50)))),
         [1, 0, 1, 0].map(|class| Some(Label::direct(class)))
     );
-    assert_eq!(left.patch_labels(&layout(Recipe::default())), [Some(Label::direct(1))]);
+    assert_eq!(left.patch_labels(&layout(FeatureConfig::default())), [Some(Label::direct(1))]);
 }
 
 #[test]
 fn removing_a_class_leaves_no_trace_of_it() {
-    let (mut document, _) = project(recipe("auto", Some(8)), [crate::models::labelled_mosaic(0)]);
+    let (mut document, _) = project(config("auto", Some(8)), [crate::models::labelled_mosaic(0)]);
     let original = document.clone();
     let undo =
         document.apply(&Edit::new("", [document.remove_class(2, None), document.remove_class(2, None)].concat()));
@@ -147,7 +148,10 @@ pub const FIRST_VERSION: &[u8] = include_bytes!("../fixtures/version-1.textonic-
 #[test]
 fn the_first_project_format_opens_whole() {
     let document = open(FIRST_VERSION).unwrap();
-    assert_eq!((document.images.len(), document.truths.len(), document.settings.recipe.patch), (2, 1, Some(8)));
+    assert_eq!(
+        (document.images.len(), document.truths.len(), document.settings.config.unit.patch_side()),
+        (2, 1, Some(8))
+    );
     assert_eq!(
         document.classes.iter().map(|class| (class.id, class.name.as_str())).collect::<Vec<_>>(),
         [(2, "kind 2"), (6, "kind 6")]

@@ -5,7 +5,7 @@ use textonic::exchange::names::{self, Finder};
 use textonic::exchange::{legend, renders, table};
 use textonic::imaging::mask::{self, MaskValue};
 use textonic::imaging::{Picture, Plane, Samples, encode_png};
-use textonic::project::Class;
+use textonic::labels::Class;
 
 fn pairs(bytes: &[u8]) -> textonic::Result<Vec<(String, String)>> {
     Ok(LabelTable::parse(&textonic::text::decode(bytes)?)?.rows.into_iter().map(|row| (row.image, row.value)).collect())
@@ -131,7 +131,7 @@ fn an_exported_mask_imports_exactly() {
 fn a_class_name_typed_in_another_way_is_the_same_class() {
     let mut classes = Vec::new();
     let names = ["Gre\u{300}s", "grès", " GRÈS. ", "ｇｒèｓ", "gres"];
-    assert_eq!(names.map(|name| textonic::project::find_or_add_class(&mut classes, name)), [1, 1, 1, 1, 2]);
+    assert_eq!(names.map(|name| textonic::labels::find_or_add_class(&mut classes, name)), [1, 1, 1, 1, 2]);
     assert_eq!(classes[0].name, "Grès");
 }
 

@@ -52,7 +52,7 @@ fn bins_follow_from_the_mapping_and_the_neighbours() {
     for (spec, dims) in
         sizes.into_iter().chain([("u2:8,1 centiles", 74), ("windows", 162), ("cs:8,1", 16), ("opp-riu2:8,1", 60)])
     {
-        assert_eq!(recipe(spec, Some(20)).features_of(&noise(50, 30, 0)).unwrap().dim(), (3 * 2, dims), "{spec}");
+        assert_eq!(config(spec, Some(20)).features_of(&noise(50, 30, 0)).unwrap().dim(), (3 * 2, dims), "{spec}");
     }
 }
 
@@ -66,7 +66,7 @@ fn every_constant_image_gives_all_ones() {
         flat(Samples::F32(vec![-0.1; 63])),
     ] {
         for (spec, all_ones) in [("raw:8,1", 255), ("riu2:24,3", 24), ("riu2:16,2.5,1.5", 16), ("u2:8,1", 57)] {
-            assert_eq!(recipe(spec, None).features_of(&picture).unwrap()[(0, all_ones)], 1.0, "{spec}");
+            assert_eq!(config(spec, None).features_of(&picture).unwrap()[(0, all_ones)], 1.0, "{spec}");
         }
     }
 }
@@ -75,7 +75,7 @@ fn every_constant_image_gives_all_ones() {
 fn the_thesis_example_has_code_149_and_contrast_4() {
     let picture = grey(5, 5, |x, y| [[7, 3, 5], [6, 4, 1], [3, 2, 8]][y.clamp(1, 3) - 1][x.clamp(1, 3) - 1]);
     let cells =
-        textonic::features::Cells { columns: std::iter::once(2..3).collect(), rows: std::iter::once(2..3).collect() };
+        textonic::labels::Cells { columns: std::iter::once(2..3).collect(), rows: std::iter::once(2..3).collect() };
     let histogram = "lbpc".parse::<FeatureSpec>().unwrap().extract(&picture, None, &cells, None).unwrap();
     assert_eq!(histogram[(0, 149 * 8 + 2)], 1.0, "4.25 lies in the bin from 4 to 8");
 }
@@ -85,7 +85,7 @@ fn a_tile_has_the_features_that_it_has_in_the_whole() {
     let whole = noise(192, 192, 1);
     let tile = whole.cropped(Rect { x: 32, y: 64, width: 96, height: 96 });
     for spec in ["riu2:8,1+24,3", "u2:16,2,1.5~2", "cs:8,2", "lbpc centiles"] {
-        let [whole, tile] = [&whole, &tile].map(|picture| recipe(spec, Some(32)).features_of(picture).unwrap());
+        let [whole, tile] = [&whole, &tile].map(|picture| config(spec, Some(32)).features_of(picture).unwrap());
         assert_eq!(math::row(&whole, 3 * 6 + 2), math::row(&tile, 4), "{spec}");
     }
 }
@@ -101,7 +101,7 @@ fn depth_does_not_change_the_features() {
             .unwrap();
     for spec in ["riu2:8,1+16,2", "centiles", "material"] {
         let [expected, of_words, of_floats] =
-            [&bytes, &words, &floats].map(|picture| recipe(spec, None).features_of(picture).unwrap());
+            [&bytes, &words, &floats].map(|picture| config(spec, None).features_of(picture).unwrap());
         assert_close(&of_words, &expected, 1e-3);
         assert_close(&of_floats, &expected, 1e-2);
     }
@@ -113,7 +113,7 @@ fn faint_texture_in_sixteen_bits_is_kept() {
     let faint =
         Picture::new(64, 64, Samples::U16(bytes_of(&loud).iter().map(|&byte| 30_720 + u16::from(byte)).collect()))
             .unwrap();
-    assert_eq!(recipe("u2:16,2", None).features_of(&faint), recipe("u2:16,2", None).features_of(&loud));
+    assert_eq!(config("u2:16,2", None).features_of(&faint), config("u2:16,2", None).features_of(&loud));
     assert_eq!(faint.intensity_range(), Some(IntensityRange { black: 0.0, white: 32767.0 }));
 }
 
@@ -125,13 +125,13 @@ fn missing_values_and_hot_pixels_do_not_spoil_a_float_image() {
     holed[5] = 1e20;
     let [clean, holed] = [clean, holed].map(|values| Picture::new(128, 128, Samples::F32(values)).unwrap());
     assert_close(
-        &recipe("riu2:8,1", None).features_of(&holed).unwrap(),
-        &recipe("riu2:8,1", None).features_of(&clean).unwrap(),
+        &config("riu2:8,1", None).features_of(&holed).unwrap(),
+        &config("riu2:8,1", None).features_of(&clean).unwrap(),
         0.02,
     );
     for preset in PRESETS {
         assert!(
-            recipe(preset.spec, Some(32)).features_of(&holed).unwrap().iter().all(|value| value.is_finite()),
+            config(preset.spec, Some(32)).features_of(&holed).unwrap().iter().all(|value| value.is_finite()),
             "{}",
             preset.spec
         );
@@ -143,8 +143,8 @@ fn centiles_and_opponent_codes_follow_their_definitions() {
     let ramp = Picture::new(100, 1, Samples::U8((0..100).flat_map(|x| [x, 200, 2 * x]).collect())).unwrap();
     let expected =
         [10, 30, 50, 70, 90, 200, 200, 200, 200, 200, 20, 60, 100, 140, 180].map(|level| level as f32 / 255.0);
-    assert_close(&recipe("centiles", None).features_of(&ramp).unwrap(), &expected, 1e-6);
-    let opponent = recipe("opp-riu2:8,1", None).features_of(&ramp).unwrap();
+    assert_close(&config("centiles", None).features_of(&ramp).unwrap(), &expected, 1e-6);
+    let opponent = config("opp-riu2:8,1", None).features_of(&ramp).unwrap();
     assert_eq!(
         (opponent[(0, 30 + 8)], opponent[(0, 50)]),
         (1.0, 1.0),
@@ -157,9 +157,9 @@ fn every_preset_takes_any_size_of_image() {
     for (preset, (width, height), patch) in
         itertools::iproduct!(&PRESETS, [(1, 1), (2, 70), (70, 1), (3, 3), (67, 65)], [None, Some(2), Some(24)])
     {
-        let recipe = recipe(preset.spec, patch);
-        let rows = recipe.features_of(&noise(width, height, 3)).unwrap();
-        assert_eq!(rows.dim(), (recipe.layout(width, height).grid.count(), recipe.spec().dims()));
+        let config = config(preset.spec, patch);
+        let rows = config.features_of(&noise(width, height, 3)).unwrap();
+        assert_eq!(rows.dim(), (config.layout(width, height).grid.count(), config.spec().dims()));
         assert!(rows.iter().all(|value| value.is_finite()), "{} on {width}x{height}", preset.spec);
     }
 }

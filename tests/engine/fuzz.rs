@@ -2,12 +2,15 @@
 
 use crate::documents::{FIRST_VERSION, open};
 use crate::support::*;
+use strum::VariantArray;
 use textonic::exchange::label_table::LabelTable;
+use textonic::features::FeatureConfig;
 use textonic::features::{FeatureSpec, PRESETS};
+use textonic::imaging;
 use textonic::math::Random;
-use textonic::model::{Course, Effort, Model, Recipe};
+use textonic::model::Model;
 use textonic::project::format;
-use textonic::{Named, imaging};
+use textonic::train::Effort;
 
 /// Calls `read` on copies of `clean` with a few bytes changed, cut out or repeated, mostly near the two ends.
 fn fuzz(clean: &[u8], alphabet: &[u8], read: impl Fn(&[u8])) {
@@ -32,7 +35,7 @@ fn feature_specs() {
         fuzz(preset.spec.as_bytes(), b"0123456789,.+:~ -e", |bytes| {
             if let Ok(features) = String::from_utf8_lossy(bytes).parse::<FeatureSpec>() {
                 assert_eq!(features.to_string().parse().as_ref(), Ok(&features));
-                Recipe { features, ..Recipe::default() }.features_of(&noise(5, 4, 0)).unwrap();
+                FeatureConfig { features, ..FeatureConfig::default() }.features_of(&noise(5, 4, 0)).unwrap();
             }
         });
     }
@@ -68,9 +71,13 @@ fn project_files_and_their_records() {
             let pairs = records.iter().map(|(key, text)| {
                 (key.clone(), if key == damaged { String::from_utf8_lossy(bytes).into() } else { text.clone() })
             });
-            for lesson in format::decode_document(pairs).iter().flat_map(|document| document.lessons(&document.labels))
+            for labelled_image in
+                format::decode_document(pairs).iter().flat_map(|document| document.labelled_images(&document.labels))
             {
-                assert_eq!(lesson.layer.patch_labels(&lesson.layout).len(), lesson.layout.grid.count());
+                assert_eq!(
+                    labelled_image.layer.patch_labels(&labelled_image.layout).len(),
+                    labelled_image.layout.grid.count()
+                );
             }
         });
     }
@@ -78,11 +85,11 @@ fn project_files_and_their_records() {
 
 #[test]
 fn model_files_even_with_a_checksum_that_fits() {
-    let (document, descriptions) = project(recipe("riu2:4,1", Some(32)), (0..2).map(crate::models::labelled_mosaic));
-    for &classifier in textonic::classify::Method::ALL {
-        let mut course = Course::of(&document);
-        course.options.classifier.classifier = classifier;
-        let clean = course.train(&descriptions, Effort::Full).unwrap().model.to_bytes();
+    let (document, all_features) = project(config("riu2:4,1", Some(32)), (0..2).map(crate::models::labelled_mosaic));
+    for &classifier in textonic::classify::Method::VARIANTS {
+        let mut training_spec = document.training_spec();
+        training_spec.options.classifier.classifier = classifier;
+        let clean = training_spec.train(&all_features, Effort::Full).unwrap().model.to_bytes();
         fuzz(&clean, &[0, 1, 2, 0x7F, 0x80, 255], |bytes| {
             assert!(
                 bytes == clean || bytes.get(12..) == clean.get(12..) || Model::from_bytes(bytes).is_err(),
@@ -92,9 +99,9 @@ fn model_files_even_with_a_checksum_that_fits() {
             if let Ok(model) =
                 Model::from_bytes(&[&clean[..12], &xxhash_rust::xxh3::xxh3_64(body).to_le_bytes(), body].concat())
             {
-                let description =
-                    model.recipe.describe(&noise(40, 40, 0), textonic::model::Purpose::Answering).unwrap();
-                model.examine(&description, &|| Ok(noise(40, 40, 0)), (40, 40), true).unwrap();
+                let image_features =
+                    model.config.extract(&noise(40, 40, 0), textonic::features::Purpose::Answering).unwrap();
+                model.examine(&image_features, &|| Ok(noise(40, 40, 0)), (40, 40), true).unwrap();
             }
         });
     }

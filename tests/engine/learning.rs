@@ -1,20 +1,24 @@
 use crate::models::labelled_mosaic;
 use crate::support::*;
-use textonic::Named;
+use strum::VariantArray;
 use textonic::classify::{Classifier, Examples, Method, Options};
+use textonic::features::FeatureConfig;
+use textonic::labels::{Label, Layer, Origin};
+use textonic::labels::{PatchRef, SampleIndex};
 use textonic::learn::active::{Question, Step};
 use textonic::learn::confusion::{Confusion, interval};
-use textonic::learn::keyframes::{self, Selection};
-use textonic::learn::{cotraining, evaluation, proposals, ranking, sffs};
+use textonic::learn::{cotraining, evaluation, proposals, ranking};
 use textonic::math::{self, Distance, Matrix, Random};
-use textonic::model::{Catalog, Course, Place, Recipe};
-use textonic::project::{Document, Label, Layer, MapSettings, Origin};
+use textonic::project::Document;
+use textonic::train::MapSettings;
+use textonic::train::keyframes::{self, Selection};
+use textonic::train::sffs;
 
 fn cross_validate(
     document: &Document,
-    source: &dyn textonic::model::Source,
+    source: &dyn textonic::features::FeatureSource,
 ) -> textonic::Result<evaluation::Evaluation> {
-    textonic::learn::cross_validation::run(&Course::of(document), source, &|_| {
+    textonic::learn::cross_validation::run(&document.training_spec(), source, &|_| {
         unreachable!("only discs read originals")
     })
 }
@@ -37,11 +41,11 @@ fn near_copies_in_one_group_cannot_vouch_for_each_other() {
     let frames = (0..72).map(|frame| {
         whole_label(Texture::new(0, frame / 3).picture(48, 0.001 * frame as f32, 1.0), (frame / 3 % 2) as u16)
     });
-    let (mut document, descriptions) = project(Recipe::default(), frames);
+    let (mut document, all_features) = project(FeatureConfig::default(), frames);
     document.settings.training.classifier = Options { classifier: Method::Knn, k: 1, ..Options::default() };
-    assert!(cross_validate(&document, &descriptions).unwrap().direct.accuracy().unwrap() > 0.85);
+    assert!(cross_validate(&document, &all_features).unwrap().direct.accuracy().unwrap() > 0.85);
     document.images.values_mut().enumerate().for_each(|(frame, entry)| entry.group = Some((frame / 3).to_string()));
-    assert!(cross_validate(&document, &descriptions).unwrap().direct.accuracy().unwrap() < 0.7);
+    assert!(cross_validate(&document, &all_features).unwrap().direct.accuracy().unwrap() < 0.7);
 }
 
 #[test]
@@ -53,15 +57,15 @@ fn only_direct_labels_count_as_accuracy_and_suggestions_as_nothing() {
             Layer::filled(64, 64, Some(Label { class: (seed / 8) as u16, origin: origins[seed % 4] })),
         )
     });
-    let (document, descriptions) = project(Recipe::default(), images);
-    let evaluation = cross_validate(&document, &descriptions).unwrap();
+    let (document, all_features) = project(FeatureConfig::default(), images);
+    let evaluation = cross_validate(&document, &all_features).unwrap();
     assert_eq!((evaluation.direct.total(), evaluation.by_cluster.total()), (4, 8));
 }
 
 #[test]
 fn a_single_image_is_tested_by_regions_and_says_so() {
-    let (document, descriptions) = project(recipe("auto", Some(8)), [labelled_mosaic(0)]);
-    let evaluation = cross_validate(&document, &descriptions).unwrap();
+    let (document, all_features) = project(config("auto", Some(8)), [labelled_mosaic(0)]);
+    let evaluation = cross_validate(&document, &all_features).unwrap();
     assert!(evaluation.method.contains("regions") && evaluation.direct.accuracy().unwrap() > 0.75);
     assert_eq!(evaluation.direct.total(), 192 * 128);
 }
@@ -70,7 +74,7 @@ fn a_single_image_is_tested_by_regions_and_says_so() {
 fn keyframes_cover_each_look_of_a_class() {
     let (rows, looks) = clusters(6, 30, 16, 0.15, 0);
     let examples = Examples::new(rows, looks.iter().map(|look| look % 2).collect());
-    for &selection in Selection::ALL {
+    for &selection in Selection::VARIANTS {
         let chosen = keyframes::select(&examples, 4, selection, Distance::LogLikelihood, 0).unwrap();
         let classifier = Classifier::fit(
             &examples.select(&chosen),
@@ -91,26 +95,26 @@ fn sffs_finds_two_bins_that_only_tell_together() {
     assert_eq!(sffs::select(&Examples::new(rows.clone(), labels), 2, false), [3, 17]);
 }
 
-fn with_one_stroke() -> (Document, Vec<std::sync::Arc<textonic::model::Description>>, Vec<Place>, impl Fn(Place) -> u16)
-{
+fn with_one_stroke()
+-> (Document, Vec<std::sync::Arc<textonic::features::ImageFeatures>>, Vec<PatchRef>, impl Fn(PatchRef) -> u16) {
     let stroke = Layer::from_stroke(192, 128, &[[0.0, 60.0], [192.0, 60.0]], 8.0, Label::direct(0));
     let images = (0..3).map(labelled_mosaic).enumerate().map(|(index, (picture, dense))| {
         (picture, dense.combine(&stroke, |label, on| on.and(label).filter(|_| index == 0)))
     });
-    let (document, descriptions) = project(recipe("auto", Some(8)), images);
-    let catalog = Catalog::new(descriptions.iter().map(|one| one.layout).collect()).unwrap();
+    let (document, all_features) = project(config("auto", Some(8)), images);
+    let sample_index = SampleIndex::new(all_features.iter().map(|one| one.layout).collect()).unwrap();
     let truths: Vec<_> =
-        (0..3).map(|image| labelled_mosaic(image as u64).1.patch_labels(&catalog.layouts[image])).collect();
-    (document, descriptions, catalog.places(&catalog.all()[384..]), move |place: Place| {
-        truths[place.image as usize][place.patch as usize].unwrap().class
+        (0..3).map(|image| labelled_mosaic(image as u64).1.patch_labels(&sample_index.layouts[image])).collect();
+    (document, all_features, sample_index.patch_refs(&sample_index.all()[384..]), move |patch_ref: PatchRef| {
+        truths[patch_ref.image as usize][patch_ref.patch as usize].unwrap().class
     })
 }
 
 #[test]
 fn co_training_labels_easy_samples_rightly() {
-    let (document, descriptions, unlabelled, truth) = with_one_stroke();
-    let easy = cotraining::label_easy(&Course::of(&document), &descriptions, &unlabelled, None).unwrap();
-    assert!(easy.len() > 80 && easy.iter().filter(|(place, class)| truth(*place) != *class).count() <= 1);
+    let (document, all_features, unlabelled, truth) = with_one_stroke();
+    let easy = cotraining::label_easy(&document.training_spec(), &all_features, &unlabelled, None).unwrap();
+    assert!(easy.len() > 80 && easy.iter().filter(|(patch_ref, class)| truth(*patch_ref) != *class).count() <= 1);
     assert_eq!(
         cotraining::choose(&[[(0, 0.1), (1, 0.9)], [(0, 0.8), (1, 0.2)]], 2, None),
         [(0, 0), (1, 1)],
@@ -120,17 +124,17 @@ fn co_training_labels_easy_samples_rightly() {
 
 #[test]
 fn active_learning_asks_about_the_borders() {
-    let (mut document, descriptions, candidates, truth) = with_one_stroke();
-    let is_on_a_border = |place: &&Place| {
-        [place.patch.saturating_sub(1), (place.patch + 1).min(383)]
+    let (mut document, all_features, candidates, truth) = with_one_stroke();
+    let is_on_a_border = |patch_ref: &&PatchRef| {
+        [patch_ref.patch.saturating_sub(1), (patch_ref.patch + 1).min(383)]
             .iter()
-            .any(|&patch| truth(Place { patch, ..**place }) != truth(**place))
+            .any(|&patch| truth(PatchRef { patch, ..**patch_ref }) != truth(**patch_ref))
     };
     let usual = candidates.iter().filter(is_on_a_border).count() as f32 / candidates.len() as f32;
     for classifier in [Method::Auto, Method::Svm] {
         document.settings.training.classifier.classifier = classifier;
         let question =
-            Question::doubtful(&Course::of(&document), &descriptions, &candidates, &MapSettings::default(), None)
+            Question::doubtful(&document.training_spec(), &all_features, &candidates, &MapSettings::default(), None)
                 .unwrap();
         let asked = question.members.iter().map(|&index| &candidates[index]).filter(is_on_a_border).count() as f32
             / question.members.len() as f32;
@@ -163,12 +167,13 @@ fn search_scores_drop_faint_and_small_regions() {
 
 #[test]
 fn a_round_takes_as_many_samples_as_asked_for() {
-    let (document, descriptions, candidates, _) = with_one_stroke();
-    let course = Course::of(&document);
-    let question = Question::doubtful(&course, &descriptions, &candidates, &MapSettings::default(), Some(50)).unwrap();
+    let (document, all_features, candidates, _) = with_one_stroke();
+    let training_spec = document.training_spec();
+    let question =
+        Question::doubtful(&training_spec, &all_features, &candidates, &MapSettings::default(), Some(50)).unwrap();
     assert_eq!(question.members.len(), 50);
     assert!(question.winners.iter().all(|winner| question.nodes.contains(&(winner.index as usize))));
-    let easy = cotraining::label_easy(&course, &descriptions, &candidates, Some(50)).unwrap();
+    let easy = cotraining::label_easy(&training_spec, &all_features, &candidates, Some(50)).unwrap();
     assert!((50..=52).contains(&easy.len()), "each class's part is rounded up");
 }
 
@@ -187,9 +192,9 @@ fn sffs_chooses_also_when_each_class_is_one_image() {
 #[test]
 fn a_painted_map_is_tested_once_and_not_called_cross_validated() {
     let painted = crate::documents::open(crate::documents::FIRST_VERSION).unwrap();
-    let (mut document, descriptions) = project(painted.settings.recipe.clone(), (0..3).map(labelled_mosaic));
+    let (mut document, all_features) = project(painted.settings.config.clone(), (0..3).map(labelled_mosaic));
     document.painted = painted.painted;
-    let evaluation = cross_validate(&document, &descriptions).unwrap();
+    let evaluation = cross_validate(&document, &all_features).unwrap();
     assert!(evaluation.method.starts_with("The painted map"), "{}", evaluation.method);
     assert_eq!(evaluation.direct.total(), 3 * 192 * 128);
 }

@@ -1,6 +1,6 @@
 use crate::reference;
 use crate::support::*;
-use textonic::Named;
+use strum::VariantArray;
 use textonic::maps::isomap::Point;
 use textonic::maps::trials;
 use textonic::maps::{
@@ -24,7 +24,7 @@ fn every_kind_of_som_unfolds_over_a_rectangle() {
     let mut random = Random::new(0);
     let samples = Matrix::from_shape_fn((1500, 2), |(_, axis)| random.unit() * [11.0, 7.0][axis]);
     for (&grid, &start, &neighbourhood, &training) in
-        itertools::iproduct!(Topology::ALL, Start::ALL, Kernel::ALL, Training::ALL)
+        itertools::iproduct!(Topology::VARIANTS, Start::VARIANTS, Kernel::VARIANTS, Training::VARIANTS)
     {
         let options = SomOptions {
             width: 11,
@@ -48,7 +48,7 @@ fn every_kind_of_som_unfolds_over_a_rectangle() {
 #[test]
 fn nodes_stay_histograms_and_separate_clusters_under_every_distance() {
     let (samples, labels) = clusters(4, 100, 12, 0.2, 0);
-    for (&distance, &training) in itertools::iproduct!(Distance::ALL, Training::ALL) {
+    for (&distance, &training) in itertools::iproduct!(Distance::VARIANTS, Training::VARIANTS) {
         let som =
             Som::fit(samples.view(), &SomOptions { width: 6, height: 5, distance, training, ..SomOptions::default() })
                 .unwrap();

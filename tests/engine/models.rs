@@ -1,9 +1,11 @@
 use crate::support::*;
-use textonic::Named;
+use strum::VariantArray;
 use textonic::classify::Method;
+use textonic::features::{Crop, FeatureConfig, Scale};
 use textonic::imaging::{Picture, Samples};
-use textonic::model::{Answer, Course, Crop, Detail, Effort, Model, Recipe, Scale, Verdict};
-use textonic::project::{IGNORED, Label, Layer, Origin};
+use textonic::labels::{IGNORED, Label, Layer, Origin};
+use textonic::model::{Answer, Detail, Model, Verdict};
+use textonic::train::{Effort, TrainingSpec};
 
 fn verdict(model: &Model, picture: &Picture) -> Verdict {
     let Ok(Answer::Class(verdict)) = model.classify(picture) else { panic!("expected a class") };
@@ -17,19 +19,19 @@ fn mask(model: &Model, picture: &Picture) -> Vec<u8> {
 }
 
 fn train(
-    recipe: Recipe,
+    config: FeatureConfig,
     images: impl IntoIterator<Item = (Picture, Layer)>,
-    change: impl FnOnce(&mut Course),
+    change: impl FnOnce(&mut TrainingSpec),
 ) -> Model {
-    let (document, descriptions) = project(recipe, images);
-    let mut course = Course::of(&document);
-    change(&mut course);
-    Model::from_bytes(&course.train(&descriptions, Effort::Full).unwrap().model.to_bytes()).unwrap()
+    let (document, all_features) = project(config, images);
+    let mut training_spec = document.training_spec();
+    change(&mut training_spec);
+    Model::from_bytes(&training_spec.train(&all_features, Effort::Full).unwrap().model.to_bytes()).unwrap()
 }
 
 fn of_textures(kinds: usize, each: u64) -> Model {
     train(
-        Recipe::default(),
+        FeatureConfig::default(),
         itertools::iproduct!(0..kinds, 0..each).map(|(kind, seed)| whole_label(texture(kind, seed), kind as u16)),
         |_| (),
     )
@@ -75,7 +77,9 @@ fn colour_is_used_where_texture_cannot_tell() {
     };
     for method in [Method::Auto, Method::Knn, Method::Svm] {
         let images = (0..24).map(|seed| whole_label(tinted(seed as u16 % 2, seed), seed as u16 % 2));
-        let model = train(Recipe::default(), images, |course| course.options.classifier.classifier = method);
+        let model = train(FeatureConfig::default(), images, |training_spec| {
+            training_spec.options.classifier.classifier = method
+        });
         let is_right = |seed: u64| verdict(&model, &tinted(seed as u16 % 2, seed)).class == seed as usize % 2;
         assert!((50..60).all(is_right), "{method}");
     }
@@ -83,9 +87,9 @@ fn colour_is_used_where_texture_cannot_tell() {
 
 #[test]
 fn every_detail_segments_a_new_mosaic_and_keeps_the_ids() {
-    let accuracies = Detail::ALL.iter().map(|&detail| {
-        accuracy_on_a_new_mosaic(&train(recipe("auto", Some(8)), (0..4).map(labelled_mosaic), |course| {
-            course.options.detail = detail
+    let accuracies = Detail::VARIANTS.iter().map(|&detail| {
+        accuracy_on_a_new_mosaic(&train(config("auto", Some(8)), (0..4).map(labelled_mosaic), |training_spec| {
+            training_spec.options.detail = detail
         }))
     });
     let [patches, context, pixels, discs] = accuracies.collect::<Vec<_>>()[..] else { panic!("four details") };
@@ -105,7 +109,8 @@ fn pixel_masks_follow_an_edge_of_colour_that_cuts_through_patches() {
         (Picture::new(grey.width, grey.height, Samples::U8(pixels)).unwrap(), labelled_mosaic(seed).1)
     };
     let [blocks, pixels] = [Detail::Context, Detail::Pixels].map(|detail| {
-        let model = train(recipe("auto", Some(8)), (0..4).map(tinted), |course| course.options.detail = detail);
+        let model =
+            train(config("auto", Some(8)), (0..4).map(tinted), |training_spec| training_spec.options.detail = detail);
         1.0 - share_equal(&mask(&model, &tinted(99).0), &mosaic(99).1.map(|kind| 2 * kind + 2).data)
     });
     assert!(pixels < 0.7 * blocks, "errors: {pixels} against {blocks}");
@@ -115,17 +120,17 @@ fn pixel_masks_follow_an_edge_of_colour_that_cuts_through_patches() {
 fn a_class_with_one_example_does_not_hide_the_unknown() {
     let kinds = [0, 0, 0, 0, 0, 0, 0, 0, 1, 2];
     let images = kinds.into_iter().zip(0..).map(|(kind, seed)| whole_label(texture(kind, seed), kind as u16));
-    let model = train(Recipe::default(), images, |_| ());
+    let model = train(FeatureConfig::default(), images, |_| ());
     assert!(verdict(&model, &grey(64, 64, |x, y| 200 * ((x / 4 + y / 4) % 2) as u8)).unknown);
 }
 
 #[test]
 fn every_classifier_and_the_papers_features_segment_a_mosaic() {
     for (&classifier, (spec, patch)) in
-        itertools::iproduct!(Method::ALL, [("auto", 8), ("riu2:8,1+16,2", 16), ("windows", 16)])
+        itertools::iproduct!(Method::VARIANTS, [("auto", 8), ("riu2:8,1+16,2", 16), ("windows", 16)])
     {
-        let model = train(recipe(spec, Some(patch)), (0..3).map(labelled_mosaic), |course| {
-            course.options.classifier.classifier = classifier
+        let model = train(config(spec, Some(patch)), (0..3).map(labelled_mosaic), |training_spec| {
+            training_spec.options.classifier.classifier = classifier
         });
         assert!(accuracy_on_a_new_mosaic(&model) > 0.8, "{classifier} on {spec}: {}", accuracy_on_a_new_mosaic(&model));
     }
@@ -135,7 +140,7 @@ fn every_classifier_and_the_papers_features_segment_a_mosaic() {
 fn one_thin_stroke_trains() {
     let (picture, dense) = labelled_mosaic(0);
     let stroke = Layer::from_stroke(192, 128, &[[0.0, 50.0], [192.0, 80.0]], 1.0, Label::direct(0));
-    let model = train(recipe("auto", Some(8)), [(picture, dense.combine(&stroke, |label, on| on.and(label)))], |_| ());
+    let model = train(config("auto", Some(8)), [(picture, dense.combine(&stroke, |label, on| on.and(label)))], |_| ());
     assert!(accuracy_on_a_new_mosaic(&model) > 0.85);
 }
 
@@ -151,20 +156,20 @@ fn position_is_used_only_where_it_tells() {
         )
     };
     for (make, is_used) in [(&halves as &dyn Fn(u64) -> (Picture, Layer), true), (&labelled_mosaic, false)] {
-        let (document, descriptions) = project(recipe("auto", Some(8)), (0..9).map(make));
-        let notes = Course::of(&document).train(&descriptions, Effort::Full).unwrap().notes;
+        let (document, all_features) = project(config("auto", Some(8)), (0..9).map(make));
+        let notes = document.training_spec().train(&all_features, Effort::Full).unwrap().notes;
         assert_eq!(notes[0].contains("is used"), is_used, "{notes:?}");
     }
 }
 
 #[test]
 fn a_fitted_model_serves_a_larger_camera_and_its_crop_stays_unlabelled() {
-    let fitted = Recipe { scale: Scale::Fit(192), ..recipe("auto", Some(8)) };
+    let fitted = FeatureConfig { scale: Scale::Fit(192), ..config("auto", Some(8)) };
     let model = train(fitted.clone(), (0..4).map(labelled_mosaic), |_| ());
     let (picture, truth) = mosaic(99);
     let expected = textonic::imaging::Plane::from_fn(768, 512, |x, y| 2 * truth.at(x / 4, y / 4) + 2);
     assert!(share_equal(&mask(&model, &picture.resized(768, 512)), &expected.data) > 0.85);
-    let cropped = train(Recipe { crop: Crop([0, 0, 0, 28]), ..fitted }, (0..2).map(labelled_mosaic), |_| ());
+    let cropped = train(FeatureConfig { crop: Crop([0, 0, 0, 28]), ..fitted }, (0..2).map(labelled_mosaic), |_| ());
     assert_eq!(mask(&cropped, &picture).iter().position(|&id| id == 255), Some(100 * 192));
 }
 
@@ -173,8 +178,9 @@ fn ignored_samples_and_empty_classes_are_left_out() {
     let images = [(0, 3), (1, 7), (2, IGNORED)]
         .into_iter()
         .flat_map(|(kind, class)| (0..3).map(move |seed| whole_label(texture(kind, seed), class)));
-    let model =
-        train(Recipe::default(), images, |course| course.classes.push(textonic::project::Class::new(5, "empty", &[])));
+    let model = train(FeatureConfig::default(), images, |training_spec| {
+        training_spec.classes.push(textonic::labels::Class::new(5, "empty", &[]))
+    });
     assert_eq!(model.classes.iter().map(|class| class.id).collect::<Vec<_>>(), [3, 7]);
 }
 
@@ -183,12 +189,12 @@ fn flat_and_repeated_images_give_a_model() {
     let flat = |level: u8| grey(20, 20, |_, _| level);
     for patch in [None, Some(5)] {
         let model = train(
-            recipe("auto", patch),
+            config("auto", patch),
             [(10, 0), (10, 1), (200, 1), (0, 0)].map(|(level, class)| whole_label(flat(level), class)),
             |_| (),
         );
-        let description = model.recipe.describe(&flat(90), textonic::model::Purpose::Answering).unwrap();
-        assert!(model.probabilities(&description, Detail::Pixels).iter().all(|share| (0.0..=1.0).contains(share)));
+        let image_features = model.config.extract(&flat(90), textonic::features::Purpose::Answering).unwrap();
+        assert!(model.probabilities(&image_features, Detail::Pixels).iter().all(|share| (0.0..=1.0).contains(share)));
     }
 }
 
@@ -197,7 +203,7 @@ fn a_few_corrections_outweigh_a_wrong_cluster() {
     let (picture, dense) = labelled_mosaic(0);
     let by_cluster = dense.map(|label| Some(Label { class: label.class.min(4), origin: Origin::Cluster }));
     let stroke = Layer::from_stroke(192, 128, &[[170.0, 8.0], [160.0, 120.0]], 10.0, Label::direct(6));
-    let model = train(recipe("auto", Some(8)), [(picture.clone(), by_cluster.combine(&stroke, Label::over))], |_| ());
+    let model = train(config("auto", Some(8)), [(picture.clone(), by_cluster.combine(&stroke, Label::over))], |_| ());
     assert_eq!([40, 64, 90].map(|y| mask(&model, &picture)[y * 192 + 165]), [6; 3]);
 }
 
@@ -215,36 +221,37 @@ fn the_first_model_format_still_answers() {
 #[test]
 fn a_classifying_som_has_the_size_asked_for_and_is_the_operators_map() {
     let images = itertools::iproduct!(0..3, 0..12).map(|(kind, seed)| whole_label(texture(kind, seed), kind as u16));
-    let model = train(recipe("u2:8,1", None), images, |course| {
-        course.options.classifier.classifier = Method::Som;
-        course.options.classifier.map = Some((5, 3));
+    let model = train(config("u2:8,1", None), images, |training_spec| {
+        training_spec.options.classifier.classifier = Method::Som;
+        training_spec.options.classifier.map = Some((5, 3));
     });
     let watch = model.watch.as_ref().unwrap();
-    assert_eq!((watch.atlas.som.lattice.width, watch.atlas.som.lattice.height), (5, 3));
+    assert_eq!((watch.fitted_som.som.lattice.width, watch.fitted_som.som.lattice.height), (5, 3));
     for (kind, seed) in itertools::iproduct!(0..4, 50..55) {
         let picture = texture(kind, seed);
-        let description = model.recipe.describe(&picture, textonic::model::Purpose::Answering).unwrap();
-        let (_, sighting) = model.examine(&description, &|| Ok(picture.clone()), (1, 1), true).unwrap();
-        assert_eq!(usize::from(watch.node_classes[sighting.unwrap().node as usize]), verdict(&model, &picture).class);
+        let image_features = model.config.extract(&picture, textonic::features::Purpose::Answering).unwrap();
+        let (_, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), (1, 1), true).unwrap();
+        assert_eq!(usize::from(watch.node_classes[novelty.unwrap().node as usize]), verdict(&model, &picture).class);
     }
 }
 
 #[test]
 fn a_class_in_a_single_image_does_not_stop_the_held_out_choices() {
-    let (mut document, descriptions) = project(recipe("auto", Some(8)), (0..8).map(labelled_mosaic));
-    document.classes.push(textonic::project::Class::new(9, "rare", &[]));
+    let (mut document, all_features) = project(config("auto", Some(8)), (0..8).map(labelled_mosaic));
+    document.classes.push(textonic::labels::Class::new(9, "rare", &[]));
     let spot = Layer::from_stroke(192, 128, &[[20.0, 20.0], [30.0, 20.0]], 8.0, Label::direct(9));
     for image in 0..8 {
-        let mut course = Course::of(&document);
-        course.lessons[image].layer = course.lessons[image].layer.combine(&spot, |old, new| new.or(old)).into();
-        let notes = course.train(&descriptions, Effort::Answers).unwrap().notes;
+        let mut training_spec = document.training_spec();
+        training_spec.labelled_images[image].layer =
+            training_spec.labelled_images[image].layer.combine(&spot, |old, new| new.or(old)).into();
+        let notes = training_spec.train(&all_features, Effort::Answers).unwrap().notes;
         assert!(notes.iter().any(|note| note.contains("held-out")), "in image {image}: {notes:?}");
     }
 }
 
 #[test]
 fn discs_refuse_features_that_are_no_means() {
-    let mut model = train(recipe("u2:8,1 centiles", Some(16)), [labelled_mosaic(0)], |_| ());
+    let mut model = train(config("u2:8,1 centiles", Some(16)), [labelled_mosaic(0)], |_| ());
     model.detail = Detail::Discs;
     assert_refused(model.classify(&mosaic(1).0), "discs cannot be used");
 }
@@ -253,7 +260,7 @@ fn discs_refuse_features_that_are_no_means() {
 fn every_patch_of_a_tiny_photograph_covers_a_pixel() {
     for side in [8, 32, 50, 70, 100] {
         let header = textonic::imaging::Header { width: side, height: side, colour: true, ..Default::default() };
-        let layout = Recipe::propose(&[&header], false).layout(side, side);
+        let layout = FeatureConfig::propose(&[&header], false).layout(side, side);
         let is_empty = |patch: usize| layout.rect(patch).width * layout.rect(patch).height == 0;
         assert!(!(0..layout.grid.count()).any(is_empty), "{side} pixels");
     }

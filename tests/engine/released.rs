@@ -3,10 +3,12 @@
 use crate::support::*;
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use textonic::exchange::archive::ProjectFile;
 use textonic::exchange::bundle::Bundle;
+use textonic::features::Purpose;
 use textonic::imaging::{self, Picture};
-use textonic::model::{Answer, Course, Effort, Model, Purpose};
-use textonic::project::archive::ProjectFile;
+use textonic::model::{Answer, Model};
+use textonic::train::Effort;
 
 /// Processors differ in the last digits of a sum of products.
 const ROUNDING: f32 = 2e-5;
@@ -35,16 +37,16 @@ fn answers<T: serde::de::DeserializeOwned>(name: &str) -> BTreeMap<String, T> {
 }
 
 fn read(model: &Model, picture: &Picture) -> Reading {
-    let description = model.recipe.describe(picture, Purpose::Answering).unwrap();
+    let image_features = model.config.extract(picture, Purpose::Answering).unwrap();
     let size = (picture.width, picture.height);
-    let (answer, sighting) = model.examine(&description, &|| Ok(picture.clone()), size, true).unwrap();
-    let sighting = sighting.unwrap();
+    let (answer, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), size, true).unwrap();
+    let novelty = novelty.unwrap();
     let mask = match answer {
         Answer::Mask(mask) => mask.data.chunk_by(u8::eq).map(|run| (run[0], run.len())).collect(),
         Answer::Class(_) => Vec::new(),
     };
-    let probabilities = model.probabilities(&description, model.detail).into_iter().collect();
-    Reading { probabilities, node: sighting.node, novelty: sighting.strangeness, mask }
+    let probabilities = model.probabilities(&image_features, model.detail).into_iter().collect();
+    Reading { probabilities, node: novelty.node, novelty: novelty.score, mask }
 }
 
 #[track_caller]
@@ -75,11 +77,11 @@ fn the_default_features_keep_their_values() {
     let golden: BTreeMap<String, Vec<f32>> = answers("version-1/features.json");
     let picture = probe("known.png");
     for (name, patch) in [("material", None), ("scene", Some(16))] {
-        let recipe = recipe(name, patch);
-        let description = recipe.describe(&picture, Purpose::Training).unwrap();
-        assert_close(recipe.expand(&description, None).iter(), &golden[name], ROUNDING);
+        let config = config(name, patch);
+        let image_features = config.extract(&picture, Purpose::Training).unwrap();
+        assert_close(config.expand(&image_features, None).iter(), &golden[name], ROUNDING);
         if patch.is_none() {
-            assert_close(&description.turned.unwrap(), &golden["material turned"], ROUNDING);
+            assert_close(&image_features.turned.unwrap(), &golden["material turned"], ROUNDING);
         }
     }
 }
@@ -92,11 +94,11 @@ fn the_painted_map_of_a_version_1_project_is_still_its_classifier() {
     assert_eq!(name, "Painted");
     let describe = |(id, _): (textonic::project::ImageId, _)| {
         let picture = imaging::decode(&file.original(id.file).unwrap(), 0).unwrap();
-        std::sync::Arc::new(document.settings.recipe.describe(&picture, Purpose::Training).unwrap())
+        std::sync::Arc::new(document.settings.config.extract(&picture, Purpose::Training).unwrap())
     };
-    let descriptions: Vec<_> = document.included().map(describe).collect();
+    let all_features: Vec<_> = document.included().map(describe).collect();
     assert!(document.active_painting().is_some());
-    let model = Course::of(&document).train(&descriptions, Effort::Full).unwrap().model;
+    let model = document.training_spec().train(&all_features, Effort::Full).unwrap().model;
     let all: BTreeMap<String, Vec<Reading>> = answers("version-1/models.json");
     assert_answers("the project", &model, &all["scene-painted"]);
 }

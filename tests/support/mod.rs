@@ -2,10 +2,12 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::sync::Arc;
+use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
 use textonic::imaging::{Header, Picture, Plane, Samples};
+use textonic::labels::Unit;
+use textonic::labels::{Class, Label, Layer};
 use textonic::math::{Matrix, Random};
-use textonic::model::{Description, Purpose, Recipe};
-use textonic::project::{Class, Document, FileId, ImageEntry, ImageId, Label, Layer};
+use textonic::project::{Document, FileId, ImageEntry, ImageId};
 
 pub fn grey(width: usize, height: usize, value: impl FnMut(usize, usize) -> u8) -> Picture {
     Picture::new(width, height, Samples::U8(Plane::from_fn(width, height, value).data)).unwrap()
@@ -75,8 +77,8 @@ pub fn clusters(classes: usize, each: usize, dims: usize, spread: f32, seed: u64
     (rows, (0..classes * each).map(|row| (row % classes) as u16).collect())
 }
 
-pub fn recipe(features: &str, patch: Option<usize>) -> Recipe {
-    Recipe { features: features.parse().unwrap(), patch, ..Recipe::default() }
+pub fn config(features: &str, patch: Option<usize>) -> FeatureConfig {
+    FeatureConfig { features: features.parse().unwrap(), unit: Unit::of_patch_side(patch), ..FeatureConfig::default() }
 }
 
 pub fn image_id(number: usize) -> ImageId {
@@ -90,27 +92,27 @@ pub fn whole_label(picture: Picture, class: u16) -> (Picture, Layer) {
 
 /// A document of the labelled pictures, in their order, and their descriptions.
 pub fn project(
-    recipe: Recipe,
+    config: FeatureConfig,
     images: impl IntoIterator<Item = (Picture, Layer)>,
-) -> (Document, Vec<Arc<Description>>) {
+) -> (Document, Vec<Arc<ImageFeatures>>) {
     let mut document = Document::default();
-    let mut descriptions = Vec::new();
+    let mut all_features = Vec::new();
     for (number, (picture, layer)) in images.into_iter().enumerate() {
         let header = Header { width: picture.width, height: picture.height, ..Header::default() };
         document.images.insert(
             image_id(number),
             ImageEntry { name: format!("{number}.png"), pages: 1, header, ..ImageEntry::default() },
         );
-        for (_, label) in layer.rects().filter(|(_, label)| label.class != textonic::project::IGNORED) {
+        for (_, label) in layer.rects().filter(|(_, label)| label.class != textonic::labels::IGNORED) {
             if document.class(label.class).is_none() {
                 document.classes.push(Class::new(label.class, format!("kind {}", label.class), &document.classes));
             }
         }
         document.labels.extend((!layer.is_blank()).then(|| (image_id(number), Arc::new(layer))));
-        descriptions.push(Arc::new(recipe.describe(&picture, Purpose::Both).unwrap()));
+        all_features.push(Arc::new(config.extract(&picture, Purpose::Both).unwrap()));
     }
-    document.settings.recipe = recipe;
-    (document, descriptions)
+    document.settings.config = config;
+    (document, all_features)
 }
 
 pub fn share_equal<T: PartialEq>(a: &[T], b: &[T]) -> f32 {
@@ -131,8 +133,8 @@ pub fn assert_close<'a>(
 
 #[track_caller]
 pub fn assert_refused<T>(result: textonic::Result<T>, cause: &str) {
-    let fault = result.err().unwrap_or_else(|| panic!("it was accepted, but should fail with \"{cause}\""));
-    assert!(fault.0.contains(cause), "\"{fault}\" does not say \"{cause}\"");
+    let error = result.err().unwrap_or_else(|| panic!("it was accepted, but should fail with \"{cause}\""));
+    assert!(error.0.contains(cause), "\"{error}\" does not say \"{cause}\"");
 }
 
 /// Property tests run the same cases every time.

@@ -16,12 +16,12 @@ use crate::widgets::{self, icons, switch};
 use leptos::prelude::*;
 use std::cmp::Ordering;
 use std::sync::Arc;
+use textonic::features::FeatureConfig;
+use textonic::labels::Origin;
 use textonic::learn::confusion::percent;
-use textonic::model::Recipe;
-use textonic::project::Origin;
 
 fn canvas(compared: Arc<Compared>, kind: MapKind) -> AnyView {
-    let lattice = compared.layout.atlas.som.lattice;
+    let lattice = compared.layout.fitted_som.som.lattice;
     let bounds = scatter::bounds(&compared.comparison.isomap.points);
     let compared = StoredValue::new(compared);
     let path = RwSignal::new(Vec::new());
@@ -32,7 +32,7 @@ fn canvas(compared: Arc<Compared>, kind: MapKind) -> AnyView {
     pane.draw(move |pen, transform| {
         let (compared, Some(library)) = (compared.get_value(), app().library.get()) else { return };
         // A draw that was asked for before the library changed may still come.
-        if compared.samples.last().is_some_and(|&last| last as usize >= library.catalog.count()) {
+        if compared.samples.last().is_some_and(|&last| last as usize >= library.sample_index.count()) {
             return;
         }
         if kind == MapKind::Isomap {
@@ -163,15 +163,15 @@ pub fn view(index: usize) -> AnyView {
     let notation = Signal::derive(move || spec().resolved(!app().is_whole()).to_string());
     let replace = move |new| change_specs(|specs| specs[index] = new);
     let retype = move |text: &str| {
-        let recipe = Recipe { features: text.parse()?, ..app().settings.read_untracked().recipe.clone() };
-        library::check_limits(&app().document.read_untracked(), &recipe).map(|()| replace(recipe.features))
+        let config = FeatureConfig { features: text.parse()?, ..app().settings.read_untracked().config.clone() };
+        library::check_limits(&app().document.read_untracked(), &config).map(|()| replace(config.features))
     };
     let remove = move || change_specs(|specs| drop(specs.remove(index)));
     let map =
         move |(_, kind)| compared().map_or_else(|| widgets::placeholder("Sorting…"), |compared| canvas(compared, kind));
     let adopt = move || {
         actions::adopt_features(spec()).map_or_else(
-            |fault| notices::warn(fault.0),
+            |error| notices::warn(error.0),
             |()| notices::tell("The project now uses these features. Your labels are unchanged."),
         )
     };
@@ -196,7 +196,7 @@ pub fn view(index: usize) -> AnyView {
                 {switch(move || (compared().map(|one| Arc::as_ptr(&one) as usize), columns().kind.get()), map)}
             </div>
             {move || compared().map(|own| figures(&own))}
-            <div class="actions">{switch(move || spec() == app().settings.read().recipe.features, choice)}</div>
+            <div class="actions">{switch(move || spec() == app().settings.read().config.features, choice)}</div>
         </section>
     }
     .into_any()

@@ -12,18 +12,19 @@ use crate::widgets::{self, counted};
 use leptos::prelude::*;
 use std::collections::HashMap;
 use std::sync::Arc;
+use textonic::features::FeatureConfig;
 use textonic::features::{FeatureSpec, PRESETS};
 use textonic::jobs::mapping::{Compare, SomLayout};
+use textonic::labels::PatchRef;
+use textonic::labels::{IGNORED, Origin};
 use textonic::learn::comparison::Comparison;
 use textonic::math::Random;
-use textonic::model::{Place, Recipe};
-use textonic::project::{IGNORED, Origin};
 use textonic::{Result, error};
 
-const MOST_SAMPLES: usize = 2000;
+const MAX_SAMPLES: usize = 2000;
 /// Patches come from at most this many images, as each must be described again for every preset.
-const MOST_IMAGES: usize = 16;
-const MOST_COLUMNS: usize = 4;
+const MAX_IMAGES: usize = 16;
+const MAX_COLUMNS: usize = 4;
 
 pub struct Compared {
     samples: Vec<u32>,
@@ -58,28 +59,28 @@ fn choose_samples(library: &Library) -> Vec<u32> {
         |sample: usize| labels[sample].is_some_and(|label| label.origin != Origin::Suggested && label.class != IGNORED);
     let mut images: Vec<usize> = (0..library.ids.len()).collect();
     random.shuffle(&mut images);
-    images.sort_by_cached_key(|&image| u64::from(!library.catalog.samples(image).any(is_labelled)));
-    images.truncate(if library.recipe.patch.is_some() { MOST_IMAGES } else { MOST_SAMPLES });
+    images.sort_by_cached_key(|&image| u64::from(!library.sample_index.samples(image).any(is_labelled)));
+    images.truncate(if library.config.unit.is_patch() { MAX_IMAGES } else { MAX_SAMPLES });
     let samples = images
         .into_iter()
-        .flat_map(|image| library.catalog.samples(image))
+        .flat_map(|image| library.sample_index.samples(image))
         .filter(|&sample| !labels::is_ignored(labels[sample]));
     let (labelled, others): (Vec<usize>, Vec<usize>) = samples.partition(|&sample| is_labelled(sample));
-    let labelled = random.choose(&labelled, (MOST_SAMPLES / 2).max(MOST_SAMPLES.saturating_sub(others.len())));
-    itertools::sorted_unstable(random.choose(&others, MOST_SAMPLES - labelled.len()).into_iter().chain(labelled))
+    let labelled = random.choose(&labelled, (MAX_SAMPLES / 2).max(MAX_SAMPLES.saturating_sub(others.len())));
+    itertools::sorted_unstable(random.choose(&others, MAX_SAMPLES - labelled.len()).into_iter().chain(labelled))
         .map(|sample| sample as u32)
         .collect()
 }
 
 async fn compare(task: Task, library: &Library, features: FeatureSpec) -> Result<Compared> {
-    let recipe = Recipe { features, ..library.recipe.clone() };
+    let config = FeatureConfig { features, ..library.config.clone() };
     let samples = choose_samples(library);
-    let key = key_of(&recipe);
-    let places = library.catalog.places(&samples);
-    let images: Vec<&[Place]> = places.chunk_by(|a, b| a.image == b.image).collect();
-    let ids = || images.iter().map(|places| library.ids[places[0].image as usize]);
-    let faults = packs::describe(task, &recipe, ids().filter(|&id| !packs::has(key, id)).collect(), || ()).await?;
-    faults.into_iter().next().map_or(Ok(()), |(_, fault)| Err(fault))?;
+    let key = key_of(&config);
+    let patch_refs = library.sample_index.patch_refs(&samples);
+    let images: Vec<&[PatchRef]> = patch_refs.chunk_by(|a, b| a.image == b.image).collect();
+    let ids = || images.iter().map(|patch_refs| library.ids[patch_refs[0].image as usize]);
+    let errors = packs::describe(task, &config, ids().filter(|&id| !packs::has(key, id)).collect(), || ()).await?;
+    errors.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))?;
     let shelved: Vec<_> = ids()
         .map(|id| packs::find(key, id))
         .collect::<Option<_>>()
@@ -91,10 +92,10 @@ async fn compare(task: Task, library: &Library, features: FeatureSpec) -> Result
     };
     let mut attachments = Attachments::default();
     let job = Compare {
-        shelf: packs::shelf(&recipe, &shelved, &mut attachments),
-        places: (0..)
+        store: packs::store(&config, &shelved, &mut attachments),
+        patch_refs: (0..)
             .zip(&images)
-            .flat_map(|(image, places)| places.iter().map(move |place| Place { image, ..*place }))
+            .flat_map(|(image, patch_refs)| patch_refs.iter().map(move |patch_ref| PatchRef { image, ..*patch_ref }))
             .collect(),
         labels: samples.iter().map(label).collect(),
         settings: app().settings.read_untracked().map,
@@ -115,8 +116,8 @@ pub fn refresh() {
         let others = [1, 4, 0]
             .into_iter()
             .filter_map(|preset| PRESETS[preset].spec.parse().ok())
-            .filter(|spec| *spec != library.recipe.features);
-        columns().specs.set([library.recipe.features.clone()].into_iter().chain(others).take(3).collect());
+            .filter(|spec| *spec != library.config.features);
+        columns().specs.set([library.config.features.clone()].into_iter().chain(others).take(3).collect());
     }
     let specs = columns().specs.get();
     activity::keep("compare", Some(key_of(&(inputs, &specs))), "Comparing features", async move |task| {
@@ -160,7 +161,7 @@ pub fn view() -> AnyView {
                 <p class="hint">{samples}"Select one texture on any map: good features keep it together on theirs."</p>
                 <span class="spacer"></span>
                 {widgets::when(
-                    || columns().specs.read().len() < MOST_COLUMNS,
+                    || columns().specs.read().len() < MAX_COLUMNS,
                     move || widgets::button("Add a preset", add),
                 )}
             </div>

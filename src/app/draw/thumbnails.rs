@@ -21,13 +21,14 @@ pub fn thumbnail(window: Window, decorate: Box<dyn Fn(&Pen)>) -> AnyView {
 
 /// A sample of the library as it is now, with its own patch marked where the picture shows more than that.
 pub fn sample(sample: u32) -> AnyView {
-    let Some(library) = app().library.get_untracked().filter(|library| (sample as usize) < library.catalog.count())
+    let Some(library) =
+        app().library.get_untracked().filter(|library| (sample as usize) < library.sample_index.count())
     else {
         return ().into_any();
     };
     let window = library.window(sample);
-    let place = library.catalog.place(sample);
-    let own = library.catalog.layouts[place.image as usize].rect(place.patch as usize);
+    let patch_ref = library.sample_index.patch_ref(sample);
+    let own = library.sample_index.layouts[patch_ref.image as usize].rect(patch_ref.patch as usize);
     thumbnail(
         window,
         Box::new(move |pen| {

@@ -12,8 +12,8 @@ use textonic::imaging::{Rect, look::Look};
 use textonic::project::ImageId;
 use web_sys::{ImageBitmap, ImageBitmapOptions, ResizeQuality};
 
-const MOST_TILES: usize = 3000;
-const MOST_PREVIEW_PIXELS: u32 = 24_000_000;
+const MAX_TILES: usize = 3000;
+const MAX_PREVIEW_PIXELS: u32 = 24_000_000;
 const SIDE: u32 = 128;
 
 pub type Window = (ImageId, Rect);
@@ -146,7 +146,7 @@ async fn cut(id: ImageId, rects: Vec<Rect>) -> Result<()> {
     store.order.extend(rects.iter().map(|&rect| (id, rect)));
     store.tiles.extend(rects.into_iter().zip(made).map(|(rect, bitmap)| ((id, rect), Some(bitmap))));
     store.previews.extend(known.is_none().then_some((id, whole)));
-    while let Some(oldest) = (store.order.len() > MOST_TILES).then(|| store.order.pop_front()).flatten() {
+    while let Some(oldest) = (store.order.len() > MAX_TILES).then(|| store.order.pop_front()).flatten() {
         if let Some(tile) = store.tiles.remove(&oldest).flatten() {
             tile.close();
         }
@@ -154,7 +154,7 @@ async fn cut(id: ImageId, rects: Vec<Rect>) -> Result<()> {
     let is_full = |store: &Store| {
         store.previews.len() > 64
             || store.previews.iter().skip(14).map(|(_, one)| one.width() * one.height()).sum::<u32>()
-                > MOST_PREVIEW_PIXELS
+                > MAX_PREVIEW_PIXELS
     };
     while is_full(&store) {
         if let Some((_, bitmap)) = &store.previews.pop_front() {

@@ -52,7 +52,7 @@ pub fn numbers(kind: Table, as_csv: bool) {
                     layout
                         .winners
                         .iter()
-                        .map(|winner| layout.atlas.som.lattice.position(winner.index as usize))
+                        .map(|winner| layout.fitted_som.som.lattice.position(winner.index as usize))
                         .collect(),
                 )
             }
@@ -63,14 +63,19 @@ pub fn numbers(kind: Table, as_csv: bool) {
                     .map_or(String::new(), |label| app().class_name(label.class))
             };
             (
-                library.ids.iter().map(|&id| app().title(id)).zip(library.catalog.layouts.iter().copied()).collect(),
+                library
+                    .ids
+                    .iter()
+                    .map(|&id| app().title(id))
+                    .zip(library.sample_index.layouts.iter().copied())
+                    .collect(),
                 level.samples.iter().map(label).collect(),
             )
         });
         let mut attachments = Attachments::default();
         let job = Features {
-            shelf: library.shelf(&mut attachments),
-            places: library.catalog.places(&level.samples),
+            store: library.store(&mut attachments),
+            patch_refs: library.sample_index.patch_refs(&level.samples),
             coordinates,
             captions,
         };

@@ -16,9 +16,9 @@ use crate::state::app;
 use crate::store::{originals, projects::session};
 use leptos::prelude::*;
 use textonic::Result;
+use textonic::exchange::archive;
 use textonic::exchange::{names, table};
 use textonic::jobs::exporting::Zip;
-use textonic::project::archive;
 
 pub fn download(file: &Slice, ending: &str) {
     browser::download(&file.blob, &format!("{}{ending}", names::safe_part(&session().project.read_untracked().name)));

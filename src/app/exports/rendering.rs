@@ -88,12 +88,12 @@ pub async fn render(
                 });
                 Basis::Model(
                     model.attach(&mut attachments),
-                    images.map(|(library, images)| library.shelf_of(&images, &mut attachments)),
+                    images.map(|(library, images)| library.store_of(&images, &mut attachments)),
                 )
             }
             Maker::Labels => app().document.with_untracked(|document| {
                 let blank = |one: &Sitter| {
-                    textonic::project::Layer::filled(one.entry.header.width, one.entry.header.height, None).into()
+                    textonic::labels::Layer::filled(one.entry.header.width, one.entry.header.height, None).into()
                 };
                 let layers = batch.iter().map(|one| {
                     (document.layout(&one.entry), document.labels.get(&one.id).cloned().unwrap_or_else(|| blank(one)))
@@ -112,9 +112,9 @@ pub async fn render(
             .into_iter()
             .flatten()
             .collect();
-    let faults = renditions
+    let errors = renditions
         .iter()
         .filter_map(|(sitter, result, _)| Some(format!("{}: {}", sitter.entry.name, result.as_ref().err()?)));
-    notices::warn_of("image", "could not be done", faults.collect());
+    notices::warn_of("image", "could not be done", errors.collect());
     Ok(renditions)
 }

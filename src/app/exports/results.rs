@@ -13,15 +13,15 @@ use std::collections::HashSet;
 use textonic::exchange::legend::{LEGEND_NAME, write_legend};
 use textonic::exchange::{names, predictions};
 use textonic::jobs::exporting::{Coco, Product};
+use textonic::labels::{Class, IGNORED, Origin};
 use textonic::learn::ranking::Thresholds;
-use textonic::project::{Class, IGNORED, Origin};
 use textonic::{Result, ensure};
 
 fn prediction_rows(model: &TrainedModel, renditions: &[Rendition]) -> Vec<Vec<String>> {
-    let header = predictions::header(&model.facts.recipe, &model.facts.classes);
+    let header = predictions::header(&model.facts.config, &model.facts.classes);
     let row = |(sitter, result, _): &Rendition| {
         result.as_ref().map_or_else(
-            |fault| predictions::failed_row(&header, &sitter.entry.name, &fault.0),
+            |error| predictions::failed_row(&header, &sitter.entry.name, &error.0),
             |done| done.row.clone(),
         )
     };

@@ -8,9 +8,10 @@ use crate::state::app;
 use crate::store::projects;
 use leptos::prelude::*;
 use textonic::Result;
+use textonic::features::{FeatureConfig, Scale};
 use textonic::imaging::synthetic::Paper;
 use textonic::jobs::importing::MakePaper;
-use textonic::model::{Recipe, Scale};
+use textonic::labels::Unit;
 
 #[derive(Clone, Copy)]
 pub struct Example {
@@ -56,12 +57,14 @@ pub fn open(example: Example) {
         let is_free = app().listed.read_untracked().is_empty();
         if is_free || projects::begin_named(task, example.name).await {
             projects::suggest_name(example.name);
-            let recipe = match example.name {
-                "Materials" => Some(Recipe { patch: Some(16), scale: Scale::Native, ..Recipe::default() }),
-                "Paper" => Some(Recipe::default()),
+            let config = match example.name {
+                "Materials" => {
+                    Some(FeatureConfig { unit: Unit::Patch(16), scale: Scale::Native, ..FeatureConfig::default() })
+                }
+                "Paper" => Some(FeatureConfig::default()),
                 _ => None,
             };
-            super::add(task, files, Terms { recipe, ..Terms::default() }).await?;
+            super::add(task, files, Terms { config, ..Terms::default() }).await?;
         }
         Ok(())
     });

@@ -12,9 +12,10 @@ use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use textonic::exchange::mask_classes;
+use textonic::features::FeatureConfig;
 use textonic::imaging::{Header, IntensityRange};
-use textonic::model::Recipe;
-use textonic::project::{ClassId, Document, ImageEntry, ImageId, Layer, MAX_IMAGES, Record};
+use textonic::labels::{ClassId, Layer};
+use textonic::project::{Document, ImageEntry, ImageId, MAX_IMAGES, Record};
 use textonic::{Result, ensure};
 
 /// The subfolder that each name is in below the folder that all share, if there are several such subfolders.
@@ -41,7 +42,7 @@ pub(super) fn add_images(mut found: Vec<Found>, terms: &Terms, is_whole: Option<
     let (is_first, names): (_, Vec<&str>) =
         (document.images.is_empty(), found.iter().map(|one| one.name.as_str()).collect());
     let folders = class_folders(&names).filter(|_| {
-        is_whole.is_none() && terms.label.is_none() && terms.recipe.is_none() && (is_first || app().is_whole())
+        is_whole.is_none() && terms.label.is_none() && terms.config.is_none() && (is_first || app().is_whole())
     });
     let class_ids = mask_classes::classes_for_names(
         folders.iter().flatten().copied().filter(|name| !name.is_empty()),
@@ -66,12 +67,12 @@ pub(super) fn add_images(mut found: Vec<Found>, terms: &Terms, is_whole: Option<
         }
     }
     ensure!(document.images.len() <= MAX_IMAGES, "a project holds at most {MAX_IMAGES} images");
-    let recipe = recipe_for(
+    let config = config_for(
         &document,
         &found,
-        is_first.then(|| (terms.recipe.clone(), is_whole.or(folders.is_some().then_some(true)))),
+        is_first.then(|| (terms.config.clone(), is_whole.or(folders.is_some().then_some(true)))),
     );
-    check_limits(&document, &recipe)?;
+    check_limits(&document, &config)?;
     let mut packs: HashMap<u64, (Slice, Vec<_>)> = HashMap::new();
     found.iter().for_each(|one| {
         packs.entry(one.pack.key).or_insert_with(|| (one.pack.clone(), Vec::new())).1.push((one.file, one.span.clone()))
@@ -81,7 +82,7 @@ pub(super) fn add_images(mut found: Vec<Found>, terms: &Terms, is_whole: Option<
     intake().fresh.write_value().extend(&added);
     records.extend([
         Record::Classes(document.classes.clone()),
-        document.change_settings(|settings| settings.recipe = recipe),
+        document.change_settings(|settings| settings.config = config),
     ]);
     state::commit(format!("Add {}", counted(added.len(), "image")), |_| records);
     match &repeats[..] {
@@ -100,27 +101,31 @@ pub(super) fn add_images(mut found: Vec<Found>, terms: &Terms, is_whole: Option<
 }
 
 /// `first` is there for a project's first images: the recipe or the unit, if either is given.
-fn recipe_for(document: &Document, found: &[Found], first: Option<(Option<Recipe>, Option<bool>)>) -> Recipe {
-    let (headers, own): (Vec<&Header>, _) = (document.headers(), &document.settings.recipe);
+fn config_for(
+    document: &Document,
+    found: &[Found],
+    first: Option<(Option<FeatureConfig>, Option<bool>)>,
+) -> FeatureConfig {
+    let (headers, own): (Vec<&Header>, _) = (document.headers(), &document.settings.config);
     let ranges = found.iter().filter_map(|one| one.range);
     let Some((given, is_whole)) = first else {
         // The range is widened only when new images clearly need it, as every feature must then be made again.
         let is_beyond = |new: &IntensityRange| {
             own.range.is_none_or(|old| new.union(old).white - new.union(old).black > 1.5 * (old.white - old.black))
         };
-        return Recipe {
+        return FeatureConfig {
             range: ranges.filter(is_beyond).chain(own.range).reduce(IntensityRange::union),
             ..own.clone()
         };
     };
     let proposed = || {
-        Recipe {
+        FeatureConfig {
             features: own.features.clone(),
-            ..Recipe::propose(&headers, is_whole.unwrap_or_else(|| Recipe::suits_whole_images(&headers)))
+            ..FeatureConfig::propose(&headers, is_whole.unwrap_or_else(|| FeatureConfig::suits_whole_images(&headers)))
         }
         .with_fitting_patch(&headers)
     };
-    Recipe { range: ranges.reduce(IntensityRange::union), ..given.unwrap_or_else(proposed) }
+    FeatureConfig { range: ranges.reduce(IntensityRange::union), ..given.unwrap_or_else(proposed) }
 }
 
 fn offer_to_drop_folder_labels(classes: HashSet<ClassId>, images: HashSet<ImageId>) {
@@ -141,11 +146,11 @@ fn offer_to_drop_folder_labels(classes: HashSet<ClassId>, images: HashSet<ImageI
                     .cloned()
                     .collect();
                 let headers: Vec<&Header> = document.headers();
-                let recipe = Recipe {
-                    range: document.settings.recipe.range,
-                    ..Recipe::propose(&headers, Recipe::suits_whole_images(&headers))
+                let config = FeatureConfig {
+                    range: document.settings.config.range,
+                    ..FeatureConfig::propose(&headers, FeatureConfig::suits_whole_images(&headers))
                 };
-                let settings = used.is_empty().then(|| document.change_settings(|settings| settings.recipe = recipe));
+                let settings = used.is_empty().then(|| document.change_settings(|settings| settings.config = config));
                 images
                     .iter()
                     .map(|&id| Record::Labels(id, None))

@@ -29,7 +29,7 @@ pub fn add_picked(files: Vec<(String, web_sys::File)>) {
             |files: &[Incoming]| files.iter().map(|file| textonic::imaging::is_image_name(&file.name)).collect();
         let mut sorted = super::sort(task, super::incoming(files), false, by_name).await?;
         sorted.masks.extend(sorted.images.into_iter().map(Incoming::from));
-        notices::warn_of("file", "could not be read", sorted.faults);
+        notices::warn_of("file", "could not be read", sorted.errors);
         let aliases = super::add_images(Vec::new(), &Default::default(), None)?;
         read(task, sorted.masks, sorted.legend, &[], &aliases).await
     });
@@ -65,7 +65,7 @@ pub async fn read(
     let among_images = Finder::new(aliases.iter().map(|(name, _)| name.as_str()));
     pairs.iter().for_each(|(mask, image)| among_masks.find(mask).into_iter().for_each(|index| names[index] = image));
     let mut masks = Vec::new();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for (file, name, mask) in itertools::izip!(&files, names, decoded.into_iter().flatten()) {
         let matched = mask.and_then(|mask| {
             let [id] = tables::find(&among_images, aliases, name)?[..] else {
@@ -79,15 +79,15 @@ pub async fn read(
                 .map_or(Ok(()), |entry| mask.check_size(entry.header.width, entry.header.height))?;
             Ok((file.name.clone(), id, mask))
         });
-        matched.map(|mask| masks.push(mask)).unwrap_or_else(|fault| faults.push(format!("{}: {fault}", file.name)));
+        matched.map(|mask| masks.push(mask)).unwrap_or_else(|error| errors.push(format!("{}: {error}", file.name)));
     }
-    notices::warn_of("mask", "could not be used", faults);
+    notices::warn_of("mask", "could not be used", errors);
     let mut attachments = Attachments::default();
     let legend = match legend {
         Some(file) => pool::run(ReadLegend(attachments.add(&file.bytes)), attachments, None)
             .await
             .about(&file.name)
-            .map_err(|fault| notices::warn(fault.0))
+            .map_err(|error| notices::warn(error.0))
             .ok(),
         None => None,
     };

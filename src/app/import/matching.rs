@@ -10,8 +10,9 @@ use textonic::Result;
 use textonic::exchange::legend::Legend;
 use textonic::exchange::mask_classes::{self, Matching, PendingMask, Values};
 use textonic::imaging::mask::{MaskValue, UNLABELLED};
+use textonic::labels::{Class, ClassId, MAX_MASK_CLASSES, free_class_id};
 use textonic::learn::confusion::percent;
-use textonic::project::{Class, ClassId, ImageId, MAX_MASK_CLASSES, Paint, Record, free_class_id};
+use textonic::project::{ImageId, Paint, Record};
 
 /// A mask's file name, and its image.
 type Named = (String, ImageId, PendingMask);
@@ -55,7 +56,7 @@ fn matching_step(pending: Arc<Waiting>, is_truth: RwSignal<bool>) -> AnyView {
     let is_ambiguous = mask_classes::is_ambiguous(values);
     let mut proposed = match mask_classes::match_values(values, &pending.legend, None, &mut classes) {
         Ok(proposed) => proposed,
-        Err(fault) => return widgets::modal("These masks cannot be used", "", close, widgets::hint(fault.0)),
+        Err(error) => return widgets::modal("These masks cannot be used", "", close, widgets::hint(error.0)),
     };
     // With a legend or a palette of our own, 255 is known to mean unlabelled.
     let is_binary = is_ambiguous && pending.legend.is_empty() && values.values().all(Option::is_none);

@@ -16,8 +16,9 @@ use crate::platform::{browser, notices};
 use crate::store::projects;
 use leptos::prelude::*;
 use textonic::Result;
-use textonic::model::Recipe;
-use textonic::project::{ClassId, ImageId};
+use textonic::features::FeatureConfig;
+use textonic::labels::ClassId;
+use textonic::project::ImageId;
 
 pub const ADDING: &str = "Adding files";
 
@@ -25,7 +26,7 @@ pub const ADDING: &str = "Adding files";
 #[derive(Default)]
 pub struct Terms {
     /// For the first images of a project, instead of the one proposed.
-    pub recipe: Option<Recipe>,
+    pub config: Option<FeatureConfig>,
     pub label: Option<ClassId>,
     pub group: Option<String>,
 }
@@ -43,7 +44,7 @@ pub async fn add(task: Task, files: Vec<Incoming>, terms: Terms) -> Result<()> {
     for file in std::mem::take(&mut sorted.tables) {
         tables.extend(tables::read(&file, &mut sorted).await);
     }
-    notices::warn_of("file", "could not be read", std::mem::take(&mut sorted.faults));
+    notices::warn_of("file", "could not be read", std::mem::take(&mut sorted.errors));
     let is_empty = sorted.images.is_empty()
         && sorted.masks.is_empty()
         && tables.is_empty()

@@ -74,7 +74,7 @@ pub struct Sorted {
     pub legend: Option<Incoming>,
     pub models: Vec<Incoming>,
     pub(super) projects: Vec<Opened>,
-    pub faults: Vec<String>,
+    pub errors: Vec<String>,
 }
 
 /// Finds out what each file is, opening zips and letting the browser decode what only it can.
@@ -121,11 +121,11 @@ pub async fn sort(
             let outcome = async { sorted.take(task, file, result?, pack).await }.await;
             outcome
                 .map(|inner| files.extend(inner))
-                .unwrap_or_else(|fault| sorted.faults.push(format!("{name}: {fault}")));
+                .unwrap_or_else(|error| sorted.errors.push(format!("{name}: {error}")));
         }
     }
     sorted
-        .faults
+        .errors
         .extend(files.iter().map(|file| format!("{}: it lies in too many zips; unpack them first", file.name)));
     Ok(sorted)
 }
@@ -161,7 +161,7 @@ impl Sorted {
                 (Unpacked::Files(entries), pack) => {
                     let folder = names::without_extension(&file.name);
                     let entry = |(name, span): (String, Result<Span>)| {
-                        let span = span.map_err(|fault| self.faults.push(format!("{}: {fault}", file.name))).ok()?;
+                        let span = span.map_err(|error| self.errors.push(format!("{}: {error}", file.name))).ok()?;
                         Some(Incoming { name: format!("{folder}/{name}"), bytes: pack.at(span), modified: None })
                     };
                     return Ok(entries.into_iter().filter_map(entry).collect());

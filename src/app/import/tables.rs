@@ -11,14 +11,15 @@ use std::sync::Arc;
 use textonic::exchange::label_table::LabelTable;
 use textonic::exchange::{mask_classes, names::Finder};
 use textonic::jobs::importing::ReadTable;
-use textonic::project::{ImageId, Layer, Record, plain_name};
+use textonic::labels::{Layer, plain_name};
+use textonic::project::{ImageId, Record};
 use textonic::{Result, ensure};
 
 /// Reads a table, and moves the images that it names as masks to the masks.
 pub async fn read(file: &Incoming, sorted: &mut Sorted) -> Option<LabelTable> {
     let mut attachments = Attachments::default();
     let outcome = pool::run(ReadTable(attachments.add(&file.bytes)), attachments, None).await;
-    let table = outcome.map_err(|fault| sorted.faults.push(format!("{}: {fault}", file.name))).ok()?.0;
+    let table = outcome.map_err(|error| sorted.errors.push(format!("{}: {error}", file.name))).ok()?.0;
     if table.has_masks {
         let finder = Finder::new(
             sorted.images.iter().map(|one| one.name.as_str()).chain(sorted.masks.iter().map(|one| one.name.as_str())),
@@ -59,10 +60,10 @@ pub fn find(finder: &Finder, aliases: &Aliases, path: &str) -> Result<Vec<ImageI
 pub fn apply(table: &LabelTable, aliases: &Aliases) -> Result<()> {
     let finder = Finder::new(aliases.iter().map(|(name, _)| name.as_str()));
     let mut rows = HashMap::new();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for row in &table.rows {
-        let mut complain = |fault: &str| faults.push(format!("line {}, {}: {fault}", row.line, row.image));
-        for id in find(&finder, aliases, &row.image).inspect_err(|fault| complain(&fault.0)).unwrap_or_default() {
+        let mut complain = |error: &str| errors.push(format!("line {}, {}: {error}", row.line, row.image));
+        for id in find(&finder, aliases, &row.image).inspect_err(|error| complain(&error.0)).unwrap_or_default() {
             let slot = rows.entry(id).or_insert(Some(row));
             if slot.is_none_or(|first| plain_name(&first.value) != plain_name(&row.value)) {
                 complain("an earlier line says otherwise of the same image, so neither is used");
@@ -70,7 +71,7 @@ pub fn apply(table: &LabelTable, aliases: &Aliases) -> Result<()> {
             }
         }
     }
-    notices::warn_of("row", "of the table could not be used", faults);
+    notices::warn_of("row", "of the table could not be used", errors);
     let rows: Vec<_> = rows.into_iter().filter_map(|(id, row)| Some((id, row?))).collect();
     let mut classes = state::app().classes.get_untracked();
     let names = rows.iter().filter(|_| !table.has_masks).map(|(_, row)| row.value.as_str());

@@ -5,7 +5,8 @@ use crate::draw::pen::ramp;
 use crate::state::app;
 use crate::widgets;
 use leptos::prelude::*;
-use textonic::project::{Class, ImageEntry, Origin};
+use textonic::labels::{Class, Origin};
+use textonic::project::ImageEntry;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Colouring {
@@ -65,13 +66,13 @@ impl Colouring {
             let library = app().library.get();
             samples
                 .iter()
-                .map(|&sample| values[library.as_ref()?.catalog.place(sample).image as usize].map(plain))
+                .map(|&sample| values[library.as_ref()?.sample_index.patch_ref(sample).image as usize].map(plain))
                 .collect()
         };
         match self {
             Self::Class => {
                 let labels = app().labels.read();
-                let shade = |label: textonic::project::Label| Shade {
+                let shade = |label: textonic::labels::Label| Shade {
                     value: label.class,
                     is_faint: label.origin == Origin::Suggested,
                 };
@@ -124,7 +125,7 @@ pub fn scale(low: impl Into<String>, high: impl Into<String>) -> AnyView {
 }
 
 pub fn legend() -> AnyView {
-    const MOST_SOURCES: usize = 12;
+    const MAX_SOURCES: usize = 12;
     let key = || {
         let colouring = map_panel().colouring.get();
         let is_som = app().map_kind.get() == crate::state::MapKind::Som;
@@ -161,8 +162,8 @@ pub fn legend() -> AnyView {
                     })
                 };
                 view! {
-                    {(0..).zip(&names).take(MOST_SOURCES).map(tag).collect_view()}
-                    {(names.len() > MOST_SOURCES).then(|| format!("and {} more", names.len() - MOST_SOURCES))}
+                    {(0..).zip(&names).take(MAX_SOURCES).map(tag).collect_view()}
+                    {(names.len() > MAX_SOURCES).then(|| format!("and {} more", names.len() - MAX_SOURCES))}
                 }
                 .into_any()
             }

@@ -7,8 +7,9 @@ use crate::pipeline::maps;
 use crate::state::{Dialog, Selection, app};
 use crate::widgets::{self, button, counted, css, icons, when};
 use leptos::prelude::*;
+use textonic::labels::IGNORED;
 use textonic::math::{self, Random};
-use textonic::project::{IGNORED, Paint};
+use textonic::project::Paint;
 
 const PAGE: usize = 60;
 /// A question shows a fair draw of its node, of a size that is taken in at a glance.

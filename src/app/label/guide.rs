@@ -14,9 +14,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use textonic::Result;
 use textonic::jobs::learning::Ask;
+use textonic::labels::{ClassId, Origin};
 use textonic::learn::active::Step;
-use textonic::model::Course;
-use textonic::project::{ClassId, Origin};
 
 #[derive(Clone)]
 struct Round {
@@ -71,7 +70,7 @@ pub fn begin() {
         .iter()
         .flatten()
         .map(|label| label.class)
-        .filter(|&class| class != textonic::project::IGNORED)
+        .filter(|&class| class != textonic::labels::IGNORED)
         .collect();
     guide().next.set(Some(usize::from(labelled.len() >= 2)));
     go_on();
@@ -102,11 +101,11 @@ async fn ask(task: Task, is_overview: bool) -> Result<()> {
         label.is_none_or(|label| label.origin < if is_overview { Origin::Cluster } else { Origin::Answer })
     });
     guide().skipped.with_value(|(_, skipped)| candidates.retain(|sample| !skipped.contains(sample)));
-    let course = (!is_overview).then(|| Course::of(&app().document.read_untracked()));
+    let training_spec = (!is_overview).then(|| app().document.read_untracked().training_spec());
     let job = Ask {
-        shelf: library.shelf(&mut attachments),
-        course,
-        candidates: library.catalog.places(&candidates),
+        store: library.store(&mut attachments),
+        training_spec,
+        candidates: library.sample_index.patch_refs(&candidates),
         settings: app().settings.read_untracked().map,
         count: super::map_panel::map_panel().round_size.get_untracked(),
     };
@@ -201,7 +200,7 @@ pub fn skip() {
 }
 
 pub fn prompt() -> AnyView {
-    let place =
+    let progress =
         || guide().round.read().as_ref().map(|round| format!("Question {} of {}. ", round.done + 1, round.nodes.len()));
     let stop = || {
         guide().next.set(None);
@@ -209,7 +208,7 @@ pub fn prompt() -> AnyView {
     };
     view! {
         <p class="question">
-            <strong>{place}</strong>
+            <strong>{progress}</strong>
             "What do most of these show? Press its number, or name a new class."
         </p>
         {button("Skip", skip)}

@@ -12,8 +12,8 @@ use crate::widgets::{self, button, counted, switch};
 use leptos::prelude::*;
 use textonic::classify::Method;
 use textonic::jobs::learning::{LabelEasy, Propose};
-use textonic::model::Course;
-use textonic::project::{Class, Label, Origin, Paint, Record, free_class_id};
+use textonic::labels::{Class, Label, Origin, free_class_id};
+use textonic::project::{Paint, Record};
 use textonic::{Result, ensure, error};
 
 fn suggested(class: u16) -> Label {
@@ -24,10 +24,10 @@ fn suggested(class: u16) -> Label {
 pub async fn label_easy(task: Task) -> Result<usize> {
     let library = library::ready()?;
     let mut attachments = Attachments::default();
-    let unlabelled = library.catalog.places(&labels::samples_where(|label| label.is_none()));
+    let unlabelled = library.sample_index.patch_refs(&labels::samples_where(|label| label.is_none()));
     let job = LabelEasy {
-        shelf: library.shelf(&mut attachments),
-        course: Course::of(&app().document.read_untracked()),
+        store: library.store(&mut attachments),
+        training_spec: app().document.read_untracked().training_spec(),
         unlabelled,
         count: map_panel().round_size.get_untracked(),
     };
@@ -36,7 +36,7 @@ pub async fn label_easy(task: Task) -> Result<usize> {
     let easy: Vec<_> = easy
         .into_iter()
         .filter(|(_, class)| app().class(*class).is_some())
-        .map(|(place, class)| (library.catalog.sample(place), suggested(class)))
+        .map(|(patch_ref, class)| (library.sample_index.sample(patch_ref), suggested(class)))
         .collect();
     state::commit("Label the easy ones", |document| actions::painting(document, &library, &easy, Paint::Over));
     Ok(easy.len())
@@ -58,8 +58,8 @@ fn propose(count: usize, are_grades: bool) {
             }
             _ if are_grades => return Err(error!("grades need the finished Isomap")),
             _ => Propose::Classes {
-                shelf: library.shelf(&mut attachments),
-                places: library.catalog.places(&level.samples),
+                store: library.store(&mut attachments),
+                patch_refs: library.sample_index.patch_refs(&level.samples),
                 count,
             },
         };
@@ -71,7 +71,7 @@ fn propose(count: usize, are_grades: bool) {
             ids.push(free_class_id(&classes));
             classes.push(Class::new(ids[ids.len() - 1], name, &classes));
         }
-        ensure!(classes.len() <= textonic::project::MAX_MASK_CLASSES, "there are too many classes already");
+        ensure!(classes.len() <= textonic::labels::MAX_MASK_CLASSES, "there are too many classes already");
         let labelled: Vec<_> = level
             .samples
             .iter()

@@ -9,7 +9,7 @@ use crate::state::app;
 use crate::store::originals;
 use crate::widgets::{self, hint};
 use leptos::prelude::*;
-use textonic::jobs::looking::{Inspect, Inspected};
+use textonic::jobs::preview::{Inspect, Inspected};
 use textonic::math::Random;
 
 pub fn dialog() -> AnyView {
@@ -24,9 +24,14 @@ pub fn dialog() -> AnyView {
         let mut attachments = Attachments::default();
         let kin = Random::new(0)
             .choose(&labels::samples_where(|label| class.is_some() && label.map(|label| label.class) == class), 500);
-        let shelf = library.shelf(&mut attachments);
+        let store = library.store(&mut attachments);
         let original = originals::attach(library.image_of(sample), &mut attachments)?;
-        let job = Inspect { shelf, original, place: library.catalog.place(sample), kin: library.catalog.places(&kin) };
+        let job = Inspect {
+            store,
+            original,
+            patch_ref: library.sample_index.patch_ref(sample),
+            kin: library.sample_index.patch_refs(&kin),
+        };
         inspected.try_set(Some(pool::run(job, attachments, None).await?.0));
         Ok(())
     });
@@ -161,7 +166,7 @@ fn report(seen: Inspected, class: Option<String>) -> AnyView {
             "A neighbour on the ring gives a 1 if it is at least as bright as the centre. How often each pattern \
              occurs describes the texture.",
         )}
-        {(!app().settings.read_untracked().recipe.spec().is_histograms())
+        {(!app().settings.read_untracked().config.spec().is_histograms())
             .then(|| hint(
                 "These features hold more than such counts: colour, contrast or gradients, on scales of their own.",
             ))}

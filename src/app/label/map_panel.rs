@@ -95,13 +95,13 @@ fn breadcrumb() -> AnyView {
         let Some((library, id)) = app().library.get_untracked().zip(app().current.get_untracked()) else { return };
         let samples = library
             .index(id)
-            .map_or(0..0, |image| library.catalog.samples(image))
+            .map_or(0..0, |image| library.sample_index.samples(image))
             .map(|sample| sample as u32)
             .collect();
         crate::actions::open_map_of(textonic::exchange::names::file_name(&app().title(id)), samples);
     };
     let unlabelled = || crate::actions::open_map_of("Unlabelled", labels::samples_where(|label| label.is_none()));
-    let of_class = |class: textonic::project::Class| {
+    let of_class = |class: textonic::labels::Class| {
         button(format!("Class: {}", class.name), move || {
             crate::actions::open_map_of(
                 class.name.clone(),

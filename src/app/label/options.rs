@@ -13,7 +13,7 @@ use textonic::Result;
 use textonic::jobs::mapping::TryNeighbourhoods;
 use textonic::maps::trials::{self, Trial};
 use textonic::maps::{Kernel, Neighbourhood, SomOptions, Start, Topology, Training};
-use textonic::project::MapSettings;
+use textonic::train::MapSettings;
 
 const TITLE: &str = "Change the map";
 
@@ -109,8 +109,10 @@ fn isomap(distance: AnyView) -> AnyView {
         activity::start("Trying neighbourhood sizes", async move |task| {
             let library = library::ready()?;
             let mut attachments = Attachments::default();
-            let places = library.catalog.places(&untrack(maps::top).map(|level| level.samples).unwrap_or_default());
-            let job = TryNeighbourhoods { shelf: library.shelf(&mut attachments), places, settings: untrack(settings) };
+            let patch_refs =
+                library.sample_index.patch_refs(&untrack(maps::top).map(|level| level.samples).unwrap_or_default());
+            let job =
+                TryNeighbourhoods { store: library.store(&mut attachments), patch_refs, settings: untrack(settings) };
             trials.try_set(pool::run(job, attachments, Some(task)).await?.0);
             Ok(())
         });

@@ -46,7 +46,7 @@ pub enum Phase {
 #[derive(Clone, Copy, Default)]
 pub struct Camera {
     pub phase: RwSignal<Phase>,
-    pub fault: RwSignal<Option<String>>,
+    pub error: RwSignal<Option<String>>,
     /// Each camera's id and name, known once one has been allowed.
     pub cameras: RwSignal<Vec<(String, String)>>,
     /// An id, `user` or `environment`.
@@ -73,7 +73,7 @@ fn hear(frame: Frame, captured: f64) {
 fn fail(cause: String) {
     log::note("source lost");
     stop();
-    camera().fault.set(Some(cause));
+    camera().error.set(Some(cause));
 }
 
 pub fn stop() {
@@ -95,14 +95,14 @@ fn begin(start: impl FnOnce(&JsValue) -> Promise) {
     let camera = camera();
     let starting = ON_FRAME.with(start);
     let turn = camera.turn.get_value();
-    camera.fault.set(None);
+    camera.error.set(None);
     camera.phase.set(Phase::Starting);
     leptos::task::spawn_local(async move {
         match browser::settle::<Facts>(starting).await {
             _ if camera.turn.get_value() != turn => {}
-            Err(fault) => {
+            Err(error) => {
                 stop();
-                camera.fault.set(Some(fault.0));
+                camera.error.set(Some(error.0));
             }
             Ok(facts) => {
                 let pair = |pair: JsValue| {
@@ -133,7 +133,7 @@ pub fn play(video: &HtmlVideoElement, mut files: Vec<(String, File)>) {
     let stills: Vec<File> =
         files.iter().filter(|(name, _)| is_image_name(name)).map(|(_, file)| file.clone()).collect();
     if !stills.is_empty() {
-        let on_end = Closure::once_into_js(|fault: Option<String>| fault.map_or_else(stop, fail));
+        let on_end = Closure::once_into_js(|error: Option<String>| error.map_or_else(stop, fail));
         begin(|on_frame| play_stills(video, stills, on_frame, &on_end));
         camera().shows_stills.set_value(true);
     } else if let Some((_, file)) = files.first() {
@@ -145,8 +145,8 @@ pub fn lock(is_locked: bool) {
     leptos::task::spawn_local(async move {
         let outcome = browser::settle::<JsValue>(lock_camera(is_locked)).await;
         camera().is_locked.set(is_locked == outcome.is_ok());
-        if let Some(fault) = &outcome.err() {
-            crate::platform::notices::warn(format!("The camera refused the change: {fault}"));
+        if let Some(error) = &outcome.err() {
+            crate::platform::notices::warn(format!("The camera refused the change: {error}"));
         }
     });
 }

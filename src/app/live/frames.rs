@@ -7,7 +7,7 @@ use crate::platform::{browser, notices, pool, shared};
 use leptos::prelude::*;
 use std::collections::VecDeque;
 use textonic::imaging::Mask;
-use textonic::jobs::looking::{Classified, ClassifyFrame};
+use textonic::jobs::preview::{Classified, ClassifyFrame};
 use textonic::math;
 
 /// The timeline and the map's trail take a reading this often.
@@ -31,7 +31,7 @@ struct Flow {
     shown: f64,
     last_tick: f64,
     last_alarm: f64,
-    strangeness: f32,
+    novelty_score: f32,
     is_drifting: bool,
     /// The model that the smoothed values are of, and its last mask as it came.
     model: u64,
@@ -76,12 +76,13 @@ pub fn take(frame: Frame, captured: f64) {
         && captured - watch().flow.read_value().last_alarm > ALARM_PAUSE_MILLISECONDS;
     let mut attachments = Attachments::with_frame(frame.into());
     // The frame that tips the smoothed reading over is the one worth keeping.
-    let keep_above = is_calm
-        .then(|| (1.0 - watch().flow.read_value().strangeness * (1.0 - weight(captured))) / weight(captured).max(1e-3));
+    let keep_above = is_calm.then(|| {
+        (1.0 - watch().flow.read_value().novelty_score * (1.0 - weight(captured))) / weight(captured).max(1e-3)
+    });
     let job = ClassifyFrame {
         model: model.attach(&mut attachments),
         framing: super::framing(),
-        keep_above: keep_above.map(|bar| bar.min(MOST_STRANGE - 0.01)),
+        keep_above: keep_above.map(|bar| bar.min(MAX_STRANGE - 0.01)),
     };
     leptos::task::spawn_local(async move {
         let outcome = pool::run(job, attachments, None).await;
@@ -91,16 +92,16 @@ pub fn take(frame: Frame, captured: f64) {
                 untrack(|| show(result, kept, captured, model.file.key))
             }
             Ok(_) => {}
-            Err(fault) => {
+            Err(error) => {
                 super::camera::stop();
-                notices::warn(format!("The frames cannot be classified: {fault}"));
+                notices::warn(format!("The frames cannot be classified: {error}"));
             }
         }
     });
 }
 
 /// One wild frame may pull the smoothed strangeness only this far.
-const MOST_STRANGE: f32 = 4.0;
+const MAX_STRANGE: f32 = 4.0;
 
 /// How much a frame captured now counts against the past.
 fn weight(captured: f64) -> f32 {
@@ -108,7 +109,7 @@ fn weight(captured: f64) -> f32 {
         .exp()
 }
 
-fn show(Classified { shares, mask, sighting }: Classified, kept: Slice, captured: f64, model: u64) {
+fn show(Classified { shares, mask, novelty }: Classified, kept: Slice, captured: f64, model: u64) {
     let watch = watch();
     let now = browser::now();
     let is_new = std::mem::replace(&mut watch.flow.write_value().model, model) != model;
@@ -128,12 +129,12 @@ fn show(Classified { shares, mask, sighting }: Classified, kept: Slice, captured
     let mut flow = watch.flow.write_value();
     let previous = std::mem::replace(&mut flow.raw_mask, mask.clone());
     watch.mask.update(|steady| *steady = steadied(steady.take().filter(|_| weight < 0.9), previous, mask));
-    flow.strangeness += weight * (sighting.strangeness.min(MOST_STRANGE) - flow.strangeness);
+    flow.novelty_score += weight * (novelty.score.min(MAX_STRANGE) - flow.novelty_score);
     let was_unknown = watch.reading.get().is_some_and(|reading| reading.is_unknown);
     let reading = Reading {
         class: math::argmax(&watch.shares.read()),
-        node: sighting.node as usize,
-        is_unknown: flow.strangeness > if was_unknown { 0.9 } else { 1.0 },
+        node: novelty.node as usize,
+        is_unknown: flow.novelty_score > if was_unknown { 0.9 } else { 1.0 },
     };
     if kept.size() > 0 && reading.is_unknown && now - flow.last_alarm > ALARM_PAUSE_MILLISECONDS {
         flow.last_alarm = now;
@@ -154,7 +155,7 @@ fn show(Classified { shares, mask, sighting }: Classified, kept: Slice, captured
             &super::classes().get(reading.class).map_or(String::new(), |class| class.name.clone()),
             watch.shares.read()[reading.class],
             reading.is_unknown,
-            flow.strangeness,
+            flow.novelty_score,
         );
     }
     if now - flow.last_tick >= TICK_MILLISECONDS {

@@ -6,14 +6,14 @@ use crate::store::database::{self, Change};
 use crate::store::projects::{self, session};
 use leptos::prelude::*;
 use std::collections::BTreeMap;
+use textonic::exchange::archive;
 use textonic::exchange::table;
-use textonic::project::archive;
 use wasm_bindgen::{JsCast, JsValue};
 
 /// A longer silence between readings is recorded as a gap.
 const GAP_MILLISECONDS: f64 = 3000.0;
 const PAGE_BYTES: usize = 16_000;
-const MOST_ALARMS: usize = 24;
+const MAX_ALARMS: usize = 24;
 
 #[derive(Clone, Copy, Default)]
 pub struct Log {
@@ -41,8 +41,8 @@ fn store(mut changes: Vec<Change>, then: impl FnOnce() + 'static) {
     leptos::task::spawn_local(async move {
         match projects::write(&changes).await {
             Ok(()) => then(),
-            Err(fault) if !std::mem::replace(&mut *log().has_warned.write_value(), true) => {
-                notices::warn(format!("The log is not being stored: {fault}. Download it before you close the page."));
+            Err(error) if !std::mem::replace(&mut *log().has_warned.write_value(), true) => {
+                notices::warn(format!("The log is not being stored: {error}. Download it before you close the page."));
             }
             Err(_) => {}
         }
@@ -78,7 +78,7 @@ pub fn end() {
     note("stop");
 }
 
-pub fn reading(class: &str, share: f32, is_unknown: bool, strangeness: f32) {
+pub fn reading(class: &str, share: f32, is_unknown: bool, novelty_score: f32) {
     let now = js_sys::Date::now();
     let last = std::mem::replace(&mut *log().last_line.write_value(), now);
     if last > 0.0 && now - last > GAP_MILLISECONDS {
@@ -91,7 +91,7 @@ pub fn reading(class: &str, share: f32, is_unknown: bool, strangeness: f32) {
             class.into(),
             format!("{share:.3}"),
             u8::from(is_unknown).to_string(),
-            format!("{strangeness:.2}"),
+            format!("{novelty_score:.2}"),
         ],
     );
 }
@@ -104,7 +104,7 @@ pub fn alarm(frame: Slice) {
     log().alarms.update(|alarms| {
         alarms.push((now, frame));
         changes.extend(
-            alarms.drain(..alarms.len().saturating_sub(MOST_ALARMS)).map(|(time, _)| Change::Delete(place(&time))),
+            alarms.drain(..alarms.len().saturating_sub(MAX_ALARMS)).map(|(time, _)| Change::Delete(place(&time))),
         );
     });
     store(changes, || ());

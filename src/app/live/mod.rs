@@ -15,9 +15,9 @@ use crate::state::{Tab, app};
 use crate::widgets::{self, button, card, css, picker, switch};
 use leptos::prelude::*;
 use std::sync::Arc;
-use textonic::jobs::looking::{Framing, Region};
-use textonic::model::Scale;
-use textonic::project::Class;
+use textonic::features::Scale;
+use textonic::jobs::preview::{Framing, Region};
+use textonic::labels::Class;
 use textonic::{Context, Result};
 
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ fn model() -> Option<Arc<TrainedModel>> {
 }
 
 fn framing() -> Framing {
-    let is_native = model().is_some_and(|model| model.facts.recipe.scale == Scale::Native);
+    let is_native = model().is_some_and(|model| model.facts.config.scale == Scale::Native);
     Framing { region: live().region.get(), zoom: is_native.then(|| live().zoom.get()) }
 }
 

@@ -18,7 +18,8 @@ use textonic::jobs::learning::Populate;
 use textonic::jobs::learning::Repaint;
 use textonic::jobs::mapping::SomLayout;
 use textonic::maps::Lattice;
-use textonic::project::{PaintedMap, Record};
+use textonic::project::Record;
+use textonic::train::PaintedMap;
 
 const TRAIL_TICKS: usize = 25;
 const STAGE: &str = "population";
@@ -27,7 +28,7 @@ const STAGE: &str = "population";
 fn repaint(nodes: Vec<u16>) {
     activity::start("Repainting the map", async move |_| {
         let (Some(model), mut attachments) = (untrack(model), Attachments::default()) else { return Ok(()) };
-        let ((facts, atlas), file) =
+        let ((facts, fitted_som), file) =
             pool::run(Repaint { model: model.attach(&mut attachments), nodes: nodes.clone() }, attachments, None)
                 .await?;
         if let Some((name, _)) = live().opened.get_untracked() {
@@ -36,8 +37,10 @@ fn repaint(nodes: Vec<u16>) {
         }
         let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();
         state::commit("Paint the map", |_| {
-            atlas.map(|atlas| {
-                Record::Painted(Some(PaintedMap { recipe: facts.recipe, atlas: atlas.into(), classes }.into()))
+            fitted_som.map(|fitted_som| {
+                Record::Painted(Some(
+                    PaintedMap { config: facts.config, fitted_som: fitted_som.into(), classes }.into(),
+                ))
             })
         });
         Ok(())
@@ -63,7 +66,9 @@ fn population() -> RwSignal<Option<Population>> {
     let population = RwSignal::new(None);
     widgets::effect(move || {
         let own = app().model.get().filter(|model| model.facts.map.is_some() && live().opened.read().is_none());
-        let wanted = own.zip(app().library.get()).filter(|(model, library)| model.facts.recipe == library.recipe);
+        let wanted = own
+            .zip(app().library.get())
+            .filter(|(model, library)| model.facts.config.gives_the_same_as(&library.config));
         population.set(None);
         let key = wanted.as_ref().map(|(model, library)| key_of(&(model.file.key, library.key)));
         activity::rest(STAGE);
@@ -72,9 +77,9 @@ fn population() -> RwSignal<Option<Population>> {
             let samples = labels::samples_where(|label| label.is_some() && !labels::is_ignored(label));
             let mut attachments = Attachments::default();
             let job = Populate {
-                shelf: library.shelf(&mut attachments),
+                store: library.store(&mut attachments),
                 model: model.attach(&mut attachments),
-                places: library.catalog.places(&samples),
+                patch_refs: library.sample_index.patch_refs(&samples),
             };
             let (layout, _) = pool::run(job, attachments, None).await?;
             population.try_set(Some(Population { library, samples, layout }));
@@ -96,7 +101,7 @@ struct Desk {
 
 fn draw_nodes(drawing: &Drawing, desk: Desk, colour: impl Fn(usize) -> [u8; 3]) {
     let population = desk.population.read();
-    let population = population.as_ref().filter(|known| known.layout.atlas.som.lattice == drawing.lattice);
+    let population = population.as_ref().filter(|known| known.layout.fitted_som.som.lattice == drawing.lattice);
     let showing = population.map_or(Showing::LiveHits, |_| desk.showing.get());
     if let (Showing::Pictures, Some(Population { library, samples, layout })) = (showing, population) {
         drawing.pictures(library, layout, samples);
@@ -200,7 +205,7 @@ pub fn view() -> AnyView {
         ];
         widgets::choice("Show", options, move || desk.showing.get(), move |chosen| desk.showing.set(chosen))
     };
-    let brushes = move |classes: Vec<textonic::project::Class>| {
+    let brushes = move |classes: Vec<textonic::labels::Class>| {
         let options = [(None, "Nothing: just watch".into())]
             .into_iter()
             .chain((0..).zip(classes).map(|(index, class)| (Some(index), class.name)))

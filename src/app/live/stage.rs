@@ -162,10 +162,10 @@ pub fn view() -> AnyView {
             shape.set([video.video_width(), video.video_height()].map(f64::from));
         }
     };
-    let message = |(phase, fault)| match (phase, fault) {
-        (_, Some::<String>(fault)) => view! {
+    let message = |(phase, error)| match (phase, error) {
+        (_, Some::<String>(error)) => view! {
             <p class="placeholder fault" role="alert">
-                {fault}
+                {error}
             </p>
         }
         .into_any(),
@@ -185,7 +185,7 @@ pub fn view() -> AnyView {
                 <video node_ref=video muted playsinline aria-hidden="true" on:resize=on_resize></video>
                 {overlay(video, shape)}
                 {verdict()}
-                {switch(|| (camera().phase.get(), camera().fault.get()), message)}
+                {switch(|| (camera().phase.get(), camera().error.get()), message)}
             </div>
             <p class="legend">
                 <span>

@@ -10,9 +10,9 @@ use crate::store::projects;
 use crate::widgets::{self, card, counted, hint};
 use leptos::ev;
 use leptos::prelude::*;
+use textonic::features::{FeatureConfig, Scale};
 use textonic::jobs::importing::KeepFrame;
-use textonic::model::{Recipe, Scale};
-use textonic::project::{Class, ClassId};
+use textonic::labels::{Class, ClassId};
 
 const FRAME_MILLISECONDS: f64 = 160.0;
 /// A long recording is added in parts, so that little is ever unsaved.
@@ -115,7 +115,7 @@ fn settle() {
     teaching().recording.set((!recording.is_ending).then(|| Recording { frames: Vec::new(), ..recording.clone() }));
     // Fitted to one size, so that the model also serves a camera of another resolution.
     let terms = Terms {
-        recipe: Some(Recipe { scale: Scale::Fit(400), ..Recipe::default() }),
+        config: Some(FeatureConfig { scale: Scale::Fit(400), ..FeatureConfig::default() }),
         label: Some(recording.class),
         group: Some(recording.name),
     };

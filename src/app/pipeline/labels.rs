@@ -4,7 +4,7 @@ use crate::platform::{key_of, shared};
 use crate::state::app;
 use leptos::prelude::*;
 use std::sync::Arc;
-use textonic::project::{IGNORED, Label, Layer};
+use textonic::labels::{IGNORED, Label, Layer};
 
 #[derive(Default)]
 struct Seen {
@@ -24,7 +24,7 @@ pub fn refresh() {
             library: library.as_ref().map(|library| library.key),
             layers: vec![None; library.as_ref().map_or(0, |one| one.ids.len())],
         };
-        app().labels.set(vec![None; library.as_ref().map_or(0, |library| library.catalog.count())]);
+        app().labels.set(vec![None; library.as_ref().map_or(0, |library| library.sample_index.count())]);
     }
     let Some(library) = library else { return };
     let app = app();
@@ -33,9 +33,9 @@ pub fn refresh() {
         let layer = document.labels.get(id);
         if layer.map(Arc::as_ptr) != known.as_ref().map(|(layer, _)| Arc::as_ptr(layer)) {
             *known = layer.map(|layer| (layer.clone(), key_of(layer)));
-            let labels = &mut all.get_or_insert_with(|| app.labels.write())[library.catalog.samples(image)];
+            let labels = &mut all.get_or_insert_with(|| app.labels.write())[library.sample_index.samples(image)];
             match layer {
-                Some(layer) => labels.copy_from_slice(&layer.patch_labels(&library.catalog.layouts[image])),
+                Some(layer) => labels.copy_from_slice(&layer.patch_labels(&library.sample_index.layouts[image])),
                 None => labels.fill(None),
             }
         }

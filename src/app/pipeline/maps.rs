@@ -12,10 +12,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use textonic::Result;
 use textonic::jobs::mapping::{MakeIsomap, MakeSom, SomLayout};
+use textonic::labels::Origin;
 use textonic::maps::{Isomap, isomap::Point};
 use textonic::math::Random;
-use textonic::model::Atlas;
-use textonic::project::{ImageId, Origin, Record};
+use textonic::model::FittedSom;
+use textonic::project::{ImageId, Record};
 
 /// More samples than this first get a rough Isomap of this many.
 const ROUGH_SAMPLES: usize = 3000;
@@ -58,7 +59,7 @@ impl Level {
 /// The maps of everything as they were first made, for as long as their settings hold.
 #[derive(Clone, Copy, Default)]
 pub struct Kept {
-    atlas: StoredValue<Option<(u64, Arc<Atlas>, u64)>>,
+    fitted_som: StoredValue<Option<(u64, Arc<FittedSom>, u64)>>,
     points: StoredValue<Option<(u64, KeptPoints)>>,
     is_rebuilding: StoredValue<[bool; 2]>,
     /// Whether the SOM was trained on other images than it now shows.
@@ -122,11 +123,11 @@ pub fn refresh() {
         .read()
         .painted
         .as_ref()
-        .filter(|map| is_root && map.recipe == library.recipe)
-        .map(|map| map.atlas.clone());
-    let som_inputs = key_of(&(&project, &library.recipe, settings.size, settings.distance, settings.som));
+        .filter(|map| is_root && map.is_in(&library.config))
+        .map(|map| map.fitted_som.clone());
+    let som_inputs = key_of(&(&project, &library.config, settings.size, settings.distance, settings.som));
     let is_stale = match &painted {
-        Some(atlas) => level.som.as_ref().is_none_or(|(_, som)| som.atlas != *atlas),
+        Some(fitted_som) => level.som.as_ref().is_none_or(|(_, som)| som.fitted_som != *fitted_som),
         None => !level.is_fixed && level.som.as_ref().map(|(key, _)| *key) != Some(som_inputs),
     };
     let own_library = library.clone();
@@ -143,7 +144,7 @@ pub fn refresh() {
             Ok(())
         },
     );
-    let inputs = key_of(&(&project, &library.recipe, settings.distance, settings.isomap));
+    let inputs = key_of(&(&project, &library.config, settings.distance, settings.isomap));
     let is_stale =
         app().map_kind.get() == MapKind::Isomap && level.isomap.as_ref().map(|(key, _)| *key) != Some(inputs);
     activity::keep(
@@ -166,45 +167,45 @@ async fn make_som(
     library: &Library,
     level: &Level,
     root: Option<u64>,
-    painted: Option<Arc<Atlas>>,
+    painted: Option<Arc<FittedSom>>,
 ) -> Result<SomLayout> {
     let root = root.filter(|_| !library.is_rough);
     let mut earlier = None;
     if let Some(inputs) = root.filter(|_| !kept().is_rebuilding.get_value()[0]) {
         earlier = kept()
-            .atlas
+            .fitted_som
             .get_value()
             .filter(|(key, ..)| *key == inputs)
-            .map(|(_, atlas, trained_on)| (atlas, trained_on));
+            .map(|(_, fitted_som, trained_on)| (fitted_som, trained_on));
         if earlier.is_none() {
             earlier = cache::recall("atlas", inputs).await.map(|(earlier, _)| earlier);
         }
     }
     let trained_on = earlier.as_ref().map_or(library.key, |(_, trained_on)| *trained_on);
     let is_painted = painted.is_some();
-    let atlas = painted.or(earlier.map(|(atlas, _)| atlas));
-    let key = |atlas: &Atlas| key_of(&(library.key, &level.samples, atlas));
-    let stored = if let Some(atlas) = &atlas { cache::recall("som", key(atlas)).await } else { None };
+    let fitted_som = painted.or(earlier.map(|(fitted_som, _)| fitted_som));
+    let key = |fitted_som: &FittedSom| key_of(&(library.key, &level.samples, fitted_som));
+    let stored = if let Some(fitted_som) = &fitted_som { cache::recall("som", key(fitted_som)).await } else { None };
     let is_new = stored.is_none();
     let mut attachments = Attachments::default();
     let layout = match stored {
         Some((layout, _)) => layout,
         None => {
-            let shelf = library.shelf(&mut attachments);
-            let places = library.catalog.places(&level.samples);
-            let job = MakeSom { shelf, places, settings: app().settings.read_untracked().map, atlas };
+            let store = library.store(&mut attachments);
+            let patch_refs = library.sample_index.patch_refs(&level.samples);
+            let job = MakeSom { store, patch_refs, settings: app().settings.read_untracked().map, fitted_som };
             pool::run(job, attachments, Some(task)).await?.0
         }
     };
     if is_new && root.is_some() {
-        cache::remember("som", key(&layout.atlas), &layout, None);
+        cache::remember("som", key(&layout.fitted_som), &layout, None);
     }
     if let Some(inputs) = root.filter(|_| !is_painted) {
         kept().is_rebuilding.write_value()[0] = false;
         kept().is_outgrown.set(trained_on != library.key);
-        kept().atlas.set_value(Some((inputs, layout.atlas.clone(), trained_on)));
+        kept().fitted_som.set_value(Some((inputs, layout.fitted_som.clone(), trained_on)));
         if is_new {
-            cache::remember("atlas", inputs, &(&layout.atlas, trained_on), None);
+            cache::remember("atlas", inputs, &(&layout.fitted_som, trained_on), None);
         }
     }
     Ok(layout)
@@ -219,17 +220,17 @@ async fn make_isomap(task: Task, library: &Library, level: &Level, root: Option<
             earlier = cache::recall::<KeptPoints>("isomap", inputs).await.map(|(points, _)| points);
         }
     }
-    let places = library.catalog.places(&level.samples);
+    let patch_refs = library.sample_index.patch_refs(&level.samples);
     let (facts, mut by_image) = earlier.unwrap_or_default();
-    let known: Vec<_> = places
+    let known: Vec<_> = patch_refs
         .iter()
-        .map(|place| *by_image.get(&library.ids[place.image as usize])?.get(place.patch as usize)?)
+        .map(|patch_ref| *by_image.get(&library.ids[patch_ref.image as usize])?.get(patch_ref.patch as usize)?)
         .collect();
-    let run = async |places, earlier, task| {
+    let run = async |patch_refs, earlier, task| {
         let mut attachments = Attachments::default();
         let job = MakeIsomap {
-            shelf: library.shelf(&mut attachments),
-            places,
+            store: library.store(&mut attachments),
+            patch_refs,
             settings: app().settings.read_untracked().map,
             earlier,
         };
@@ -237,9 +238,9 @@ async fn make_isomap(task: Task, library: &Library, level: &Level, root: Option<
     };
     let is_new = known.iter().all(Option::is_none);
     let rough = async {
-        if is_new && places.len() > 4 * ROUGH_SAMPLES {
+        if is_new && patch_refs.len() > 4 * ROUGH_SAMPLES {
             let samples = Random::new(0).choose(&level.samples, ROUGH_SAMPLES);
-            let map: Result<Isomap> = run(library.catalog.places(&samples), Vec::new(), None).await;
+            let map: Result<Isomap> = run(library.sample_index.patch_refs(&samples), Vec::new(), None).await;
             update(level.id, |level| {
                 level.isomap = map.ok().map(|map| (0, Arc::new(Unfolded { samples: Arc::new(samples), map })))
             });
@@ -248,16 +249,18 @@ async fn make_isomap(task: Task, library: &Library, level: &Level, root: Option<
     let map = match known.iter().copied().collect::<Option<Vec<Point>>>() {
         Some(points) => Isomap { points, ..facts },
         None => {
-            let made = futures::future::join(rough, run(places.clone(), known, Some(task))).await.1?;
+            let made = futures::future::join(rough, run(patch_refs.clone(), known, Some(task))).await.1?;
             if is_new { made } else { Isomap { points: made.points, ..facts } }
         }
     };
     if let Some(inputs) = root {
         by_image.clear();
-        for (place, &point) in places.iter().zip(&map.points) {
-            let image = place.image as usize;
-            by_image.entry(library.ids[image]).or_insert_with(|| vec![None; library.catalog.samples(image).len()])
-                [place.patch as usize] = Some(point);
+        for (patch_ref, &point) in patch_refs.iter().zip(&map.points) {
+            let image = patch_ref.image as usize;
+            by_image
+                .entry(library.ids[image])
+                .or_insert_with(|| vec![None; library.sample_index.samples(image).len()])[patch_ref.patch as usize] =
+                Some(point);
         }
         let points = (Isomap { points: Vec::new(), ..map.clone() }, by_image);
         cache::remember("isomap", inputs, &points, None);

@@ -11,9 +11,10 @@ use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::jobs::ModelPart;
 use textonic::jobs::learning::{ModelFacts, OpenModel, Predict, Train};
-use textonic::jobs::looking::Preview;
-use textonic::model::{Course, Effort};
-use textonic::project::{ClassId, IGNORED, ImageId};
+use textonic::jobs::preview::Preview;
+use textonic::labels::{ClassId, IGNORED};
+use textonic::project::ImageId;
+use textonic::train::{Effort, TrainingSpec};
 use textonic::{Result, ensure};
 
 pub struct TrainedModel {
@@ -29,7 +30,7 @@ impl TrainedModel {
     }
 
     /// Checks a model file, and gives its classes the names and colours that these now have.
-    pub async fn open(file: &Slice, classes: Vec<textonic::project::Class>) -> Result<Self> {
+    pub async fn open(file: &Slice, classes: Vec<textonic::labels::Class>) -> Result<Self> {
         let mut attachments = Attachments::default();
         let (facts, file) = pool::run(OpenModel { file: attachments.add(file), classes }, attachments, None).await?;
         Ok(Self { file, facts, inputs: None })
@@ -56,10 +57,15 @@ pub fn inputs(library: &Library) -> Option<u64> {
         .then(|| key_of(&(library.key, labels::key(), document.settings.training, painting, ids, groups)))
 }
 
-pub async fn train(library: &Library, course: Course, effort: Effort, task: Option<Task>) -> Result<TrainedModel> {
+pub async fn train(
+    library: &Library,
+    training_spec: TrainingSpec,
+    effort: Effort,
+    task: Option<Task>,
+) -> Result<TrainedModel> {
     let mut attachments = Attachments::default();
     let (facts, file) =
-        pool::run(Train { shelf: library.shelf(&mut attachments), course, effort }, attachments, task).await?;
+        pool::run(Train { store: library.store(&mut attachments), training_spec, effort }, attachments, task).await?;
     Ok(TrainedModel { file, facts, inputs: None })
 }
 
@@ -84,7 +90,7 @@ pub fn refresh() {
     let library = library::current();
     let wanted = library.as_deref().and_then(inputs);
     let is_obsolete = |model: &Arc<TrainedModel>| {
-        model.facts.recipe != app().settings.read().recipe || library.is_some() && wanted.is_none()
+        !model.facts.config.gives_the_same_as(&app().settings.read().config) || library.is_some() && wanted.is_none()
     };
     if app().model.read().as_ref().is_some_and(is_obsolete)
         || app().listed.read().is_empty() && app().model.read().is_some()
@@ -98,13 +104,17 @@ pub fn refresh() {
             app().model.set(Some(Arc::new(TrainedModel { file: Slice::whole(blob), facts, inputs: wanted })));
             return Ok(());
         }
-        let course = Course::of(&app().document.read_untracked());
-        if course.painting.is_none() && (course.recipe.patch.is_some() || course.lessons.len() > 150) {
+        let training_spec = app().document.read_untracked().training_spec();
+        if training_spec.painting.is_none()
+            && (training_spec.config.unit.is_patch() || training_spec.labelled_images.len() > 150)
+        {
             let visible = app().current.get_untracked().and_then(|id| library.index(id));
-            app().model.set(Some(Arc::new(train(&library, course.clone(), Effort::Quick { visible }, None).await?)));
+            app()
+                .model
+                .set(Some(Arc::new(train(&library, training_spec.clone(), Effort::Quick { visible }, None).await?)));
             super::refresh();
         }
-        let model = TrainedModel { inputs: wanted, ..train(&library, course, Effort::Full, Some(task)).await? };
+        let model = TrainedModel { inputs: wanted, ..train(&library, training_spec, Effort::Full, Some(task)).await? };
         cache::remember("model", key, &model.facts, Some(&model.file.blob));
         app().model.set(Some(Arc::new(model)));
         Ok(())
@@ -130,10 +140,10 @@ fn refresh_preview(pair: Option<(Arc<Library>, Arc<TrainedModel>)>) {
             let (Some((library, model, id, image)), mut attachments) = (job, Attachments::default()) else {
                 return Ok(());
             };
-            let shelf = library.shelf_of(&[image], &mut attachments);
+            let store = library.store_of(&[image], &mut attachments);
             let original = originals::attach(id, &mut attachments)?;
             let (previewed, _) = pool::run(
-                Preview { shelf, model: model.attach(&mut attachments), original, detail },
+                Preview { store, model: model.attach(&mut attachments), original, detail },
                 attachments,
                 None,
             )
@@ -150,10 +160,11 @@ pub async fn predict(task: Task, library: &Library, model: &TrainedModel) -> Res
     if let Some((predictions, _)) = stored {
         return Ok(predictions);
     }
-    let batches = pool::batches(0..library.ids.len(), 500, 7000, |&image| library.catalog.samples(image).len() as u64);
+    let batches =
+        pool::batches(0..library.ids.len(), 500, 7000, |&image| library.sample_index.samples(image).len() as u64);
     let work = async |images: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let job = Predict { shelf: library.shelf_of(&images, &mut attachments), model: model.attach(&mut attachments) };
+        let job = Predict { store: library.store_of(&images, &mut attachments), model: model.attach(&mut attachments) };
         Ok(pool::run(job, attachments, None).await?.0)
     };
     let predictions: Predictions = pool::spread(task, "Classifying", batches, pool::size(), work).await?.concat();
@@ -170,7 +181,7 @@ fn refresh_predictions(pair: Option<(Arc<Library>, Arc<TrainedModel>)>, wanted: 
     }
     // A quick or outdated model is about to be replaced, so it is run over a small library only.
     let pair = pair.filter(|(library, model)| {
-        (model.inputs == wanted || library.catalog.count() <= 80_000) && app().tab.get() != Tab::Live
+        (model.inputs == wanted || library.sample_index.count() <= 80_000) && app().tab.get() != Tab::Live
     });
     activity::keep(
         "predictions",

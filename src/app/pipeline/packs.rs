@@ -7,9 +7,9 @@ use crate::state::app;
 use crate::store::{cache, originals};
 use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
-use textonic::jobs::importing::{Describe, Described};
-use textonic::jobs::{Shelf, Span};
-use textonic::model::Recipe;
+use textonic::features::FeatureConfig;
+use textonic::jobs::importing::{ExtractFeatures, Extracted};
+use textonic::jobs::{FeatureStore, Span};
 use textonic::project::ImageId;
 use textonic::{Error, Result};
 use wasm_bindgen::JsValue;
@@ -33,12 +33,12 @@ pub fn forget_all() {
     packs().previews.write().clear();
 }
 
-fn register(recipe: u64, pack: &Slice, members: &[(ImageId, Described)]) {
-    let descriptions = pack.at(0..members.iter().map(|(_, one)| one.description.end).max().unwrap_or(0));
+fn register(config: u64, pack: &Slice, members: &[(ImageId, Extracted)]) {
+    let all_features = pack.at(0..members.iter().map(|(_, one)| one.image_features.end).max().unwrap_or(0));
     packs()
         .shelved
         .write_value()
-        .extend(members.iter().map(|(id, one)| ((recipe, *id), (descriptions.clone(), one.description.clone()))));
+        .extend(members.iter().map(|(id, one)| ((config, *id), (all_features.clone(), one.image_features.clone()))));
     packs().previews.write().extend(
         members.iter().filter(|(_, one)| !one.preview.is_empty()).map(|(id, one)| (*id, pack.at(one.preview.clone()))),
     );
@@ -47,14 +47,14 @@ fn register(recipe: u64, pack: &Slice, members: &[(ImageId, Described)]) {
 /// Takes up the stored packs that fit the project, and deletes those of another recipe or with a removed image.
 pub fn adopt_stored(stored: Vec<(String, JsValue)>) {
     let document = app().document.read_untracked();
-    let recipe = key_of(&document.settings.recipe);
+    let config = key_of(&document.settings.config);
     let mut stale = Vec::new();
     for (name, value) in stored {
-        match (cache::unpack::<Vec<(ImageId, Described)>>(recipe, value), u64::from_str_radix(&name, 16)) {
+        match (cache::unpack::<Vec<(ImageId, Extracted)>>(config, value), u64::from_str_radix(&name, 16)) {
             (Some((members, Some(blob))), Ok(key))
                 if members.iter().all(|(id, _)| document.images.contains_key(id)) =>
             {
-                register(recipe, &Slice { key, ..Slice::whole(blob) }, &members);
+                register(config, &Slice { key, ..Slice::whole(blob) }, &members);
             }
             _ => stale.push(format!("pack/{name}")),
         }
@@ -62,35 +62,35 @@ pub fn adopt_stored(stored: Vec<(String, JsValue)>) {
     cache::forget(stale);
 }
 
-pub fn find(recipe: u64, id: ImageId) -> Option<Shelved> {
-    packs().shelved.read_value().get(&(recipe, id)).cloned()
+pub fn find(config: u64, id: ImageId) -> Option<Shelved> {
+    packs().shelved.read_value().get(&(config, id)).cloned()
 }
 
-pub fn has(recipe: u64, id: ImageId) -> bool {
-    packs().shelved.read_value().contains_key(&(recipe, id))
+pub fn has(config: u64, id: ImageId) -> bool {
+    packs().shelved.read_value().contains_key(&(config, id))
 }
 
-pub fn keep_only(recipe: u64) {
+pub fn keep_only(config: u64) {
     let dropped: HashSet<u64> =
-        packs().shelved.write_value().extract_if(|key, _| key.0 != recipe).map(|(_, (pack, _))| pack.key).collect();
+        packs().shelved.write_value().extract_if(|key, _| key.0 != config).map(|(_, (pack, _))| pack.key).collect();
     cache::forget(dropped.into_iter().map(|key| format!("pack/{key:016x}")));
 }
 
-pub fn shelf<'a>(
-    recipe: &Recipe,
+pub fn store<'a>(
+    config: &FeatureConfig,
     images: impl IntoIterator<Item = &'a Shelved>,
     attachments: &mut Attachments,
-) -> Shelf {
-    let mut shelf = Shelf { recipe: recipe.clone(), ..Shelf::default() };
+) -> FeatureStore {
+    let mut store = FeatureStore { config: config.clone(), ..FeatureStore::default() };
     let mut places = HashMap::new();
     for (pack, span) in images {
         let place = *places.entry(pack.key).or_insert_with(|| {
-            shelf.packs.push((pack.key, attachments.add(pack)));
-            shelf.packs.len() as u32 - 1
+            store.packs.push((pack.key, attachments.add(pack)));
+            store.packs.len() as u32 - 1
         });
-        shelf.images.push((place, span.clone()));
+        store.images.push((place, span.clone()));
     }
-    shelf
+    store
 }
 
 /// How many images may be decoded at once, so that the largest stay within the memory of a tab.
@@ -101,7 +101,7 @@ pub fn at_once(largest_pixels: u64) -> usize {
 /// Describes the images on all workers, and returns those that could not be. The project's own recipe is stored.
 pub async fn describe(
     task: Task,
-    recipe: &Recipe,
+    config: &FeatureConfig,
     ids: Vec<ImageId>,
     after_each: impl Fn(),
 ) -> Result<Vec<(ImageId, Error)>> {
@@ -113,36 +113,38 @@ pub async fn describe(
             .get(id)
             .map_or(0, |entry| (entry.header.width * entry.header.height) as u64)
     };
-    let key = key_of(recipe);
-    let is_own = *recipe == app().settings.read_untracked().recipe;
+    let key = key_of(config);
+    let is_own = *config == app().settings.read_untracked().config;
     let at_once = at_once(ids.iter().map(pixels).max().unwrap_or(0));
     let most = (ids.len() / (4 * pool::size())).clamp(1, 100);
     let work = async |batch: Vec<ImageId>| {
         let mut attachments = Attachments::default();
-        let mut faults = Vec::new();
+        let mut errors = Vec::new();
         let attach = |&id: &ImageId| {
-            let original = originals::attach(id, &mut attachments).map_err(|fault| faults.push((id, fault))).ok()?;
+            let original = originals::attach(id, &mut attachments).map_err(|error| errors.push((id, error))).ok()?;
             let earlier = packs().previews.read_untracked().get(&id).filter(|_| pixels(&id) > 250_000).cloned();
             Some((original, earlier.map(|jpeg| attachments.add(&jpeg))))
         };
         let images: Vec<_> = batch.iter().filter_map(attach).collect();
         let ids: Vec<ImageId> = images.iter().map(|((id, _), _)| *id).collect();
         let (results, pack) =
-            match pool::run(Describe { recipe: recipe.clone(), images, previews: is_own }, attachments, None).await {
+            match pool::run(ExtractFeatures { config: config.clone(), images, previews: is_own }, attachments, None)
+                .await
+            {
                 Err(crash) if batch.len() == 1 && pixels(&batch[0]) > 20_000_000 => return Ok(vec![(batch[0], crash)]),
                 outcome => outcome?,
             };
         let sorted = ids
             .into_iter()
             .zip(results)
-            .filter_map(|(id, result)| Some((id, result.map_err(|fault| faults.push((id, fault))).ok()?)));
+            .filter_map(|(id, result)| Some((id, result.map_err(|error| errors.push((id, error))).ok()?)));
         let members: Vec<_> = sorted.collect();
         register(key, &pack, &members);
         if is_own && !members.is_empty() {
             cache::remember(&format!("pack/{:016x}", pack.key), key, &members, Some(&pack.blob));
         }
         after_each();
-        Ok(faults)
+        Ok(errors)
     };
     Ok(pool::spread(task, "Extracting features", pool::batches(ids, most, 4_000_000, pixels), at_once, work)
         .await?

@@ -106,11 +106,11 @@ fn run(title: &'static str, work: Work, may_outdate: bool) -> Task {
     });
     leptos::task::spawn_local(async move {
         let Ok(outcome) = Abortable::new(work(task), registration).await else { return };
-        if let Err(fault) = outcome {
+        if let Err(error) = outcome {
             notices::warn(if title.is_empty() {
-                format!("Something went wrong: {fault}")
+                format!("Something went wrong: {error}")
             } else {
-                format!("{title} failed: {fault}")
+                format!("{title} failed: {error}")
             });
             task.mark_stopped();
         }

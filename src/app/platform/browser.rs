@@ -31,9 +31,9 @@ extern "C" {
     pub fn download_canvas(canvas: &web_sys::HtmlCanvasElement, name: &str);
 }
 
-pub fn explain(fault: JsValue) -> Error {
-    let message = js_sys::Reflect::get(&fault, &"message".into()).ok().and_then(|message| message.as_string());
-    Error(message.or_else(|| fault.as_string()).unwrap_or_else(|| "the browser gave no reason".into()))
+pub fn explain(error: JsValue) -> Error {
+    let message = js_sys::Reflect::get(&error, &"message".into()).ok().and_then(|message| message.as_string());
+    Error(message.or_else(|| error.as_string()).unwrap_or_else(|| "the browser gave no reason".into()))
 }
 
 pub async fn settle<T: JsCast>(promise: Promise) -> Result<T> {

@@ -51,8 +51,8 @@ pub fn warn(text: impl Into<String>) {
 }
 
 /// Reports several faults under one heading, if there are any.
-pub fn warn_of(noun: &str, predicate: &str, faults: Vec<String>) {
-    if !faults.is_empty() {
-        show(format!("{} {predicate}", crate::widgets::counted(faults.len(), noun)), faults, true, None);
+pub fn warn_of(noun: &str, predicate: &str, errors: Vec<String>) {
+    if !errors.is_empty() {
+        show(format!("{} {predicate}", crate::widgets::counted(errors.len(), noun)), errors, true, None);
     }
 }

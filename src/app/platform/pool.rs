@@ -16,7 +16,7 @@ use web_sys::{Blob, MessageEvent, Worker};
 /// A job that nobody waits for gets this long to end by itself, which spares the worker's caches.
 const GRACE_MILLISECONDS: u64 = 60;
 /// wasm memory never shrinks, so a worker that has grown past this is replaced after its job.
-const MOST_IDLE_BYTES: f64 = 450e6;
+const MAX_IDLE_BYTES: f64 = 450e6;
 
 struct Ticket {
     id: u64,
@@ -78,7 +78,7 @@ impl Pool {
             let message = Array::of3(&request, &attachments.blobs, &attachments.frame.unwrap_or_default());
             match slot.worker.post_message_with_transfer(&message, &transferred) {
                 Ok(()) => slot.running = Some(ticket),
-                Err(fault) => ticket.answer(Err(browser::explain(fault))),
+                Err(error) => ticket.answer(Err(browser::explain(error))),
             }
         }
     }
@@ -100,7 +100,7 @@ fn hear(index: usize, message: Array) {
         let ticket = pool.slots[index].running.take();
         // A worker that fails without a job is replaced only when one comes, or it would restart in a loop.
         pool.slots[index].is_dead = outcome.is_err();
-        if ticket.is_some() && (outcome.is_err() || number(3) > MOST_IDLE_BYTES) {
+        if ticket.is_some() && (outcome.is_err() || number(3) > MAX_IDLE_BYTES) {
             pool.slots[index] = Slot::new(index);
         }
         if let Some(ticket) = ticket {

@@ -13,7 +13,7 @@ use textonic::jobs::exporting::Product;
 fn apply(files: Vec<Incoming>) {
     activity::start("Applying the model", async move |task| {
         let mut sorted = import::sort(task, files, false, |files| vec![false; files.len()]).await?;
-        notices::warn_of("file", "could not be read", sorted.faults);
+        notices::warn_of("file", "could not be read", sorted.errors);
         let model = match (sorted.models.pop(), live::live().opened.get_untracked()) {
             (Some(file), _) => models::TrainedModel::open(&file.bytes, Vec::new()).await?.into(),
             (None, Some((_, opened))) => opened,
@@ -24,7 +24,7 @@ fn apply(files: Vec<Incoming>) {
             .images
             .iter()
             .flat_map(|one| one.pages().map(|(id, entry)| (id, entry, one.pack.at(one.span.clone()))));
-        let products = Vec::from_iter(model.facts.recipe.patch.map(|_| Product::Masks));
+        let products = Vec::from_iter(model.facts.config.unit.is_patch().then_some(Product::Masks));
         exports::download_results(task, &model, None, exports::sitters(pages.collect()), &products).await
     });
 }

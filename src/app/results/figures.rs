@@ -9,7 +9,7 @@ use textonic::learn::confusion::{Confusion, percent};
 use textonic::learn::evaluation::Evaluation;
 
 /// Beyond this many classes the matrix is unreadable, and the commonest confusions are listed instead.
-const MOST_IN_MATRIX: usize = 16;
+const MAX_IN_MATRIX: usize = 16;
 
 pub fn view() -> AnyView {
     let source = || {
@@ -26,7 +26,7 @@ pub fn view() -> AnyView {
     };
     let body = |(evaluation, _)| match evaluation {
         None => hint("Testing on images that the classifier has not seen…"),
-        Some(Err(textonic::Error(fault))) => hint(format!("No figures yet: {fault}.")),
+        Some(Err(textonic::Error(error))) => hint(format!("No figures yet: {error}.")),
         Some(Ok(evaluation)) => report(evaluation),
     };
     card(
@@ -136,7 +136,7 @@ fn matrix(
         }
         .into_any()
     };
-    let table = if count <= MOST_IN_MATRIX {
+    let table = if count <= MAX_IN_MATRIX {
         let row = |truth| [tag(truth)].into_iter().chain((0..count).map(|predicted| cell(truth, predicted))).collect();
         widgets::table(
             "Confusion matrix",

@@ -22,11 +22,13 @@ use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::Result;
 use textonic::jobs::learning::{Evaluate, Test};
+use textonic::labels::ClassId;
 use textonic::learn::cross_validation;
 use textonic::learn::evaluation::Evaluation;
 use textonic::learn::ranking::Thresholds;
-use textonic::model::{Course, Detail, Lesson};
-use textonic::project::{ClassId, ImageId};
+use textonic::model::Detail;
+use textonic::project::ImageId;
+use textonic::train::{LabelledImage, TrainingSpec};
 
 /// What the full model finds in each image: for each of its classes, the pixels and the score.
 #[derive(PartialEq)]
@@ -71,21 +73,22 @@ fn evaluation() -> Option<Result<Arc<Evaluation>>> {
 async fn evaluate(
     task: Task,
     library: &Library,
-    course: Course,
-    test: Option<(&TrainedModel, Vec<Lesson>)>,
+    training_spec: TrainingSpec,
+    test: Option<(&TrainedModel, Vec<LabelledImage>)>,
 ) -> Result<Evaluation> {
     let part = async |fold: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let needed = library.ids.iter().filter(|_| course.options.detail == Detail::Discs);
+        let needed = library.ids.iter().filter(|_| training_spec.options.detail == Detail::Discs);
         let originals = needed.map(|&id| originals::attach(id, &mut attachments)).collect::<Result<_>>()?;
         let (test, progress) = match &test {
             Some((model, truths)) => (Test::Truth(model.attach(&mut attachments), truths.clone()), Some(task)),
             None => (Test::Fold(fold[0]), None),
         };
-        let job = Evaluate { shelf: library.shelf(&mut attachments), course: course.clone(), originals, test };
+        let job =
+            Evaluate { store: library.store(&mut attachments), training_spec: training_spec.clone(), originals, test };
         Ok(pool::run(job, attachments, progress).await?.0)
     };
-    let parts = if test.is_some() { 1 } else { cross_validation::most_folds(&course) };
+    let parts = if test.is_some() { 1 } else { cross_validation::most_folds(&training_spec) };
     let folds = (0..parts).map(|fold| vec![fold]).collect();
     Evaluation::of_parts(pool::spread(task, "Testing the classifier", folds, pool::size(), part).await?)
 }
@@ -113,8 +116,8 @@ pub fn refresh() {
         .filter(|&key| key != evaluated && !spot_check::is_running());
     activity::keep("evaluation", key, "Testing the classifier", async move |task| {
         let Some(((library, model), key)) = own.zip(key) else { return Ok(()) };
-        let course = Course::of(&app().document.read_untracked());
-        let outcome = evaluate(task, &library, course, (!truths.is_empty()).then_some((&model, truths))).await;
+        let training_spec = app().document.read_untracked().training_spec();
+        let outcome = evaluate(task, &library, training_spec, (!truths.is_empty()).then_some((&model, truths))).await;
         results().evaluation.set(Some((library.key, outcome.map(Arc::new))));
         results().inputs.write_value()[0] = key;
         Ok(())

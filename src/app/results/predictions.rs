@@ -5,9 +5,9 @@ use crate::pipeline::labels;
 use crate::state::app;
 use crate::widgets::{self, card, cells, counted, hint, switch};
 use leptos::prelude::*;
+use textonic::labels::Origin;
 use textonic::learn::confusion::percent;
 use textonic::math::sort_key;
-use textonic::project::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Order {

@@ -6,9 +6,10 @@ use crate::draw::thumbnails;
 use crate::state::{Tab, app};
 use crate::widgets::{self, card, hint, switch};
 use leptos::prelude::*;
+use textonic::labels::{ClassId, IGNORED, Label};
 use textonic::learn::confusion::percent;
 use textonic::learn::evaluation::{Evaluation, Outcome};
-use textonic::project::{ClassId, IGNORED, Label, Paint};
+use textonic::project::Paint;
 
 /// A list that shows a sample's label and sets it directly.
 pub fn label_choice(sample: u32) -> AnyView {
@@ -43,7 +44,7 @@ pub fn samples(evaluation: &Evaluation, outcomes: Vec<Outcome>) -> AnyView {
     let ids: Vec<ClassId> = evaluation.classes.iter().map(|class| class.id).collect();
     let is_of_truth = evaluation.is_of_test_set;
     let item = move |outcome: &Outcome| {
-        let sample = library.catalog.sample(outcome.place);
+        let sample = library.sample_index.sample(outcome.patch_ref);
         let said =
             format!("{} {}", app().class_name(ids[usize::from(outcome.predicted)]), percent(Some(outcome.confidence)));
         let truth = || hint(format!("Truth: {}", app().class_name(ids[usize::from(outcome.truth)])));

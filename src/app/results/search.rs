@@ -9,8 +9,9 @@ use crate::{actions, exports, pipeline};
 use leptos::prelude::*;
 use std::collections::HashSet;
 use std::sync::Arc;
+use textonic::labels::ClassId;
 use textonic::learn::ranking::{self, Thresholds};
-use textonic::project::{ClassId, ImageId};
+use textonic::project::ImageId;
 
 /// The images that show all the classes, by their weakest score.
 fn ranked(survey: &Survey, wanted: &[ClassId]) -> Vec<(ImageId, f32)> {
@@ -92,7 +93,7 @@ fn hit(&(id, score): &(ImageId, f32)) -> AnyView {
 
 pub fn view() -> AnyView {
     let wanted = results().sought;
-    let option = move |class: textonic::project::Class| {
+    let option = move |class: textonic::labels::Class| {
         let id = class.id;
         check(
             class.name,

@@ -11,9 +11,9 @@ use crate::widgets::{self, card, cells, choice, hint, number, switch};
 use leptos::prelude::*;
 use textonic::jobs::learning::Time;
 use textonic::learn::confusion::percent;
-use textonic::learn::keyframes::Selection;
 use textonic::math::Random;
-use textonic::model::{Course, Effort, TrainingOptions};
+use textonic::train::keyframes::Selection;
+use textonic::train::{Effort, TrainingOptions, TrainingSpec};
 
 const TITLE: &str = "Change the model's size";
 const SELECTIONS: [(Selection, &str); 3] = [
@@ -41,17 +41,17 @@ pub fn refresh() {
 fn measure() {
     activity::start("Measuring smaller models", async |task| {
         let library = library::ready()?;
-        let course = Course::of(&app().document.read_untracked());
-        let full = TrainingOptions { keyframes: None, bins: None, ..course.options };
-        let count = course.options.keyframes.unwrap_or(6);
-        let bins = course.options.bins.unwrap_or(8);
+        let training_spec = app().document.read_untracked().training_spec();
+        let full = TrainingOptions { keyframes: None, bins: None, ..training_spec.options };
+        let count = training_spec.options.keyframes.unwrap_or(6);
+        let bins = training_spec.options.bins.unwrap_or(8);
         let by_keyframes = SELECTIONS.map(|(selection, name)| {
             (
                 format!("{count} keyframes: {}{}", name[..1].to_ascii_lowercase(), &name[1..]),
                 TrainingOptions { keyframes: Some(count), selection, ..full },
             )
         });
-        let places = library.catalog.places(&Random::new(0).choose(&library.catalog.all(), 256));
+        let patch_refs = library.sample_index.patch_refs(&Random::new(0).choose(&library.sample_index.all(), 256));
         let key = measured_on().get_value();
         measured().write().clear();
         for (name, options) in [("Everything".into(), full)]
@@ -59,17 +59,17 @@ fn measure() {
             .chain(by_keyframes)
             .chain([(format!("{bins} bins"), TrainingOptions { bins: Some(bins), ..full })])
         {
-            let course = Course { options, painting: None, ..course.clone() };
+            let training_spec = TrainingSpec { options, painting: None, ..training_spec.clone() };
             let mut attachments = Attachments::default();
             let (model, evaluation) = futures::future::try_join(
-                models::train(&library, course.clone(), Effort::Full, None),
-                evaluate(task, &library, course, None),
+                models::train(&library, training_spec.clone(), Effort::Full, None),
+                evaluate(task, &library, training_spec, None),
             )
             .await?;
             let job = Time {
-                shelf: library.shelf(&mut attachments),
+                store: library.store(&mut attachments),
                 model: model.attach(&mut attachments),
-                places: places.clone(),
+                patch_refs: patch_refs.clone(),
             };
             let figure = match evaluation.has_enough_direct() {
                 true => percent(evaluation.direct.accuracy()),
@@ -121,7 +121,8 @@ pub fn view() -> AnyView {
             .get()
             .zip(app().library.get())
             .filter(|(model, library)| model.inputs.is_some() && model.inputs == models::inputs(library))?;
-        let mut samples: Vec<u32> = model.facts.keyframes.iter().map(|&place| library.catalog.sample(place)).collect();
+        let mut samples: Vec<u32> =
+            model.facts.keyframes.iter().map(|&patch_ref| library.sample_index.sample(patch_ref)).collect();
         samples.sort_by_cached_key(|&sample| {
             app().labels.read_untracked()[sample as usize].map_or(0, |label| u64::from(label.class))
         });

@@ -8,9 +8,10 @@ use crate::shell::keys;
 use crate::state::app;
 use crate::widgets::{self, button, card, counted, figure, hint, switch};
 use leptos::prelude::*;
+use textonic::labels::{ClassId, Label, Origin};
 use textonic::learn::confusion::{interval, percent};
 use textonic::math::Random;
-use textonic::project::{ClassId, Label, Origin, Paint};
+use textonic::project::Paint;
 
 const SAMPLES: usize = 50;
 
@@ -67,10 +68,10 @@ fn answer(class: Option<ClassId>) {
 
 fn question(sample: u32) -> AnyView {
     let Some(library) = app().library.get() else { return ().into_any() };
-    let place = library.catalog.place(sample);
-    let layout = library.catalog.layouts[place.image as usize];
-    let window = layout.window(place.patch as usize, 4.0 * library.recipe.reach());
-    let own = pen::area_of(layout.rect(place.patch as usize));
+    let patch_ref = library.sample_index.patch_ref(sample);
+    let layout = library.sample_index.layouts[patch_ref.image as usize];
+    let window = layout.window(patch_ref.patch as usize, 4.0 * library.config.reach());
+    let own = pen::area_of(layout.rect(patch_ref.patch as usize));
     thumbnails::large(library.image_of(sample), window, move |pen, transform| {
         if !layout.whole {
             pen.frame(transform.area(own));
@@ -84,7 +85,7 @@ fn dialog() -> AnyView {
         check().write().left.clear();
         pipeline::refresh();
     };
-    let option = |(index, class): (usize, textonic::project::Class)| {
+    let option = |(index, class): (usize, textonic::labels::Class)| {
         view! {
             <button type="button" class="class" on:click=move |_| answer(Some(class.id))>
                 {widgets::class_key(index, &class)}

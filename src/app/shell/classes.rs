@@ -7,7 +7,8 @@ use crate::{actions, label};
 use leptos::prelude::*;
 use std::collections::HashMap;
 use textonic::ensure;
-use textonic::project::{Class, ClassId, IGNORED, Origin, Paint, plain_name};
+use textonic::labels::{Class, ClassId, IGNORED, Origin, plain_name};
+use textonic::project::Paint;
 
 pub fn view() -> AnyView {
     let counts = Memo::new(|_| {

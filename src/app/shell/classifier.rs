@@ -86,7 +86,7 @@ pub fn view() -> AnyView {
         .into_any()
     };
     // The features decide which distances are offered.
-    let case = || (options().classifier, app().is_whole(), app().settings.read().recipe.features.clone());
+    let case = || (options().classifier, app().is_whole(), app().settings.read().config.features.clone());
     view! {
         {when(|| app().document.read().active_painting().is_some(), painted)}
         <div class="fields">

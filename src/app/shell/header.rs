@@ -6,13 +6,13 @@ use crate::store::saving::{Status, saving};
 use crate::widgets::{self, icon, icon_button, icons, opener};
 use crate::{actions, import};
 use leptos::prelude::*;
-use textonic::Named;
+use strum::VariantArray;
 
 fn tab(tab: Tab) -> impl IntoView {
     let is_shown = move || app().tab.get() == tab;
     let on_key = move |event: leptos::ev::KeyboardEvent| {
         if let Some([step, 0]) = crate::draw::pane::arrow(&event.key()) {
-            let next = Tab::ALL[(tab as i32 + step).rem_euclid(Tab::ALL.len() as i32) as usize];
+            let next = Tab::VARIANTS[(tab as i32 + step).rem_euclid(Tab::VARIANTS.len() as i32) as usize];
             actions::show_tab(next);
             crate::platform::browser::focus(&format!("#tab-{next}"));
         }
@@ -28,7 +28,7 @@ fn tab(tab: Tab) -> impl IntoView {
             on:click=move |_| actions::show_tab(tab)
             on:keydown=on_key
         >
-            {tab.name()}
+            {<&str>::from(tab)}
         </button>
     }
 }
@@ -84,7 +84,7 @@ pub fn view() -> impl IntoView {
                 </span>
             </div>
             <div class="tabs" role="tablist" aria-label="Screens">
-                {Tab::ALL.iter().copied().map(tab).collect_view()}
+                {Tab::VARIANTS.iter().copied().map(tab).collect_view()}
             </div>
             <div class="commands">
                 {history_button(0)}{history_button(1)}

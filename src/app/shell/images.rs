@@ -72,7 +72,7 @@ pub fn view() -> AnyView {
                 }>
                     {widgets::each(
                         visible,
-                        move |(place, id)| cell(id, move || [place % columns.get(), place / columns.get()]),
+                        move |(position, id)| cell(id, move || [position % columns.get(), position / columns.get()]),
                     )}
                 </div>
             </div>
@@ -81,19 +81,18 @@ pub fn view() -> AnyView {
     .into_any()
 }
 
-fn cell(id: ImageId, place: impl Fn() -> [usize; 2] + Send + Sync + 'static) -> AnyView {
+fn cell(id: ImageId, position: impl Fn() -> [usize; 2] + Send + Sync + 'static) -> AnyView {
     let Some(header) = app().document.read_untracked().images.get(&id).map(|entry| entry.header.clone()) else {
         return ().into_any();
     };
     let square = Rect::middle_square(header.width, header.height);
     let is_excluded = Memo::new(move |_| app().document.read().images.get(&id).is_some_and(|entry| entry.excluded));
-    let selected = move || {
-        app()
-            .library
-            .read()
-            .as_ref()
-            .and_then(|library| Some(app().selection.read().count_in(library.catalog.samples(library.index(id)?))))
-    };
+    let selected =
+        move || {
+            app().library.read().as_ref().and_then(|library| {
+                Some(app().selection.read().count_in(library.sample_index.samples(library.index(id)?)))
+            })
+        };
     let badge = move || {
         selected().filter(|&count| count > 0).map(
             |count| view! { <span class="badge">{if app().is_whole() { "✓".into() } else { grouped(count) }}</span> },
@@ -107,7 +106,7 @@ fn cell(id: ImageId, place: impl Fn() -> [usize; 2] + Send + Sync + 'static) -> 
             aria-label=app().title(id)
             class:excluded=is_excluded
             aria-current=move || (app().current.get() == Some(id)).to_string()
-            style:translate=move || format!("{}px {}px", place()[0] as f64 * CELL, place()[1] as f64 * CELL)
+            style:translate=move || format!("{}px {}px", position()[0] as f64 * CELL, position()[1] as f64 * CELL)
             on:click=move |_| actions::show_image(id)
         >
             {thumbnails::thumbnail((id, square), Box::new(move |pen| tint(pen, id, square).unwrap_or_default()))}
@@ -122,8 +121,8 @@ fn tint(pen: &Pen, id: ImageId, square: Rect) -> Option<()> {
     let library = app().library.get()?;
     let palette = app().palette();
     let image = library.index(id)?;
-    let layout = library.catalog.layouts[image];
-    let samples = library.catalog.samples(image);
+    let layout = library.sample_index.layouts[image];
+    let samples = library.sample_index.samples(image);
     if layout.whole {
         let labelled = app().labels.read().get(samples.start)?.map(|label| label.class);
         let class = labelled.or_else(|| Some(app().predictions.get()?.get(samples.start)?.0))?;

@@ -7,7 +7,8 @@ use crate::state::{self, Dialog, Selection, Tab, app};
 use crate::{actions, widgets};
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use textonic::project::{IGNORED, Paint};
+use textonic::labels::IGNORED;
+use textonic::project::Paint;
 use wasm_bindgen::JsCast;
 
 const KEYS: [(&str, &str); 19] = [

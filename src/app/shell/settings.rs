@@ -4,13 +4,15 @@ use crate::actions::{self, change_settings, set};
 use crate::state::app;
 use crate::widgets::{self, choice, disclosure, hint, number, when};
 use leptos::prelude::*;
+use textonic::features::{FeatureConfig, Scale};
 use textonic::features::{FeatureSpec, PRESETS};
 use textonic::imaging::{Header, IntensityRange};
+use textonic::labels::Unit;
 use textonic::math::Distance;
-use textonic::model::{Recipe, Scale, TrainingOptions};
+use textonic::train::TrainingOptions;
 
-fn recipe() -> Recipe {
-    app().settings.read().recipe.clone()
+fn config() -> FeatureConfig {
+    app().settings.read().config.clone()
 }
 
 pub fn training() -> TrainingOptions {
@@ -18,9 +20,9 @@ pub fn training() -> TrainingOptions {
 }
 
 /// Changes the recipe in a way that depends on the images' sizes.
-fn repropose(title: &str, change: impl FnOnce(Recipe, &[&Header]) -> Recipe) {
-    let new = app().document.with_untracked(|document| change(recipe(), &document.headers()));
-    set(title, |settings| settings.recipe = new);
+fn repropose(title: &str, change: impl FnOnce(FeatureConfig, &[&Header]) -> FeatureConfig) {
+    let new = app().document.with_untracked(|document| change(config(), &document.headers()));
+    set(title, |settings| settings.config = new);
 }
 
 pub fn distances() -> Vec<(Option<Distance>, &'static str)> {
@@ -30,7 +32,7 @@ pub fn distances() -> Vec<(Option<Distance>, &'static str)> {
         (Distance::Euclidean, "Euclidean"),
         (Distance::Hellinger, "Hellinger"),
     ];
-    let fitting = all.into_iter().filter(|(distance, _)| recipe().distance(Some(*distance)) == *distance);
+    let fitting = all.into_iter().filter(|(distance, _)| config().distance(Some(*distance)) == *distance);
     [(None, "Automatic")].into_iter().chain(fitting.map(|(distance, name)| (Some(distance), name))).collect()
 }
 
@@ -81,29 +83,30 @@ pub fn dialog() -> AnyView {
 fn samples() -> AnyView {
     let set_unit = |is_whole| {
         repropose("Change the unit", |old, headers| {
-            let proposed = Recipe::propose(headers, is_whole);
-            Recipe { patch: proposed.patch, scale: proposed.scale, ..old }.with_fitting_patch(headers)
+            let proposed = FeatureConfig::propose(headers, is_whole);
+            FeatureConfig { unit: proposed.unit, scale: proposed.scale, ..old }.with_fitting_patch(headers)
         })
     };
     let set_scale = |is_fitted| {
         repropose("Change the scale", |old, headers| {
-            Recipe { scale: if is_fitted { Scale::Fit(512) } else { Scale::Native }, ..old }.with_fitting_patch(headers)
+            FeatureConfig { scale: if is_fitted { Scale::Fit(512) } else { Scale::Native }, ..old }
+                .with_fitting_patch(headers)
         })
     };
-    let fitted = || if let Scale::Fit(side) = recipe().scale { Some(side) } else { None };
+    let fitted = || if let Scale::Fit(side) = config().scale { Some(side) } else { None };
     let long_side = move || {
         number("Long side, in pixels", "512", fitted, |side| {
-            change_settings("Change the scale", |settings| settings.recipe.scale = Scale::Fit(side.unwrap_or(512)))
+            change_settings("Change the scale", |settings| settings.config.scale = Scale::Fit(side.unwrap_or(512)))
         })
     };
     let patch = || {
         number(
             "Patch size, in scaled pixels",
             "",
-            || recipe().patch,
+            || config().unit.patch_side(),
             |side| {
                 change_settings("Change the patch size", |settings| {
-                    settings.recipe.patch = side.or(settings.recipe.patch)
+                    settings.config.unit = side.map_or(settings.config.unit, Unit::Patch)
                 })
             },
         )
@@ -112,17 +115,17 @@ fn samples() -> AnyView {
         number(
             name,
             "0",
-            move || Some(recipe().crop.0[side]).filter(|&pixels| pixels > 0),
-            move |pixels| change_settings("Crop", |settings| settings.recipe.crop.0[side] = pixels.unwrap_or(0)),
+            move || Some(config().crop.0[side]).filter(|&pixels| pixels > 0),
+            move |pixels| change_settings("Crop", |settings| settings.config.crop.0[side] = pixels.unwrap_or(0)),
         )
     };
     let end = |name, part: fn(&mut IntensityRange) -> &mut f32| {
         let change = move |value: Option<f32>| {
             change_settings("Change the intensity range", |settings| {
-                settings.recipe.range.iter_mut().zip(value).for_each(|(range, value)| *part(range) = value)
+                settings.config.range.iter_mut().zip(value).for_each(|(range, value)| *part(range) = value)
             })
         };
-        number(name, "", move || recipe().range.map(|mut range| *part(&mut range)), change)
+        number(name, "", move || config().range.map(|mut range| *part(&mut range)), change)
     };
     let range = move || {
         view! {
@@ -160,7 +163,7 @@ fn samples() -> AnyView {
                     || app().settings.read().microns_per_pixel,
                     set_pixel_size,
                 )}
-                {when(|| recipe().range.is_some(), range)}
+                {when(|| config().range.is_some(), range)}
             }
                 .into_any(),
         )}
@@ -183,11 +186,11 @@ fn features() -> AnyView {
     };
     view! {
         <div class="fields">
-            {choice("Describe texture by", presets(), || preset_of(recipe().features), choose)}
+            {choice("Describe texture by", presets(), || preset_of(config().features), choose)}
             {widgets::entry(
                 "In the papers' notation",
                 "riu2:8,1+16,2+24,3",
-                Signal::derive(|| recipe().features.to_string()),
+                Signal::derive(|| config().features.to_string()),
                 Box::new(|text| actions::adopt_features(text.parse()?)),
             )}
         </div>

@@ -42,8 +42,8 @@ pub fn view() -> impl IntoView {
             .library
             .read()
             .as_ref()
-            .filter(|library| library.recipe.patch.is_some())
-            .map(|library| format!(" · {}", counted(library.catalog.count(), "patch")))
+            .filter(|library| library.config.unit.is_patch())
+            .map(|library| format!(" · {}", counted(library.sample_index.count(), "patch")))
     };
     let caution = || widgets::link("Storage is not guaranteed", widgets::opener(Dialog::Projects));
     let ids = || notices::notices().read().iter().map(|notice| notice.id).collect::<Vec<_>>();
@@ -66,12 +66,12 @@ pub fn view() -> impl IntoView {
 }
 
 fn notice(id: u64) -> AnyView {
-    const MOST_LINES: usize = 500;
+    const MAX_LINES: usize = 500;
     let found = notices::notices().read().iter().find(|notice| notice.id == id).cloned();
     let Some(Notice { text, details, is_problem, action, .. }) = found else { return widgets::nothing() };
-    let more = (details.len() > MOST_LINES).then(|| format!("and {} more", grouped(details.len() - MOST_LINES)));
+    let more = (details.len() > MAX_LINES).then(|| format!("and {} more", grouped(details.len() - MAX_LINES)));
     let lines =
-        details.into_iter().take(MOST_LINES).chain(more).map(|line| view! { <li>{line}</li> }).collect::<Vec<_>>();
+        details.into_iter().take(MAX_LINES).chain(more).map(|line| view! { <li>{line}</li> }).collect::<Vec<_>>();
     view! {
         <div class="notice" class:problem=is_problem role=if is_problem { "alert" } else { "status" }>
             <div>

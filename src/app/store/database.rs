@@ -18,8 +18,8 @@ pub enum Change {
     Clear(String),
 }
 
-fn explain(fault: idb::Error) -> Error {
-    error!("the browser's storage is unavailable ({fault})")
+fn explain(error: idb::Error) -> Error {
+    error!("the browser's storage is unavailable ({error})")
 }
 
 type Connection = Shared<LocalBoxFuture<'static, Result<Rc<Database>>>>;
@@ -96,10 +96,10 @@ pub async fn write(changes: &[Change], fence: Option<(String, String)>) -> Resul
         // A failed request is heard of before its transaction is given the error.
         crate::platform::browser::sleep(0).await;
     }
-    let cause = store.transaction().error().map(|fault| fault.name());
+    let cause = store.transaction().error().map(|error| error.name());
     match (issued, cause) {
         (Ok(()), _) if is_committed => Ok(()),
-        (Err(fault), _) => Err(explain(fault)),
+        (Err(error), _) => Err(explain(error)),
         (_, Some(name)) if name == "QuotaExceededError" => Err(error!("the browser's storage is full")),
         (_, name) => Err(error!("the browser refused to store it ({})", name.unwrap_or_default())),
     }

@@ -54,7 +54,7 @@ fn keep(pack: &Slice, members: Vec<(FileId, Span)>) {
             end = start + slice.size();
             index.push((file.to_string(), start, end));
             if whole.is_none() {
-                copies.push(&slice.copied().await.map_err(|fault| fault.0)?.blob);
+                copies.push(&slice.copied().await.map_err(|error| error.0)?.blob);
             }
         }
         let blob = whole.map_or_else(|| Blob::new_with_blob_sequence(&copies), Ok)?;

@@ -101,7 +101,7 @@ pub fn open_last() {
     activity::start("Opening the project", async |task| {
         let stored = list()
             .await
-            .inspect_err(|fault| saving::saving().status.set(saving::Status::Failed(fault.0.clone())))
+            .inspect_err(|error| saving::saving().status.set(saving::Status::Failed(error.0.clone())))
             .unwrap_or_default();
         let remembered = tab_memory().and_then(|memory| memory.get_item("textonic-project").ok()?);
         let wanted = match remembered {
@@ -149,10 +149,10 @@ async fn load(task: Task, project: Project, take_over: bool) -> Result<()> {
     };
     let (document, originals, packs) = match read.await {
         Ok(read) => read,
-        Err(fault) => {
+        Err(error) => {
             session().claim.set_value(earlier_claim);
             lock(&session().project.get_untracked(), false).await;
-            return Err(fault).about(&project.name);
+            return Err(error).about(&project.name);
         }
     };
     install(task, project, document);

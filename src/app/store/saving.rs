@@ -67,13 +67,13 @@ async fn flush() -> Status {
     loop {
         let batch = std::mem::take(&mut *saving().pending.write_value());
         let project = session().project.get_untracked();
-        if let Err(fault) = write(&project, &batch).await {
+        if let Err(error) = write(&project, &batch).await {
             saving().pending.update_value(|newer| {
                 batch.into_iter().for_each(|(key, value)| {
                     newer.entry(key).or_insert(value);
                 })
             });
-            return Status::Failed(fault.0);
+            return Status::Failed(error.0);
         }
         for key in batch.keys().filter(|key| key.starts_with(super::originals::PREFIX)) {
             super::originals::use_stored_copy(key, database::get(&project.key(key)).await.ok().flatten());

@@ -62,9 +62,9 @@ type Taker = Box<dyn Fn(&str) -> textonic::Result<()>>;
 
 /// A box for text, which `take` may refuse with a reason that is shown beside it.
 pub fn entry(label: &'static str, hint: &'static str, shown: Signal<String>, take: Taker) -> AnyView {
-    let fault = RwSignal::new(None::<String>);
+    let error = RwSignal::new(None::<String>);
     let changed = move |event| {
-        fault.try_set(take(event_target_value(&event).trim()).err().map(|fault| fault.0));
+        error.try_set(take(event_target_value(&event).trim()).err().map(|error| error.0));
     };
     let input = view! {
         <input
@@ -72,16 +72,16 @@ pub fn entry(label: &'static str, hint: &'static str, shown: Signal<String>, tak
             spellcheck="false"
             placeholder=hint
             prop:value=shown
-            aria-invalid=move || fault.read().is_some().to_string()
+            aria-invalid=move || error.read().is_some().to_string()
             on:change=changed
         />
         {move || {
-            fault
+            error
                 .get()
-                .map(|fault| {
+                .map(|error| {
                     view! {
                         <small class="fault" role="alert">
-                            {fault}
+                            {error}
                         </small>
                     }
                 })

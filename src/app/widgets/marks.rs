@@ -2,7 +2,7 @@
 
 use super::{css, ink_on};
 use leptos::prelude::*;
-use textonic::project::{Class, IGNORED};
+use textonic::labels::{Class, IGNORED};
 
 pub fn swatch(colour: [u8; 3]) -> AnyView {
     view! { <span class="swatch" style:background=css(colour)></span> }.into_any()

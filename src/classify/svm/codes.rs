@@ -2,27 +2,55 @@
 
 use crate::math::{self, Matrix};
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Coding {
-        #[default]
-        OneAgainstOne = "one-against-one",
-        OneAgainstAll = "one-against-all",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Coding {
+    #[default]
+    OneAgainstOne,
+    OneAgainstAll,
 }
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Decoding {
-        /// Platt scaling, then pairwise coupling (Eq. 15, 16).
-        #[default]
-        Probability = "probability",
-        /// Signs alone (Eq. 5).
-        Hamming = "hamming",
-        /// Hinge losses (Eq. 7).
-        Loss = "loss",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Decoding {
+    /// Platt scaling, then pairwise coupling (Eq. 15, 16).
+    #[default]
+    Probability,
+    /// Signs alone (Eq. 5).
+    Hamming,
+    /// Hinge losses (Eq. 7).
+    Loss,
 }
 
 /// One column of the coding matrix.

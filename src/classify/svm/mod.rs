@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use trainer::Trainer;
 
 /// The kernel matrix is held whole, and this many examples make it 144 MB.
-const MOST_EXAMPLES: usize = 6000;
+const MAX_EXAMPLES: usize = 6000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Svm {
@@ -48,7 +48,7 @@ impl Svm {
             Some(c) => (c, options.gamma.unwrap_or(1.0)),
             None => Trainer::new(examples, 1000, distance, options).search_grid(options),
         };
-        let mut trainer = Trainer::new(examples, MOST_EXAMPLES, distance, options);
+        let mut trainer = Trainer::new(examples, MAX_EXAMPLES, distance, options);
         let rate = gamma / trainer.mean_distance;
         let classes = examples.classes;
         let kernel = kernel(std::mem::take(&mut trainer.distances), rate);

@@ -22,8 +22,8 @@ pub fn recognises(bytes: &[u8]) -> bool {
     [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| bytes.starts_with(*magic))
 }
 
-fn explain(fault: tiff::TiffError) -> crate::Error {
-    error!("the TIFF is damaged or uses a rare coding ({fault}); save it again without compression, or as PNG")
+fn explain(error: tiff::TiffError) -> crate::Error {
+    error!("the TIFF is damaged or uses a rare coding ({error}); save it again without compression, or as PNG")
 }
 
 fn open(page: PageView) -> Result<Reader> {
@@ -79,8 +79,8 @@ fn header(reader: &mut Reader) -> Result<Header> {
 fn pixel_size(reader: &mut Reader) -> Option<f64> {
     let Value::Rational(pixels, units) = reader.get_tag(Tag::XResolution).ok()? else { return None };
     // ImageJ names its unit in the description, because TIFF knows only inches and centimetres.
-    let description = reader.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
-    let named = description.lines().find_map(|line| line.strip_prefix("unit="));
+    let image_features = reader.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
+    let named = image_features.lines().find_map(|line| line.strip_prefix("unit="));
     let microns_per_unit = match (named, number(reader, Tag::ResolutionUnit)) {
         (Some("nm"), _) => 1e-3,
         (Some("micron" | "um" | "µm" | "\\u00B5m"), _) => 1.0,

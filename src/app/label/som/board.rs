@@ -10,8 +10,10 @@ use crate::label::map_panel::{Tool, map_panel};
 use crate::platform::notices;
 use crate::state::{self, Selection, app};
 use leptos::prelude::*;
+use textonic::labels::{ClassId, IGNORED};
 use textonic::math;
-use textonic::project::{ClassId, IGNORED, PaintedMap, Record};
+use textonic::project::Record;
+use textonic::train::PaintedMap;
 
 #[derive(Clone, Copy)]
 pub(super) struct Board {
@@ -67,8 +69,8 @@ impl Board {
         let painting = self.wet.write().take();
         let library = app().library.get_untracked();
         let map = painting.zip(library).map(|(classes, library)| PaintedMap {
-            recipe: library.recipe.clone(),
-            atlas: shown.layout.atlas.clone(),
+            config: library.config.clone(),
+            fitted_som: shown.layout.fitted_som.clone(),
             classes,
         });
         state::commit("Paint the map", |_| {

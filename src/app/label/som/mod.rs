@@ -17,8 +17,8 @@ use leptos::prelude::*;
 use nodes::{draw_nodes, tally};
 use std::sync::Arc;
 use textonic::jobs::mapping::SomLayout;
+use textonic::labels::{ClassId, Origin};
 use textonic::maps::Lattice;
-use textonic::project::{ClassId, Origin};
 
 /// A SOM with the samples that its indices name.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl PartialEq for Shown {
 
 impl Shown {
     fn lattice(&self) -> Lattice {
-        self.layout.atlas.som.lattice
+        self.layout.fitted_som.som.lattice
     }
 
     fn members(&self, node: usize) -> impl Iterator<Item = u32> {
@@ -50,7 +50,7 @@ impl Shown {
             .read()
             .painted
             .as_ref()
-            .filter(|map| map.atlas == self.layout.atlas)
+            .filter(|map| map.fitted_som == self.layout.fitted_som)
             .map(|map| map.classes.clone())
     }
 }

@@ -10,7 +10,7 @@ use crate::widgets::{css, grouped, ink_on};
 use leptos::prelude::*;
 use std::collections::HashMap;
 use textonic::jobs::mapping::SomLayout;
-use textonic::project::ClassId;
+use textonic::labels::ClassId;
 
 /// The commonest shade among a node's samples, or on a scale their mean.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -13,7 +13,7 @@ use crate::store::originals;
 use crate::widgets::{self};
 use leptos::prelude::*;
 use textonic::imaging::{Rect, look::Look};
-use textonic::jobs::looking::Magnify;
+use textonic::jobs::preview::Magnify;
 use textonic::project::ImageId;
 
 /// The original's own pixels for the part in view, where the preview is too coarse or the contrast is changed.

@@ -10,8 +10,9 @@ use crate::state::{self, Selection, app};
 use crate::widgets::css;
 use leptos::prelude::*;
 use textonic::jobs::mapping::Flood;
-use textonic::model::{Layout, Place};
-use textonic::project::{IGNORED, ImageId, Label, Layer, Origin, Paint};
+use textonic::labels::{IGNORED, Label, Layer, Origin};
+use textonic::labels::{Layout, PatchRef};
+use textonic::project::{ImageId, Paint};
 
 #[derive(Clone, Copy)]
 pub(super) struct Easel {
@@ -31,8 +32,8 @@ impl Easel {
         let (library, (id, _)) = app().library.get().zip(self.shown.get())?;
         let image = library.index(id)?;
         Some(
-            (library.catalog.samples(image).start + library.catalog.layouts[image].patch_at(x as f32, y as f32)?)
-                as u32,
+            (library.sample_index.samples(image).start
+                + library.sample_index.layouts[image].patch_at(x as f32, y as f32)?) as u32,
         )
     }
 
@@ -156,7 +157,7 @@ impl Easel {
         }
         if let Some((library, sample)) = app().library.get().zip(app().hovered.get()).filter(|_| !layout.whole) {
             let [x, y, width, height] =
-                transform.area(pen::area_of(layout.rect(library.catalog.place(sample).patch as usize)));
+                transform.area(pen::area_of(layout.rect(library.sample_index.patch_ref(sample).patch as usize)));
             pen.frame([x, y, width, height]);
             pen.outline(2.0);
             pen.circle([x + width / 2.0, y + height / 2.0], width.max(height) + 14.0);
@@ -170,16 +171,16 @@ fn fill(seed: u32, label: Label) {
     activity::start("Filling", async move |_| {
         let library = library::ready()?;
         let mut attachments = Attachments::default();
-        let Place { image, patch } = library.catalog.place(seed);
+        let PatchRef { image, patch } = library.sample_index.patch_ref(seed);
         let job = Flood {
-            shelf: library.shelf_of(&[image as usize], &mut attachments),
-            seed: Place { image: 0, patch },
+            store: library.store_of(&[image as usize], &mut attachments),
+            seed: PatchRef { image: 0, patch },
             tolerance: viewer().tolerance.get_untracked(),
         };
         let (reached, _) = pool::run(job, attachments, None).await?;
         let label = Label { origin: if label.class == IGNORED { Origin::Direct } else { Origin::Answer }, ..label };
         let layer =
-            Layer::from_patches(&library.catalog.layouts[image as usize], |patch| reached[patch].then_some(label));
+            Layer::from_patches(&library.sample_index.layouts[image as usize], |patch| reached[patch].then_some(label));
         state::commit("Fill", |document| {
             document
                 .paint(library.ids[image as usize], &layer, Paint::Over)

@@ -4,8 +4,9 @@ use crate::draw::pen::{self, Area, rgba};
 use crate::state::app;
 use leptos::prelude::*;
 use textonic::imaging::{Picture, mask::UNLABELLED};
-use textonic::model::Layout;
-use textonic::project::{ImageId, Layer, Origin};
+use textonic::labels::Layout;
+use textonic::labels::{Layer, Origin};
+use textonic::project::ImageId;
 use web_sys::HtmlCanvasElement;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -54,7 +55,7 @@ fn rasterised<T: Copy + Default>(
     layer: &Layer,
     layout: &Layout,
     (width, height): (usize, usize),
-    value: impl Fn(textonic::project::Label, usize, usize) -> T,
+    value: impl Fn(textonic::labels::Label, usize, usize) -> T,
 ) -> Vec<T> {
     let mut pixels = vec![T::default(); width * height];
     let along = |start: usize, len: usize, from: usize, to: usize| {
@@ -136,7 +137,7 @@ impl Overlay {
             )),
             (Self::Errors, Some(preview)) => truth.map(|truth| {
                 let mask = &preview.mask;
-                let mark = |label: textonic::project::Label, x, y| {
+                let mark = |label: textonic::labels::Label, x, y| {
                     if label.class == u16::from(mask.at(x, y)) { [0; 4] } else { [255, 32, 96, 200] }
                 };
                 of_image(layout, &rasterised(truth, layout, (mask.width, mask.height), mark), mask.width)
@@ -151,7 +152,10 @@ impl Overlay {
 pub fn veil(id: ImageId) -> Option<Sprite> {
     let library = app().library.get()?;
     let selection = app().selection.read();
-    let image = library.index(id).filter(|_| selection.count > 0 && library.recipe.patch.is_some())?;
+    let image = library.index(id).filter(|_| selection.count > 0 && library.config.unit.is_patch())?;
     let shade = |sample: usize| if selection.has(sample as u32) { [255, 255, 255, 24] } else { [8, 10, 16, 178] };
-    Some(of_patches(&library.catalog.layouts[image], &library.catalog.samples(image).map(shade).collect::<Vec<_>>()))
+    Some(of_patches(
+        &library.sample_index.layouts[image],
+        &library.sample_index.samples(image).map(shade).collect::<Vec<_>>(),
+    ))
 }

@@ -9,9 +9,10 @@ use crate::widgets::{self, bare_choice, button, icons, segmented, slider, switch
 use crate::{actions, import};
 use leptos::prelude::*;
 use textonic::imaging::look::Look;
+use textonic::labels::Origin;
 use textonic::learn::confusion::percent;
 use textonic::model::Detail;
-use textonic::project::{ImageId, Origin};
+use textonic::project::ImageId;
 
 pub(super) fn tools() -> AnyView {
     let viewer = viewer();
@@ -45,7 +46,7 @@ pub(super) fn tools() -> AnyView {
         (Detail::Discs, "Discs"),
     ];
     let details = move || {
-        let has_discs = app().settings.read().recipe.spec().check_discs().is_ok();
+        let has_discs = app().settings.read().config.spec().check_discs().is_ok();
         let shown = matches!(viewer.tool.get(), Tool::Select | Tool::Pan);
         shown.then(|| {
             details.iter().copied().filter(|(detail, _)| has_discs || *detail != Detail::Discs).collect::<Vec<_>>()
@@ -71,7 +72,7 @@ pub(super) fn tools() -> AnyView {
 
 /// What is known of a whole image.
 pub(super) fn verdict() -> Option<AnyView> {
-    let library = app().library.get().filter(|library| library.recipe.patch.is_none())?;
+    let library = app().library.get().filter(|library| library.config.unit.is_image())?;
     let sample = app().hovered.get().map(|sample| sample as usize).or_else(|| library.index(app().current.get()?))?;
     let label = app()
         .labels

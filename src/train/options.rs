@@ -1,9 +1,10 @@
 //! What a person can choose about training.
 
-use super::{Detail, Recipe};
 use crate::classify;
-use crate::learn::keyframes::Selection;
-use crate::learn::sffs;
+use crate::features::FeatureConfig;
+use crate::model::Detail;
+use crate::train::keyframes::Selection;
+use crate::train::sffs;
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -22,25 +23,25 @@ pub struct TrainingOptions {
 }
 
 impl TrainingOptions {
-    pub fn check(&self, recipe: &Recipe) -> Result<()> {
-        let spec = recipe.spec();
+    pub fn check(&self, config: &FeatureConfig) -> Result<()> {
+        let spec = config.spec();
         let asked = self.classifier.distance;
         self.classifier.check()?;
         ensure!(
-            asked.is_none_or(|asked| recipe.distance(Some(asked)) == asked),
+            asked.is_none_or(|asked| config.distance(Some(asked)) == asked),
             "the {} distance compares histograms, and the features {spec} are not all histograms; use {}",
             asked.unwrap_or_default(),
-            recipe.distance(None)
+            config.distance(None)
         );
         ensure!(
             self.keyframes.is_none_or(|count| (1..=1000).contains(&count)),
             "keyframes must be from 1 to 1000 for each class"
         );
         ensure!(
-            self.bins.is_none_or(|count| (1..=sffs::MOST_BINS).contains(&count)),
+            self.bins.is_none_or(|count| (1..=sffs::MAX_BINS).contains(&count)),
             "bins must be from 1 to {}",
-            sffs::MOST_BINS
+            sffs::MAX_BINS
         );
-        if self.detail == Detail::Discs && recipe.patch.is_some() { spec.check_discs() } else { Ok(()) }
+        if self.detail == Detail::Discs && config.unit.is_patch() { spec.check_discs() } else { Ok(()) }
     }
 }

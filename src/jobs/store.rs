@@ -2,8 +2,9 @@
 
 use super::{Host, Part, Span, decode};
 use crate::Result;
+use crate::features::{FeatureConfig, FeatureReader, FeatureSource, ImageFeatures};
 use crate::imaging::{self, Picture};
-use crate::model::{Corpus, Description, Model, Recipe, Source};
+use crate::model::Model;
 use crate::project::ImageId;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -42,35 +43,35 @@ static FILES: Recent<Vec<u8>> = Recent::new(0);
 
 /// The descriptions of a list of images. They lie in packs, as reading a blob costs much the same at any size.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Shelf {
-    pub recipe: Recipe,
+pub struct FeatureStore {
+    pub config: FeatureConfig,
     /// A key that stands for its content, and the descriptions in it.
     pub packs: Vec<(u64, Part)>,
     /// For each image, its pack and its place in that.
     pub images: Vec<(u32, Span)>,
 }
 
-pub(super) struct OpenShelf<'a> {
-    shelf: &'a Shelf,
+pub(super) struct OpenFeatureStore<'a> {
+    store: &'a FeatureStore,
     host: &'a dyn Host,
 }
 
-impl Shelf {
-    pub(super) fn open<'a>(&'a self, host: &'a dyn Host) -> OpenShelf<'a> {
-        OpenShelf { shelf: self, host }
+impl FeatureStore {
+    pub(super) fn open<'a>(&'a self, host: &'a dyn Host) -> OpenFeatureStore<'a> {
+        OpenFeatureStore { store: self, host }
     }
 }
 
-impl OpenShelf<'_> {
-    pub fn corpus(&self) -> Corpus<'_> {
-        Corpus { recipe: &self.shelf.recipe, source: self }
+impl OpenFeatureStore<'_> {
+    pub fn reader(&self) -> FeatureReader<'_> {
+        FeatureReader { config: &self.store.config, source: self }
     }
 }
 
-impl Source for OpenShelf<'_> {
-    fn description(&self, image: usize) -> Result<Arc<Description>> {
-        let (pack, span) = &self.shelf.images[image];
-        let (key, part) = &self.shelf.packs[*pack as usize];
+impl FeatureSource for OpenFeatureStore<'_> {
+    fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>> {
+        let (pack, span) = &self.store.images[image];
+        let (key, part) = &self.store.packs[*pack as usize];
         decode(&PACKS.get(*key, part, || self.host.read(part))?[span.start as usize..span.end as usize])
     }
 }

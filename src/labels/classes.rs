@@ -1,6 +1,7 @@
 //! Classes and their colours.
 
-use super::ClassId;
+use crate::labels::ClassId;
+use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
@@ -65,4 +66,13 @@ pub fn find_or_add_class(classes: &mut Vec<Class>, name: &str) -> ClassId {
     let id = free_class_id(classes);
     classes.push(Class::new(id, crate::text::composed(name), classes));
     id
+}
+
+/// Refuses classes whose ids do not fit the byte that a mask has for a pixel.
+pub fn check_mask_ids(classes: &[Class]) -> Result<()> {
+    ensure!(
+        classes.iter().all(|class| usize::from(class.id) < MAX_MASK_CLASSES),
+        "a mask holds at most {MAX_MASK_CLASSES} classes; merge some, or classify whole images"
+    );
+    Ok(())
 }

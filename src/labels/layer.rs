@@ -1,7 +1,7 @@
 //! Labels in an image's own pixel coordinates, so that they outlive any change of features, patch size or map.
 
 use crate::imaging::{Header, Plane, Rect};
-use crate::model::Layout;
+use crate::labels::Layout;
 use serde::{Deserialize, Serialize};
 
 pub type ClassId = u16;

@@ -1,17 +1,19 @@
 //! Jobs whose results are looked at: masks for the screen, close-ups, the inspector and camera frames.
 
-use super::{Host, Job, ModelPart, Original, Shelf, shelf};
+use super::{FeatureStore, Host, Job, ModelPart, Original, store};
 use crate::Result;
 use crate::features::{Family, Mapper, Operator, prepared};
+use crate::features::{FeatureSource, FeatureTransform, Purpose};
 use crate::imaging::{Levels, Mask, Picture, Plane, Rect, look::Look, mask, mirror};
+use crate::labels::PatchRef;
 use crate::math;
-use crate::model::{Answer, Detail, Lens, Place, Purpose, Sighting, Source};
+use crate::model::{Answer, Detail, Novelty};
 use serde::{Deserialize, Serialize};
 
 /// The mask of the shelf's one image, at a size for the screen.
 #[derive(Serialize, Deserialize)]
 pub struct Preview {
-    pub shelf: Shelf,
+    pub store: FeatureStore,
     pub model: ModelPart,
     pub original: Original,
     pub detail: Detail,
@@ -29,13 +31,13 @@ impl Job for Preview {
 
     fn run(self, host: &dyn Host) -> Result<Previewed> {
         let model = self.model.load(host)?;
-        let description = self.shelf.open(host).description(0)?;
-        let layout = description.layout;
-        let probabilities = model.probabilities(&description, self.detail);
+        let image_features = self.store.open(host).image_features(0)?;
+        let layout = image_features.layout;
+        let probabilities = model.probabilities(&image_features, self.detail);
         let side = (4 * layout.grid.cols().max(layout.grid.rows())).clamp(900, 2048);
         let size = Picture::fitted_size(layout.width, layout.height, side);
-        let mask =
-            model.segment(&description, &probabilities, self.detail, size, &|| shelf::picture(host, &self.original))?;
+        let mask = model
+            .segment(&image_features, &probabilities, self.detail, size, &|| store::picture(host, &self.original))?;
         Ok(Previewed { mask, doubts: math::rows(&probabilities).map(|shares| 1.0 - math::margin(shares)).collect() })
     }
 }
@@ -54,7 +56,7 @@ impl Job for Magnify {
     type Output = (usize, usize);
 
     fn run(self, host: &dyn Host) -> Result<(usize, usize)> {
-        let whole = shelf::picture(host, &self.original)?;
+        let whole = store::picture(host, &self.original)?;
         let part = whole.cropped(self.area);
         let part = part.shrunk_for(part.width.max(part.height), self.side);
         host.emit(&self.look.render(&part, &whole));
@@ -65,11 +67,11 @@ impl Job for Magnify {
 /// What the first ring of the features sees around one patch.
 #[derive(Serialize, Deserialize)]
 pub struct Inspect {
-    pub shelf: Shelf,
+    pub store: FeatureStore,
     pub original: Original,
-    pub place: Place,
+    pub patch_ref: PatchRef,
     /// Samples of its class, to compare with.
-    pub kin: Vec<Place>,
+    pub kin: Vec<PatchRef>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,18 +94,18 @@ impl Job for Inspect {
     type Output = Inspected;
 
     fn run(self, host: &dyn Host) -> Result<Inspected> {
-        let shelf = self.shelf.open(host);
-        let recipe = &self.shelf.recipe;
+        let store = self.store.open(host);
+        let config = &self.store.config;
         let operator = |family: &Family| if let Family::Lbp(operator) = family { Some(*operator) } else { None };
-        let operator = recipe.spec().families().iter().find_map(operator).unwrap_or(Operator::riu2(8, 1.0));
-        let picture = shelf::picture(host, &self.original)?;
-        let working = recipe.working(&picture);
+        let operator = config.spec().families().iter().find_map(operator).unwrap_or(Operator::riu2(8, 1.0));
+        let picture = store::picture(host, &self.original)?;
+        let working = config.working(&picture);
         let margin = operator.ring.margin();
-        let patch = recipe.layout(picture.width, picture.height).grid.rect(self.place.patch as usize);
+        let patch = config.layout(picture.width, picture.height).grid.rect(self.patch_ref.patch as usize);
         let side = patch.width.max(patch.height).clamp(16, 32);
         let corner = [(patch.x, patch.width), (patch.y, patch.height)]
             .map(|(at, len)| (at + len / 2) as isize - (side / 2) as isize);
-        let levels = Levels::grey(&working, recipe.range);
+        let levels = Levels::grey(&working, config.range);
         let smooth = prepared(&levels, operator.ring);
         let codes = operator.code_image(&levels);
         let source = |x: usize, y: usize, shift: usize| {
@@ -119,8 +121,9 @@ impl Job for Inspect {
         let mapper = Mapper::new(operator.mapping, operator.ring.points);
         let codes = Plane::from_fn(side, side, |x, y| codes.at(source(x, y, 0).0, source(x, y, 0).1))
             .map(|code| (code, mapper.bin(code)));
-        let mean = |places: &[Place]| {
-            Ok(math::mean(shelf.corpus().rows(places, &Lens::first(recipe.spec().dims()))?.view()).to_vec())
+        let mean = |patch_refs: &[PatchRef]| {
+            Ok(math::mean(store.reader().rows(patch_refs, &FeatureTransform::first(config.spec().dims()))?.view())
+                .to_vec())
         };
         Ok(Inspected {
             ring: format!("{}:{},{}", operator.mapping, operator.ring.points, operator.ring.radius),
@@ -128,7 +131,7 @@ impl Job for Inspect {
                 .map(|p| operator.ring.offset(p as f64).map(|along| along as f32))
                 .collect(),
             bins: operator.mapping.bins(operator.ring.points),
-            features: mean(&[self.place])?,
+            features: mean(&[self.patch_ref])?,
             kin_features: (!self.kin.is_empty()).then(|| mean(&self.kin)).transpose()?,
             grey,
             margin,
@@ -182,7 +185,7 @@ pub struct Classified {
     /// Each class's probability, or for patches its share of the area.
     pub shares: Vec<f32>,
     pub mask: Option<Mask>,
-    pub sighting: Sighting,
+    pub novelty: Novelty,
 }
 
 impl Job for ClassifyFrame {
@@ -191,21 +194,21 @@ impl Job for ClassifyFrame {
     fn run(self, host: &dyn Host) -> Result<Classified> {
         let model = self.model.load(host)?;
         let frame = self.framing.take(host)?;
-        let description = model.recipe.describe(&frame, Purpose::Answering)?;
+        let image_features = model.config.extract(&frame, Purpose::Answering)?;
         let size = Picture::fitted_size(frame.width, frame.height, 320);
-        let (answer, sighting) = model.examine(&description, &|| Ok(frame.clone()), size, true)?;
-        let sighting = sighting.unwrap_or_default();
-        if self.keep_above.is_some_and(|bar| sighting.strangeness > bar) {
+        let (answer, novelty) = model.examine(&image_features, &|| Ok(frame.clone()), size, true)?;
+        let novelty = novelty.unwrap_or_default();
+        if self.keep_above.is_some_and(|bar| novelty.score > bar) {
             host.emit(&crate::imaging::encode_png(&frame, None)?);
         }
         Ok(match answer {
-            Answer::Class(verdict) => Classified { shares: verdict.probabilities, mask: None, sighting },
+            Answer::Class(verdict) => Classified { shares: verdict.probabilities, mask: None, novelty },
             Answer::Mask(mask) => {
                 let areas = mask::areas(&mask);
                 let mut shares: Vec<f32> =
                     model.classes.iter().map(|class| areas[usize::from(class.id)] as f32).collect();
                 math::normalise(&mut shares);
-                Classified { shares, mask: Some(mask), sighting }
+                Classified { shares, mask: Some(mask), novelty }
             }
         })
     }

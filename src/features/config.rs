@@ -1,9 +1,10 @@
 //! From a picture to its rows of features: crop, scale, patches and the feature spec.
 
-use super::Layout;
 use crate::features::lab::{Guide, Lab};
-use crate::features::{FeatureSpec, Grid, material, pooling};
+use crate::features::{FeatureSpec, material, pooling};
 use crate::imaging::{IntensityRange, Picture, Rect};
+use crate::labels::Grid;
+use crate::labels::{Layout, Unit};
 use crate::math::{self, Distance, Matrix};
 use crate::{Error, Result, ensure, error};
 use serde::{Deserialize, Serialize};
@@ -49,10 +50,9 @@ impl std::str::FromStr for Crop {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Recipe {
+pub struct FeatureConfig {
     pub features: FeatureSpec,
-    /// The side of a patch after scaling. With none, each image is one sample.
-    pub patch: Option<usize>,
+    pub unit: Unit,
     pub scale: Scale,
     pub crop: Crop,
     pub range: Option<IntensityRange>,
@@ -68,7 +68,7 @@ pub enum Purpose {
 
 /// All that is kept of an image to train on it or to answer for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Description {
+pub struct ImageFeatures {
     pub layout: Layout,
     pub rows: Matrix,
     /// The same rows with the rings turned by half a step, as further examples.
@@ -76,14 +76,24 @@ pub struct Description {
     pub guide: Option<Guide>,
 }
 
-impl Recipe {
+impl FeatureConfig {
     pub fn spec(&self) -> FeatureSpec {
-        self.features.resolved(self.patch.is_some())
+        self.features.resolved(self.unit.is_patch())
+    }
+
+    /// The same, with `auto` replaced by what it stands for today.
+    pub fn resolved(&self) -> Self {
+        Self { features: self.spec(), ..self.clone() }
+    }
+
+    /// Whether both give the same features, also where one says `auto` and the other names them.
+    pub fn gives_the_same_as(&self, other: &Self) -> bool {
+        self.resolved() == other.resolved()
     }
 
     pub fn check(&self) -> Result<()> {
         ensure!(
-            self.patch.is_none_or(|side| (2..=65_536).contains(&side)),
+            self.unit.patch_side().is_none_or(|side| (2..=65_536).contains(&side)),
             "a patch must be from 2 to 65536 pixels on a side"
         );
         ensure!(
@@ -96,7 +106,7 @@ impl Recipe {
     }
 
     pub fn summary(&self) -> String {
-        let unit = self.patch.map_or("Whole images".into(), |side| format!("Patches of {side} pixels"));
+        let unit = self.unit.patch_side().map_or("Whole images".into(), |side| format!("Patches of {side} pixels"));
         let scale = if let Scale::Fit(side) = self.scale {
             format!("with the long side scaled to {side}")
         } else {
@@ -123,8 +133,8 @@ impl Recipe {
             width,
             height,
             area,
-            grid: Grid::new(scaled_width, scaled_height, self.patch),
-            whole: self.patch.is_none(),
+            grid: Grid::new(scaled_width, scaled_height, self.unit),
+            whole: self.unit.is_image(),
         }
     }
 
@@ -139,7 +149,7 @@ impl Recipe {
         }
     }
 
-    pub fn describe(&self, picture: &Picture, purpose: Purpose) -> Result<Description> {
+    pub fn extract(&self, picture: &Picture, purpose: Purpose) -> Result<ImageFeatures> {
         let layout = self.layout(picture.width, picture.height);
         let spec = self.spec();
         self.check_size(layout.grid)?;
@@ -153,7 +163,7 @@ impl Recipe {
         } else {
             (spec.extract(&working, self.range, &cells, lab.as_ref())?, None)
         };
-        Ok(Description { layout, rows, turned, guide: lab.filter(|_| is_guided).map(|lab| lab.to_guide()) })
+        Ok(ImageFeatures { layout, rows, turned, guide: lab.filter(|_| is_guided).map(|lab| lab.to_guide()) })
     }
 
     pub fn check_size(&self, grid: Grid) -> Result<()> {
@@ -174,7 +184,7 @@ impl Recipe {
             self.check_size(layout.grid)?;
             return spec.extract(&self.working(picture), self.range, &layout.grid.cells(), None);
         }
-        Ok(self.public_columns(&self.expand(&self.describe(picture, Purpose::Training)?, None)))
+        Ok(self.public_columns(&self.expand(&self.extract(picture, Purpose::Training)?, None)))
     }
 
     pub fn public_columns(&self, expanded: &Matrix) -> Matrix {
@@ -182,8 +192,8 @@ impl Recipe {
     }
 
     /// Everything that a classifier or a map may look at, for some patches or for all.
-    pub fn expand<'a>(&self, description: &'a Description, picks: Option<&[usize]>) -> Cow<'a, Matrix> {
-        let Description { rows, layout, .. } = description;
+    pub fn expand<'a>(&self, image_features: &'a ImageFeatures, picks: Option<&[usize]>) -> Cow<'a, Matrix> {
+        let ImageFeatures { rows, layout, .. } = image_features;
         match picks {
             _ if self.spec().is_scene() => Cow::Owned(pooling::features(rows, layout.grid.cols(), picks)),
             Some(picks) => Cow::Owned(math::select(rows.view(), picks)),

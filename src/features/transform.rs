@@ -1,6 +1,6 @@
 //! Which of the features a classifier or a map looks at, and how much each counts.
 
-use super::Recipe;
+use crate::features::FeatureConfig;
 use crate::features::pooling::{ABOVE_AND_BELOW, HEIGHT, IMAGE, LOCAL_DIMS, NEAR, REGION};
 use crate::math::{self, Matrix, Standardiser};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use std::borrow::Cow;
 pub const IMAGES_FOR_POSITION: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Lens {
+pub struct FeatureTransform {
     /// With none, all.
     pub columns: Option<Vec<usize>>,
     /// Adds one column that sums those left out, so that a histogram stays one.
@@ -18,7 +18,7 @@ pub struct Lens {
     pub scaler: Option<Standardiser>,
 }
 
-impl Lens {
+impl FeatureTransform {
     pub fn first(count: usize) -> Self {
         Self { columns: Some((0..count).collect()), ..Self::default() }
     }
@@ -51,8 +51,8 @@ impl Lens {
     }
 
     /// The view in which similar samples lie closest, from the expanded rows of a sample of `images` images.
-    pub fn for_map(recipe: &Recipe, rows: &Matrix, images: usize) -> Self {
-        if !recipe.spec().is_scene() {
+    pub fn for_map(config: &FeatureConfig, rows: &Matrix, images: usize) -> Self {
+        if !config.spec().is_scene() {
             return Self::default();
         }
         let all = Standardiser::fit(rows.view(), 0.02);

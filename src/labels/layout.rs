@@ -1,7 +1,7 @@
 //! Where the patches of an image are in its own pixels, whatever the crop and the scale.
 
-use crate::features::Grid;
 use crate::imaging::Rect;
+use crate::labels::Grid;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The project file: a zip of the records and the original images.
 
-use super::{Document, FileId, format};
 use crate::exchange::bundle::Bundle;
+use crate::project::{Document, FileId, format};
 use crate::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -28,7 +28,7 @@ pub fn file_path(file: FileId) -> String {
 }
 
 /// Every entry of the zip but the originals, as (path, text).
-pub fn texts(name: &str, records: &[super::Record]) -> Vec<(String, String)> {
+pub fn texts(name: &str, records: &[crate::project::Record]) -> Vec<(String, String)> {
     let saved =
         records.iter().map(format::encode).filter_map(|(key, text)| Some((format!("records/{key}.json"), text?)));
     let saved: Vec<_> = saved.collect();

@@ -1,7 +1,8 @@
 //! The unit, scale and patch size that suit a set of images, judged from their headers.
 
-use super::{Recipe, Scale};
+use crate::features::{FeatureConfig, Scale};
 use crate::imaging::Header;
+use crate::labels::Unit;
 
 const PATCHES_ACROSS: usize = 64;
 
@@ -14,7 +15,7 @@ fn mostly(headers: &[&Header], holds: impl Fn(&Header) -> bool) -> bool {
     2 * headers.iter().filter(|header| holds(header)).count() > headers.len()
 }
 
-impl Recipe {
+impl FeatureConfig {
     /// Many small grey or square images are samples of one texture each, and anything else is a scene.
     pub fn suits_whole_images(headers: &[&Header]) -> bool {
         headers.len() >= 12
@@ -32,7 +33,8 @@ impl Recipe {
             false if are_photographs => Scale::Fit(side.clamp((3 * side).clamp(16, 256), 512)),
             _ => Scale::Native,
         };
-        Self { scale, patch: (!whole).then(|| Self::propose_patch(headers, scale)), ..Self::default() }
+        let unit = if whole { Unit::Image } else { Unit::Patch(Self::propose_patch(headers, scale)) };
+        Self { scale, unit, ..Self::default() }
     }
 
     pub fn propose_patch(headers: &[&Header], scale: Scale) -> usize {
@@ -44,6 +46,6 @@ impl Recipe {
     pub fn with_fitting_patch(self, headers: &[&Header]) -> Self {
         let fine = Self::propose_patch(headers, self.scale);
         let side = if self.features.resolved(true).is_scene() { fine } else { (2 * fine).clamp(12, 64) };
-        Self { patch: self.patch.map(|_| side), ..self }
+        if self.unit.is_patch() { Self { unit: Unit::Patch(side), ..self } } else { self }
     }
 }

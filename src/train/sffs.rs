@@ -7,9 +7,9 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use itertools::Itertools;
 
-pub const MOST_BINS: usize = 64;
-const MOST_SAMPLES: usize = 300;
-const MOST_CANDIDATES: usize = 256;
+pub const MAX_BINS: usize = 64;
+const MAX_SAMPLES: usize = 300;
+const MAX_CANDIDATES: usize = 256;
 /// Stands in for the distance to a friend in a class of one, so that being far from the others still counts.
 const LONE_SPREAD: f32 = 0.01;
 
@@ -64,7 +64,7 @@ fn score<S: Simd>(simd: S, judge: &Judge, distances: &Matrix, values: &[f32], si
 
 /// The best `count` columns found, in rising order. Histogram bins are compared by their square roots.
 pub fn select(examples: &Examples, count: usize, are_shares: bool) -> Vec<usize> {
-    let sample = examples.capped(MOST_SAMPLES, &mut Random::new(0));
+    let sample = examples.capped(MAX_SAMPLES, &mut Random::new(0));
     let rows = if are_shares {
         sample.rows.mapv(f32::sqrt)
     } else {
@@ -83,7 +83,7 @@ pub fn select(examples: &Examples, count: usize, are_shares: bool) -> Vec<usize>
     let nothing = judge.distances(&[]);
     let all = 0..rows.ncols();
     let alone = work::map(all.len(), |column| -judge.score(&nothing, column, 1.0));
-    let candidates: Vec<usize> = math::order(&alone).into_iter().take(MOST_CANDIDATES).collect();
+    let candidates: Vec<usize> = math::order(&alone).into_iter().take(MAX_CANDIDATES).collect();
     let count = count.min(candidates.len());
     let mut best: Vec<(f32, Vec<usize>)> = vec![(f32::MIN, Vec::new()); count + 1];
     let mut chosen = Vec::new();

@@ -4,6 +4,38 @@ use crate::imaging::Rect;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
+/// What one sample is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Unit {
+    /// A whole image, which gets one class.
+    #[default]
+    Image,
+    /// A square of this side in pixels after scaling. The image gets a mask.
+    Patch(usize),
+}
+
+impl Unit {
+    /// As options and files give it: without a side, whole images.
+    pub fn of_patch_side(side: Option<usize>) -> Self {
+        side.map_or(Self::Image, Self::Patch)
+    }
+
+    pub fn patch_side(self) -> Option<usize> {
+        match self {
+            Self::Image => None,
+            Self::Patch(side) => Some(side),
+        }
+    }
+
+    pub fn is_image(self) -> bool {
+        self == Self::Image
+    }
+
+    pub fn is_patch(self) -> bool {
+        self != Self::Image
+    }
+}
+
 /// Square patches that cover an image, row by row. The last row and column may be smaller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Grid {
@@ -13,9 +45,9 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// With no patch size, the whole image is one patch.
-    pub fn new(width: usize, height: usize, patch: Option<usize>) -> Self {
-        Self { width, height, patch: patch.unwrap_or(width.max(height)) }
+    /// A whole image is one patch.
+    pub fn new(width: usize, height: usize, unit: Unit) -> Self {
+        Self { width, height, patch: unit.patch_side().unwrap_or(width.max(height)) }
     }
 
     pub fn cols(&self) -> usize {

@@ -4,16 +4,31 @@ use crate::Result;
 use crate::classify::Examples;
 use crate::maps::{Som, SomOptions, kmeans};
 use crate::math::{self, Distance, Matrix, Random, References};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString, VariantArray};
 
-crate::named_enum! {
-    #[derive(Default)]
-    pub enum Selection {
-        #[default]
-        ClassSom = "class-som",
-        CommonSom = "common-som",
-        /// Adds whichever sample puts most others right: the baseline.
-        Greedy = "greedy",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    VariantArray,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Selection {
+    #[default]
+    ClassSom,
+    CommonSom,
+    /// Adds whichever sample puts most others right: the baseline.
+    Greedy,
 }
 
 /// The indices, in rising order, of at most `count` examples for each class; for the greedy search, on average.
