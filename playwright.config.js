@@ -7,8 +7,12 @@ export default defineConfig({
   fullyParallel: true,
   workers: 2,
   forbidOnly: true,
-  // The camera plays in real time, so a stalled machine can miss a scene. The report lists every test that was retried.
-  retries: process.env.CI ? 2 : 0,
+  projects: [
+    // No retries here: a second try could hide a race in saving.
+    { name: "page", grepInvert: /@camera/ },
+    // The camera plays in real time, so a stalled machine can miss a scene. The report lists each test that was retried.
+    { name: "camera", grep: /@camera/, retries: process.env.CI ? 2 : 0 },
+  ],
   timeout: 240_000,
   expect: { timeout: 45_000 },
   reporter: "list",
