@@ -1,6 +1,7 @@
 // After one visit nothing needs the network, and nothing ever leaves the origin.
 import { cpSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { App, expect, test } from "./app.js";
+import { sample, upload } from "./pictures.js";
 
 const stored = (page) => page.waitForFunction(() => navigator.serviceWorker.controller);
 
@@ -14,6 +15,31 @@ test("with the server gone, the app, its examples and its exports all work", asy
   expect(Object.keys((await app.export("Download page")).unzip())).toContain("textonic_bg.wasm");
   await app.open();
   await expect(page.getByTestId("image-count")).toHaveText("4 images");
+});
+
+test("the first screen works before the workers' code arrives, and work then goes on", async ({
+  unopened: app,
+  page,
+  site,
+}) => {
+  const [own, workers] = [site.holdBack("app_bg.wasm"), site.holdBack("worker_bg.wasm")];
+  const requested = [];
+  page.on("request", (request) => requested.push(request.url().split("/").at(-1)));
+  await Promise.all([page.goto(app.url), page.waitForRequest("**/app_bg.wasm")]);
+  expect(requested, "the page's own code has the network to itself").not.toContain("worker_bg.wasm");
+  own.release();
+  await app.idle();
+  await expect(app.button("Try an example")).toBeEnabled();
+  await app.click("Keys");
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await app.press("Escape");
+
+  await page.getByTestId("add-images").setInputFiles(upload("a.png", sample("brick", 0)));
+  await expect(page.locator("main")).toHaveAttribute("aria-busy", "true");
+  workers.release();
+  await app.idle();
+  await expect(page.getByTestId("image-count")).toHaveText("1 image");
+  await expect(page.getByTestId("map")).toBeVisible();
 });
 
 test("an update waits for the open page, which goes on with its own files", async ({ app, page, site, context }) => {

@@ -2,7 +2,7 @@
 import { execSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { extname, join } from "node:path";
+import { basename, extname, join } from "node:path";
 
 /** @type {Record<string, string>} */
 const TYPES = {
@@ -16,9 +16,12 @@ const TYPES = {
 
 /** @param {string} folder */
 export async function serve(folder) {
+  /** @type {Map<string, Promise<unknown>>} */
+  const held = new Map();
   const server = createServer(async (request, response) => {
     const path = decodeURIComponent(new URL(request.url ?? "", "http://localhost").pathname);
     const name = path.replace("/some/path/", "") || "index.html";
+    await held.get(basename(name));
     const body = path.startsWith("/some/path/") && (await readFile(join(site.folder, name)).catch(() => undefined));
     response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(name)] ?? "application/octet-stream" });
     response.end(body || undefined);
@@ -26,7 +29,13 @@ export async function serve(folder) {
   await new Promise((ready) => server.listen(0, "127.0.0.1", () => ready(undefined)));
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   const close = () => server.close().closeAllConnections();
-  const site = { folder, url: `http://127.0.0.1:${port}/some/path/`, close };
+  /** Answers no request for the file until it is released. @param {string} file */
+  const holdBack = (file) => {
+    let release = () => {};
+    held.set(file, new Promise((resolve) => (release = () => resolve(undefined))));
+    return { release };
+  };
+  const site = { folder, url: `http://127.0.0.1:${port}/some/path/`, close, holdBack };
   return site;
 }
 

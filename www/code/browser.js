@@ -1,11 +1,16 @@
 // The browser's services that are awkward to reach from Rust. src/app/platform/browser.rs binds them.
 
-// Compiled once for all workers, so that a replaced one starts at once and with optimised code.
-const engine = fetch(new URL("worker_bg.wasm", import.meta.url))
-  .then((response) => response.arrayBuffer())
-  .then(WebAssembly.compile);
+/**
+ * Compiled once for all workers, so that a replaced one starts at once and with optimised code.
+ * @type {Promise<WebAssembly.Module> | undefined}
+ */
+let engine;
 
 export function spawnWorker() {
+  // Fetched any earlier, it would share the network with the page's own code, and delay the first screen.
+  engine ??= fetch(new URL("worker_bg.wasm", import.meta.url))
+    .then((response) => response.arrayBuffer())
+    .then(WebAssembly.compile);
   const worker = new Worker(new URL("worker-entry.js", import.meta.url), { type: "module" });
   /** @param {unknown} cause */
   const crash = (cause) => worker.dispatchEvent(new MessageEvent("message", { data: ["crash", String(cause)] }));
