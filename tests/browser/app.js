@@ -4,6 +4,7 @@ import { unzipSync } from "fflate";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { Snapshot, parseColour } from "./canvas.js";
 import { writeTree } from "./pictures.js";
 import { serve } from "./site.js";
 
@@ -28,6 +29,13 @@ export class App {
     this.page.getByRole("combobox", { name: label, exact: true }).last().selectOption({ label: option });
   classNames = () => this.page.locator(".classes .name").allTextContents();
   notices = () => this.page.locator(".notices");
+
+  /** Waits for an alert with all the words on one line, such as a file's name and a word for the cause. */
+  async alerts(...words) {
+    const lines = async () => (await this.page.getByRole("alert").allInnerTexts()).join("\n").split("\n");
+    const telling = { asymmetricMatch: (line) => words.every((word) => line.includes(word)) };
+    await expect.poll(lines, { message: `an alert with ${words.join(", ")}` }).toContainEqual(telling);
+  }
 
   async idle() {
     await expect(this.page.locator("main")).toHaveAttribute("aria-busy", "false", { timeout: 120_000 });
@@ -58,6 +66,12 @@ export class App {
   async menu(title, item) {
     await this.page.locator("summary", { hasText: new RegExp(`^${title}$`) }).click();
     await this.click(item);
+  }
+
+  /** Shows an image of the project in the viewer. */
+  async show(name) {
+    await this.page.getByRole("button", { name }).and(this.page.locator(".image")).click();
+    await this.idle();
   }
 
   async example(name) {
@@ -116,6 +130,37 @@ export class App {
       .getByTestId(id)
       .first()
       .evaluate((canvas) => canvas.toDataURL());
+
+  /** The viewer's canvas, for an image of `size` pixels. */
+  image = (size) => Snapshot.of(this.page.getByTestId("image"), size);
+
+  /** The canvas of a SOM of 12 by 12 squares, which is what a new project has. */
+  som = () => Snapshot.of(this.page.getByTestId("map"), [12, 12], 6);
+
+  /** The background colours of the elements that match. */
+  async colours(selector) {
+    const styles = (all) => all.map((one) => getComputedStyle(one).backgroundColor);
+    return (await this.page.locator(selector).evaluateAll(styles)).map(parseColour);
+  }
+
+  /** Each class's colour by its name. */
+  async palette() {
+    const colours = await this.colours(".classes kbd");
+    return Object.fromEntries((await this.classNames()).slice(0, -1).map((name, index) => [name, colours[index]]));
+  }
+
+  /** The SOM's nodes that have patches, each with its place and those patches, from the exported coordinates. */
+  async nodes() {
+    const table = await this.export("Coordinates CSV", () => this.page.getByText("The map and its numbers").click());
+    const nodes = new Map();
+    for (const [image, left, top, width, height, label, x, y] of rows(table.bytes).slice(1)) {
+      const node = nodes.get(`${x},${y}`) ?? { x: Number(x), y: Number(y), patches: [] };
+      const centre = [Number(left) + width / 2, Number(top) + height / 2];
+      node.patches.push({ image: image.split("/").at(-1), centre, label });
+      nodes.set(`${x},${y}`, node);
+    }
+    return [...nodes.values()];
+  }
 
   async download(act) {
     const [download] = await Promise.all([this.page.waitForEvent("download"), act()]);

@@ -40,7 +40,7 @@ test("images are dropped as a folder, and pasted", async ({ app, page, context }
       y: 400,
       data: { items: [], files: [folder], dragOperationsMask: 1 },
     });
-  await expect(app.notices()).toContainText("dropped/twin.png is the same as dropped/one.png");
+  await expect(app.notices()).toContainText(/dropped\/twin.png.*dropped\/one.png/);
   await page.evaluate(
     (bytes) => {
       const clipboardData = new DataTransfer();
@@ -77,8 +77,8 @@ test("masks of colours or of black and white are matched to classes", async ({ a
   ]);
   await app.choose("Class of value #000000", "Unlabelled");
   await app.click("Import 1 mask");
-  await expect(app.notices()).toContainText("b.png: the mask is 9x9, but its image is 256x160");
-  await expect(app.notices()).toContainText("c.png: no image in the project has this name");
+  await app.alerts("b.png", "9x9", "256x160");
+  await app.alerts("c.png", "no image");
   expect(await app.classNames()).toEqual(["class #0000ff", "class #ff0000", "Ignored"]);
   expect(await app.counts()).toEqual([640, 640, 0]);
 
@@ -157,7 +157,7 @@ test("a spreadsheet's table labels images, and hostile names stay text", async (
   ];
   const utf16 = Buffer.from(`\ufeff${lines.join("\r\n")}`, "utf16le");
   await app.add([...images, upload("labels.csv", utf16)]);
-  await expect(app.notices()).toContainText("line 8, missing.png: no image in the project has this name");
+  await app.alerts("line 8", "missing.png", "no image");
   expect(await app.classNames()).toEqual([hostile[1], hostile[0], "Ignored"]);
   const exported = await app.export("Download labels");
   expect(
@@ -181,7 +181,7 @@ test("a spreadsheet's table labels images, and hostile names stay text", async (
 
 test("an image past the limit is refused from its header", async ({ app }) => {
   await app.add([upload("huge.pgm", "P5 20000 20000 255 "), upload("small.png", sample("brick", 0))]);
-  await expect(app.notices()).toContainText("huge.pgm: 20000x20000 pixels is past the limit of 150 million");
+  await app.alerts("huge.pgm", "20000x20000", "150 million");
 });
 
 test("thumbnails follow their images when the list is filtered", async ({ app, page }) => {
@@ -206,7 +206,7 @@ test("tables in UTF-16 and with accents stored apart are read, and other encodin
   await app.add(Array.from({ length: 12 }, (_, n) => upload(`cafe\u0301 ${n}.png`, sample("grass", n))));
   const table = "image\tlabel\ncaf\u00e9 0.png\tgr\u00fcn\ncaf\u00e9 1.png\t\uff27RU\u0308N\n";
   await app.add([upload("latin.csv", Buffer.from(table, "latin1"))]);
-  await expect(app.notices()).toContainText("latin.csv: the text is not UTF-8");
+  await app.alerts("latin.csv", "UTF-8");
   await app.add([upload("wide.csv", Buffer.from(`\ufeff${table}`, "utf16le"))]);
   expect(await app.classNames()).toEqual(["gr\u00fcn", "Ignored"]);
   expect(await app.counts()).toEqual([2, 0]);
@@ -225,7 +225,7 @@ test("a file that has gone from the disk is named, and the rest of its batch is 
     input.files = document.querySelector("#held").files;
     input.dispatchEvent(new Event("change", { bubbles: true }));
   });
-  await expect(app.notices()).toContainText("gone.png: the browser could not read it");
+  await app.alerts("gone.png", "read");
   await expect(page.getByTestId("image-count")).toHaveText("2 images");
 });
 
@@ -243,7 +243,7 @@ test("a mask value that shares its number with a class can become a class of its
   await app.add([upload("a.png", scene(0))]);
   for (const name of ["one", "two"]) await app.name(name);
   await page.getByTestId("add-masks").setInputFiles([upload("a.png", sceneMask(0))]);
-  await expect(page.getByRole("dialog")).toContainText("matched by number alone");
+  await expect(page.getByRole("combobox", { name: "Class of value 2" }).locator(":checked")).toHaveText("two");
   await expect(page.getByRole("row", { name: /^2 / })).toContainText("33.6%");
   await app.choose("Class of value 2", "New class: class 2");
   await app.click("Import 1 mask");

@@ -1,8 +1,10 @@
 // The Live tab, on Chromium's file-backed camera.
 import { readFileSync } from "node:fs";
 import { expect, rows, test, textonic } from "./app.js";
+import { Snapshot, distance, recordTexts } from "./canvas.js";
 import {
   MATERIALS,
+  bandOf,
   classFolders,
   greyOf,
   png,
@@ -147,7 +149,7 @@ test("one class tells good from unknown, and a lasting drift raises a notice", C
   }
   await app.drag("live-overlay", [0.4, 0.4], [0.55, 0.55]);
   await expect(app.button("Whole frame")).toBeVisible();
-  await expect(app.notices()).toContainText("unlike anything taught for some time");
+  await app.alerts("unlike");
 });
 
 test("a patch model overlays a video file with its area shares", async ({ app, page }) => {
@@ -173,16 +175,21 @@ test("a patch model overlays a video file with its area shares", async ({ app, p
   await app.tab("Live");
   await page.getByTestId("open-model").setInputFiles(`${app.folder}/model`);
   await page.getByTestId("open-video").setInputFiles(upload("notes.webm", "not a film"));
-  await expect(page.getByRole("alert")).toContainText("cannot play notes.webm");
-  const blank = await app.pixels("live-overlay");
+  await app.alerts("notes.webm");
   await page.getByTestId("open-video").setInputFiles(upload("film.webm", film));
   await expect(page.locator("ul.bars .count")).toHaveText([/^[23]\d%/, /^[67]\d%/, /^\d%/]);
-  expect(await app.pixels("live-overlay")).not.toBe(blank);
+  const palette = await app.colours("ul.bars .bar i");
+  const columns = [40, 128, 216];
+  const overlaid = async () => {
+    const overlay = await Snapshot.of(page.getByTestId("live-overlay"), [256, 160]);
+    return columns.map((x) => palette.findIndex((colour) => distance(colour, overlay.at(x, 80)) < 4));
+  };
+  await expect.poll(overlaid).toEqual(columns.map((x) => bandOf(5, x)));
 
   await page
     .getByTestId("open-model")
     .setInputFiles(upload("cut.textonic", readFileSync(`${app.folder}/model`).subarray(0, 999)));
-  await expect(app.notices()).toContainText("cut.textonic: the model file is damaged");
+  await app.alerts("cut.textonic", "damaged");
 });
 
 test("Stop and leaving the tab release the camera, and switching windows does not", async ({ app, page, context }) => {
@@ -204,48 +211,51 @@ test("Stop and leaving the tab release the camera, and switching windows does no
   expect(await camera.state()).toBe("ended");
   await app.tab("Live");
   await (await start()).track.evaluate((own) => own.dispatchEvent(new Event("ended")));
-  await expect(page.getByRole("alert")).toContainText("unplugged");
+  await app.alerts("unplugged");
 });
 
 test("each reason for having no camera says what to do", async ({ app, page }) => {
   await app.tab("Live");
   for (const [name, advice] of [
-    ["NotAllowedError", "Allow it for this site"],
-    ["NotFoundError", "Plug one in"],
-    ["NotReadableError", "Close the other program"],
+    ["NotAllowedError", "Allow"],
+    ["NotFoundError", "Plug"],
+    ["NotReadableError", "other program"],
   ]) {
     await page.evaluate(
       (name) => void (navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException("", name))),
       name,
     );
     await page.getByTestId("start-camera").click();
-    await expect(page.getByRole("alert")).toContainText(advice);
+    await app.alerts(advice);
   }
   await page.evaluate(() => void Object.defineProperty(window, "isSecureContext", { value: false }));
   await page.getByTestId("start-camera").click();
-  await expect(page.getByRole("alert")).toContainText("HTTPS or on localhost");
+  await app.alerts("HTTPS");
 });
 
 test("saved images are played on the map of the SOM that classifies them", async ({ app, page }) => {
+  await page.evaluate(recordTexts);
   await app.addFolder("materials", classFolders(8));
   await app.tab("Results");
   await app.choose("Method", "Self-organizing map (fastest)");
   await page.getByText("Parameters").click();
   await app.fill("Width, in nodes", "4");
   await app.tab("Live");
-  const seen = new Set();
-  for (const view of ["Pictures", "Training hits", "Live hits"]) {
+  const hitsIn = async (view) => {
     await app.choose("Show", view);
     await app.idle();
-    seen.add(await app.pixels("live-map"));
-  }
-  expect(seen.size).toBe(3);
+    const texts = await page.getByTestId("live-map").evaluate((canvas) => canvas.texts);
+    return texts.reduce((sum, text) => sum + Number(text), 0);
+  };
+  expect(await hitsIn("Training hits")).toBe(24);
+  expect(await hitsIn("Pictures")).toBe(0);
+  expect(await hitsIn("Live hits")).toBe(0);
 
   const stills = [20, 21, 22].map((number) => upload(`${number}.png`, sample("brick", number)));
   await page.getByTestId("open-video").setInputFiles(stills);
   await expect(page.getByTestId("frames-classified")).toHaveText("3");
   await expect(page.getByTestId("start-camera")).toBeVisible();
-  expect(seen.has(await app.pixels("live-map")), "their hits stay on the map").toBe(false);
+  expect(await hitsIn("Live hits"), "their hits stay on the map").toBe(3);
   await page.getByTestId("open-video").setInputFiles(upload("broken.png", "not an image"));
-  await expect(page.getByRole("alert")).toContainText("cannot show broken.png");
+  await app.alerts("broken.png");
 });

@@ -53,7 +53,7 @@ test("an update waits for the open page, which goes on with its own files", asyn
     writeFileSync(`${next}/${name}`, readFileSync(`${next}/${name}`, "utf8").replaceAll(old.slice(5), "next"));
   site.folder = next;
   await page.evaluate(async () => void (await navigator.serviceWorker.ready).update());
-  await expect(app.notices()).toContainText("A new version of Textonic is ready");
+  await expect(app.notices().getByRole("status")).toContainText("version");
 
   const script = (page) => page.locator("script[src]").getAttribute("src");
   await app.labelMaterials();

@@ -1,8 +1,39 @@
 // Classifiers, their honest figures, and the helpers that ask for labels.
+import { readFileSync } from "node:fs";
 import { expect, rows, test, textonic } from "./app.js";
-import { MATERIALS, bandOf, classFolders, sample, scene, sceneMask, upload } from "./pictures.js";
+import { distance, grid, scaleValue, tintOf } from "./canvas.js";
+import {
+  MATERIALS,
+  bandOf,
+  classFolders,
+  greyOf,
+  readMask,
+  sample,
+  scene,
+  sceneMask,
+  shareEqual,
+  upload,
+  writeTree,
+} from "./pictures.js";
 
 const scenes = (numbers, folder, make) => Object.fromEntries(numbers.map((n) => [`${folder}/scene${n}.png`, make(n)]));
+
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+
+/** Scenes 0, 1, 2 and 4 with labels, and 5 to 8 with ground truth. */
+async function addScenes(app) {
+  const taught = [0, 1, 2, 4];
+  const others = [5, 6, 7, 8];
+  await app.addFolder("scenes", {
+    ...scenes([...taught, ...others], "images", scene),
+    ...scenes(taught, "masks", sceneMask),
+    "classes.txt": "2 brick\n4 grass\n6 gravel\n",
+  });
+  await app.click("Import 4 masks");
+  await app.page.getByTestId("add-masks").setInputFiles(others.map((n) => upload(`scene${n}.png`, sceneMask(n))));
+  await app.choose("Use them as", "Ground truth, only to compare with");
+  await app.click("Import 4 masks");
+}
 
 test("a folder of classes gives a classifier, its figures, and the label that it doubts", async ({ app, page }) => {
   await app.addFolder("materials", { ...classFolders(10), "brick/stray.png": sample("gravel", 20) });
@@ -24,9 +55,7 @@ test("a folder of classes gives a classifier, its figures, and the label that it
     const name = await page.getByRole("dialog").getByRole("img").getAttribute("aria-label");
     await app.press(String(1 + MATERIALS.findIndex((material) => name.includes(material))));
   }
-  await expect(page.getByTestId("spot-check")).toContainText(
-    "100.0%Accuracy on 3 random samples, between 43.8% and 100.0%",
-  );
+  await expect(page.getByTestId("spot-check")).toContainText(/100\.0%\D+3\D+43\.8%\D+100\.0%/);
 });
 
 test("every classifier can be chosen, and smaller models show what they buy", async ({ app, page }) => {
@@ -70,45 +99,74 @@ test("a saved model classifies new images without a project", async ({ app, page
 test("one class, or one sample of each, gives a message that says what to do", async ({ app, page }) => {
   await app.addFolder("materials", classFolders(1));
   await app.tab("Results");
-  await expect(page.getByRole("main")).toContainText("label at least two samples of a class");
+  await expect(page.getByRole("main")).toContainText("two samples");
+  await expect(page.getByTestId("figures")).toHaveCount(0);
   await app.click("Undo");
   await app.addFolder("one", Object.fromEntries([0, 1, 2].map((n) => [`${n}.png`, sample("grass", n)])));
-  await expect(page.getByRole("main")).toContainText("Label samples of at least two classes");
+  await app.click("Go to Label");
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("Label");
 });
 
-test("scenes get pixel figures, ground truth, search and physical areas", async ({ app, page }) => {
-  const [taught, others] = [
-    [0, 1, 2, 4],
-    [5, 6, 7, 8],
-  ];
-  const legend = { "classes.txt": "2 brick\n4 grass\n6 gravel\n" };
-  await app.addFolder("scenes", {
-    ...scenes([...taught, ...others], "images", scene),
-    ...scenes(taught, "masks", sceneMask),
-    ...legend,
-  });
-  await app.click("Import 4 masks");
-  const truths = others.map((n) => upload(`scene${n}.png`, sceneMask(n)));
-  await page.getByTestId("add-masks").setInputFiles(truths);
-  await app.choose("Use them as", "Ground truth, only to compare with");
-  await app.click("Import 4 masks");
-  await page.getByRole("button", { name: "scene6.png" }).click();
-  const views = new Set();
-  for (const [label, options] of [
-    ["Detail", ["Patches", "Discs", "Pixels"]],
-    ["Overlay", ["Uncertainty", "Ground truth", "Errors", "Image only"]],
-  ]) {
-    for (const option of options) {
-      await app.choose(label, option);
-      await app.idle();
-      views.add(await app.pixels("image"));
-    }
-  }
-  expect(views.size).toBe(7);
+test("the viewer shows the mask at each detail, the ground truth, the errors and the uncertainty", async ({ app }) => {
+  await addScenes(app);
+  await app.show("scene6.png");
+  const size = [256, 160];
+  const look = async (label, option) => {
+    await app.choose(label, option);
+    await app.idle();
+    return app.image(size);
+  };
+  const points = grid(size, 32).map((point) => point.map(Math.floor));
+  const colourAt = (snapshot, [x, y]) => snapshot.at(x + 0.5, y + 0.5);
+  const truthAt = ([x]) => MATERIALS[bandOf(6, x)];
 
+  const bare = await look("Overlay", "Image only");
+  const error = ([x, y]) =>
+    distance(colourAt(bare, [x, y]), Array(3).fill(greyOf(truthAt([x]), x + 31 * 6, y + 67 * 6)));
+  expect(mean(points.map(error))).toBeLessThan(8);
+  const palette = { ...(await app.palette()), error: [255, 32, 96] };
+  const tints = (snapshot, places) =>
+    places.map((point) => tintOf(colourAt(bare, point), colourAt(snapshot, point), palette));
+
+  expect(tints(await look("Overlay", "Ground truth"), points)).toEqual(points.map(truthAt));
+
+  const uncertainty = await look("Overlay", "Uncertainty");
+  const doubt = (column) =>
+    mean(points.map(([, y]) => scaleValue(colourAt(uncertainty, [column, y]), colourAt(bare, [column, y]), 0.745)));
+  expect(doubt(85), "where brick meets grass").toBeGreaterThan(doubt(43) + 0.05);
+
+  // The details differ only near the borders, so every pixel counts.
+  const pixels = Array.from({ length: 256 * 160 }, (_, at) => [at % 256, at >> 8]);
+  const [project, folder] = [
+    await app.export("Download project"),
+    writeTree(`${app.folder}/one`, { "6.png": scene(6) }),
+  ];
+  const [masks, shown] = [{}, {}];
+  await look("Overlay", "Result");
+  for (const detail of ["Patches", "Discs", "Pixels"]) {
+    textonic("train", project.path, "--detail", detail.toLowerCase(), "-o", `${app.folder}/model`);
+    textonic("predict", `${app.folder}/model`, folder, "-o", `${app.folder}/${detail}`);
+    const { mask } = readMask(readFileSync(`${app.folder}/${detail}/masks/6.png`));
+    masks[detail] = Array.from(mask, (id) => MATERIALS[id / 2 - 1]);
+    shown[detail] = tints(await look("Detail", detail), pixels);
+  }
+  for (const [detail, classes] of Object.entries(shown)) {
+    const agreements = Object.values(masks).map((mask) => shareEqual(classes, mask));
+    expect(shareEqual(classes, masks[detail]), detail).toBe(Math.max(...agreements));
+    expect(shareEqual(classes, masks[detail]), detail).toBeGreaterThan(0.97);
+  }
+
+  const marked = tints(await look("Overlay", "Errors"), pixels);
+  const isWrong = (at) => masks.Pixels[at] !== truthAt(pixels[at]);
+  const either = [...pixels.keys()].filter((at) => marked[at] || isWrong(at));
+  expect(mean(either.map((at) => marked[at] === "error" && isWrong(at)))).toBeGreaterThan(0.8);
+});
+
+test("scenes get pixel figures, search and physical areas", async ({ app, page }) => {
+  await addScenes(app);
   await app.tab("Results");
-  await expect(page.getByRole("main")).toContainText("Tested on 4 images that the model was not trained on");
-  await expect(page.getByRole("main")).toContainText(/Patch by patch \d+\.\d%, and with context \d+\.\d%/);
+  await expect(page.getByTestId("figures")).toContainText(`${(4 * 256 * 160).toLocaleString("en")} pixels`);
+  await expect(page.getByRole("main")).toContainText(/\d+\.\d%\D+context \d+\.\d%/);
   expect(parseFloat(await page.getByTestId("figures").textContent())).toBeGreaterThan(88);
   const printed = JSON.parse(textonic("evaluate", (await app.export("Download project")).path, "--json"));
   await expect(page.getByRole("main")).toContainText(printed.method);
@@ -143,11 +201,12 @@ test("suggestions are never evidence, and labels by cluster are only agreement",
   await app.example("Materials");
   await app.click("Propose classes");
   await app.tab("Results");
-  await expect(page.getByRole("main")).toContainText("nothing to test on");
+  await expect(page.getByRole("heading", { name: "How good is it?" })).toBeVisible();
+  await expect(page.getByTestId("figures")).toHaveCount(0);
   await app.tab("Label");
   await app.click("Accept");
   await app.tab("Results");
-  await expect(page.getByTestId("figures")).toContainText("Agreement with your labels");
+  await expect(page.getByTestId("figures")).toContainText(/%Agreement/);
   await expect(page.getByTestId("figures")).not.toContainText(/accuracy/i);
 });
 
@@ -158,18 +217,18 @@ test("the easy ones are suggested, and the guide asks about the hard ones and dr
   await app.labelMaterials();
   const counts = await app.counts();
   await app.click("Label the easy ones");
-  await expect(page.locator(".suggestions")).toContainText(/\d{3} suggested labels/);
+  await expect(page.locator(".suggestions")).toContainText(/^\d{3} /);
   await app.click("Clear");
   expect(await app.counts()).toEqual(counts);
 
   await app.click("Suggest what to label");
-  await expect(page.locator(".advice")).toContainText("Question 1 of 17");
+  await expect(page.locator(".advice")).toContainText(/\b1 of 17\b/);
   expect(await page.locator(".tiles li").count()).toBeLessThanOrEqual(9);
   const asked = await app.selected();
   await app.press("2");
   expect((await app.counts())[1]).toBe(counts[1] + asked);
   await app.press("s");
-  await expect(page.locator(".advice")).toContainText("Question 3 of 17");
+  await expect(page.locator(".advice")).toContainText(/\b3 of 17\b/);
   await app.click("Stop");
 
   await page.getByText("More ways").click();
@@ -177,7 +236,7 @@ test("the easy ones are suggested, and the guide asks about the hard ones and dr
   for (let round = 0; round < 4; round++) await app.press("1", ...Array(16).fill("s"));
   await expect(page.locator(".curve circle").first()).toBeVisible();
   await expect(page.locator(".suggestions"), "co-training follows four active rounds").toBeVisible();
-  await expect(page.locator(".advice")).toContainText("Question 1 of 17");
+  await expect(page.locator(".advice")).toContainText(/\b1 of 17\b/);
 });
 
 test("sorted images follow the present model on the Live tab too", async ({ app }) => {

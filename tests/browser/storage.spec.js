@@ -10,7 +10,7 @@ const dozen = () =>
 test("projects have names, are kept apart, and can be deleted", async ({ app, page }) => {
   await app.addFolder("first", classFolders(2));
   await page.getByTitle("Projects").click();
-  await expect(page.getByRole("dialog")).toContainText("has not agreed to keep them");
+  await expect(page.getByRole("dialog")).toContainText("not agreed");
   await app.click("New project");
   await app.add(dozen());
   await page.getByTitle("Projects").click();
@@ -56,12 +56,9 @@ test("a project file opens elsewhere and in the command, and a damaged or newer 
     upload("flipped.textonic-project", flipped),
     upload("newer.textonic-project", zipSync({ ...files, "textonic.json": Buffer.from(JSON.stringify(newer)) })),
   ]);
-  for (const line of [
-    /cut.textonic-project: the zip is damaged/,
-    /flipped.textonic-project: .*damaged/,
-    /newer.textonic-project: .*newer Textonic/,
-  ])
-    await expect(app.notices()).toContainText(line);
+  await app.alerts("cut.textonic-project", "damaged");
+  await app.alerts("flipped.textonic-project", "damaged");
+  await app.alerts("newer.textonic-project", "newer Textonic");
   await expect(page.getByTitle("Projects")).toHaveText("Materials");
   expect(await app.counts()).toEqual(counts);
 });
@@ -104,10 +101,10 @@ test("a second tab cannot overwrite the first", async ({ app, page, context }) =
   await app.add(dozen());
   await app.name("first");
   const second = await new App(await context.newPage(), app.url, app.folder).open();
-  await expect(second.page.getByRole("dialog")).toContainText("is open in another tab");
+  await expect(second.button("Work on it here")).toBeVisible();
   await app.name("still first");
   await second.click("Work on it here");
-  await expect(page.getByRole("dialog")).toContainText("is open in another tab");
+  await expect(app.button("Work on it here")).toBeVisible();
   await second.name("second");
 
   await app.press("Escape", "Escape", "Escape");
@@ -130,7 +127,7 @@ test("when storage is full the page says so, keeps working, and saves once there
   await session.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1000 });
   await app.addFolder("materials", classFolders(3));
   await expect(page.getByTestId("save-state")).toHaveText("Failed");
-  await expect(page.locator(".banner")).toContainText("the browser's storage is full");
+  await app.alerts("storage", "full");
   const project = await app.download(() => app.button("Download the project file").click());
   expect(Object.keys(project.unzip()).filter((name) => name.startsWith("files/"))).toHaveLength(9);
   await session.send("Storage.overrideQuotaForOrigin", { origin });
@@ -148,7 +145,7 @@ test("without any storage the page says so and still gives results", async ({ un
       }),
   );
   await app.open();
-  await expect(page.locator(".banner")).toContainText("storage is unavailable");
+  await app.alerts("storage", "unavailable");
   await app.addFolder("materials", classFolders(2));
   expect(rows((await app.export("Download predictions")).bytes)).toHaveLength(7);
 });
@@ -169,7 +166,7 @@ test("a worker that dies is replaced and its cause is shown", async ({ app, page
     ));
   for (const worker of page.workers()) await worker.evaluate(starve);
   await app.add([upload("more.png", sample("brick", 0))]);
-  await expect(app.notices()).toContainText("a worker stopped and was replaced (no memory was left)");
+  await app.alerts("worker", "no memory was left");
   await expect(async () => {
     await app.add([upload("more.png", sample("brick", 0))]);
     if (await app.button("Resume").isVisible()) await app.click("Resume");
@@ -187,7 +184,7 @@ test("a panic shows a message, and the saved work survives", async ({ app, page,
       }),
   );
   await page.getByTestId("add-images").setInputFiles(upload("more.png", sample("brick", 0)));
-  await expect(page.getByRole("dialog")).toContainText("Everything that was shown as saved is safe");
+  await expect(page.locator("dialog.crash code")).toContainText("panicked");
   await Promise.all([page.waitForEvent("load"), app.button("Reload").click()]);
   await app.idle();
   expect(await app.classNames()).toEqual(["kept", "Ignored"]);
@@ -333,7 +330,7 @@ test("workers whose code does not load give an error, and the next try works", a
   });
   await app.open();
   await app.add([upload("a.png", sample("brick", 0))]);
-  await expect(app.notices()).toContainText("its code could not be loaded");
+  await app.alerts("worker", "loaded");
   await page.evaluate(() => (self.isBroken = false));
   await app.add([upload("a.png", sample("brick", 0))]);
   await expect(page.getByTestId("image-count")).toHaveText("1 image");

@@ -4,21 +4,32 @@ import { pathToFileURL } from "node:url";
 import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
 import { expect, rows, test, text, textonic } from "./app.js";
+import { blend, distance, grid, tintOf } from "./canvas.js";
 import { LANDSCAPES, png, readMask, sample, shareEqual, upload, writeTree } from "./pictures.js";
+
+/** The size of aitzgorri.jpg, the first of the landscapes. */
+const SIZE = [1280, 852];
 
 test("photos are sorted, labelled by the cluster, kept over a reload and exported", async ({ app, page }) => {
   await app.add(LANDSCAPES);
   await expect(page.getByTestId("image-count")).toHaveText("4 images");
   await expect(page.getByTestId("map")).toHaveCount(1);
 
-  const bare = await app.pixels("image");
+  const nodes = await app.nodes();
+  const bare = await app.image(SIZE);
   await app.drag("map", [0.06, 0.06]);
   const one = await app.selected();
-  expect(one).toBeGreaterThan(0);
+  expect(one).toBe(nodes.find(({ x, y }) => x === 0 && y === 0).patches.length);
   await app.drag("map", [0.06, 0.06], [0.06, 0.94]);
   const column = await app.selected();
-  expect(column).toBeGreaterThan(one);
-  expect(await app.pixels("image")).not.toBe(bare);
+  const selected = nodes.filter(({ x }) => x === 0).flatMap((node) => node.patches);
+  expect(column).toBe(selected.length);
+  await app.show("aitzgorri.jpg");
+  const veiled = await app.image(SIZE);
+  const isShown = ({ image }) => image === "aitzgorri.jpg";
+  const isLit = ({ centre }) => distance(veiled.at(...centre), blend(bare.at(...centre), [255, 255, 255], 0.1)) < 4;
+  const shown = nodes.flatMap((node) => node.patches).filter(isShown);
+  expect(shown.filter(isLit), "the selected patches are lit in the image").toEqual(selected.filter(isShown));
   await expect(page.locator(".tiles li")).toHaveCount(60);
   await app.name("land");
 
@@ -52,7 +63,7 @@ test("photos are sorted, labelled by the cluster, kept over a reload and exporte
   ]);
   expect(text(files["classes.txt"])).toBe("1 land\n2 Class 2\n");
   const { mask, width, height } = readMask(files["masks/aitzgorri.png"]);
-  expect([width, height]).toEqual([1280, 852]);
+  expect([width, height]).toEqual(SIZE);
   expect(mask[20 * width + 640], "the sky and the meadow part").not.toBe(mask[800 * width + 640]);
   const [header, first] = rows(files["predictions.csv"]);
   expect(header.slice(0, 3)).toEqual(["image", "land", "Class 2"]);
@@ -78,11 +89,15 @@ test("the page, the module and the command give one mask for one model", async (
 
 test("an example is segmented in two clicks", async ({ app, page }) => {
   await app.click("Try an example");
-  await expect(page.locator(".advice")).toContainText("Drag across");
-  const bare = await app.pixels("image");
+  const bare = await app.image(SIZE);
   await app.click("Propose classes");
-  expect(await app.pixels("image")).not.toBe(bare);
-  await expect(page.locator(".suggestions")).toContainText("suggested labels");
+  const [shown, palette] = [await app.image(SIZE), await app.palette()];
+  const { mask } = readMask((await app.export("Download masks")).unzip()["masks/aitzgorri.png"]);
+  const points = grid(SIZE, 30).map((point) => point.map(Math.floor));
+  const tints = points.map((point) => tintOf(bare.at(...point), shown.at(...point), palette));
+  const classes = points.map(([x, y]) => `Class ${mask[y * SIZE[0] + x]}`);
+  expect(shareEqual(tints, classes), "the image is tinted by the mask").toBeGreaterThan(0.95);
+  await expect(page.locator(".suggestions")).toContainText(/^[1-9][\d,]+ /);
   expect(await app.counts()).toEqual([0, 0, 0, 0, 0]);
   await app.click("Accept");
   expect((await app.counts()).slice(0, 4).every((count) => count > 0)).toBe(true);
@@ -99,14 +114,11 @@ test("a file that cannot be read is named with its cause, and the others load", 
     upload("notes.docx", "words"),
   ]);
   await expect(page.getByTestId("image-count")).toHaveText("1 image");
-  for (const line of [
-    /empty.png: the file is empty/,
-    /words.jpg: not a JPEG/,
-    /half.jpg: .*cut short/,
-    /torn.png: .*damaged/,
-    /notes.docx: not an image/,
-  ])
-    await expect(app.notices()).toContainText(line);
+  await app.alerts("empty.png", " empty");
+  await app.alerts("words.jpg", "JPEG");
+  await app.alerts("half.jpg", "cut short");
+  await app.alerts("torn.png", "damaged");
+  await app.alerts("notes.docx", "not an image");
   await app.open();
   await expect(page.getByTestId("image-count")).toHaveText("1 image");
 });
@@ -117,7 +129,7 @@ test("extraction shows its progress, can be cancelled, and resumes", async ({ ap
   await page.getByTestId("add-images").setInputFiles(photos);
   await expect(page.locator("footer .stage")).toHaveText(/Extracting features \d+\/60/);
   await app.click("Cancel");
-  await expect(page.locator("footer")).toContainText("Stopped");
+  await expect(app.button("Resume")).toBeVisible();
   await expect(page.getByTestId("image-count")).toHaveText("60 images");
   await app.click("Resume");
   await expect(page.locator("footer")).toContainText("165,120 patches");
