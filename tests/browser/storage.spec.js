@@ -3,6 +3,7 @@ import { unzipSync, zipSync } from "fflate";
 import { readFileSync } from "node:fs";
 import { App, expect, rows, test, textonic } from "./app.js";
 import { classFolders, sample, seededRandom, upload } from "./pictures.js";
+import { answersOf, restoreStorage } from "./released.js";
 
 const dozen = () =>
   Array.from({ length: 12 }, (_, n) => upload(`${String(n).padStart(2, "0")}.png`, sample("grass", n)));
@@ -95,6 +96,25 @@ test("the first format's samples open whole", async ({ app, page }) => {
   await app.open();
   await expect(page.getByTitle("Projects")).toHaveText("Old");
   expect(await app.counts()).toEqual(counts);
+});
+
+// Two projects of generated pictures, with their caches and ground truth. "Trained" has labels of every origin, a live
+// log and an alarm, and "Painted" has a painted map. The JSON file has what version 0.1.0 answered for them.
+test("the projects that the first release left in the browser are whole, and give the same answers", async ({
+  unopened: app,
+  page,
+}) => {
+  const { painted, trained } = JSON.parse(readFileSync("tests/fixtures/version-1-storage.json", "utf8"));
+  await restoreStorage(app, "tests/fixtures/version-1-storage.zip");
+  await app.open();
+  expect(await answersOf(app)).toEqual(painted);
+  await page.getByTitle("Projects").click();
+  await app.click("Open");
+  expect(await answersOf(app)).toEqual(trained);
+
+  // Once more, from whatever this version has stored in their place.
+  await app.open();
+  expect(await answersOf(app)).toEqual(trained);
 });
 
 test("a second tab cannot overwrite the first", async ({ app, page, context }) => {
