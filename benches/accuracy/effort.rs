@@ -6,6 +6,7 @@ use crate::table::{Table, mean, percent, range};
 use anyhow::Result;
 use itertools::Itertools;
 use std::path::Path;
+use textonic::learn::guide::COTRAINING_ROUNDS;
 
 const TASKS: [&str; 3] = ["sowerby", "corel", "stanford"];
 const DECISIONS: usize = 100;
@@ -14,8 +15,6 @@ const SEEDS: u64 = 5;
 const STOPS: [usize; 5] = [25, 50, 75, 100, 150];
 const CURVES: [&str; 5] =
     ["Guided mode", "Guided mode, no CRF", "Active learning alone", "Co-training alone", "Random patches"];
-/// As many as the guided mode runs between two questions.
-const COTRAINING_ROUNDS: usize = 4;
 
 pub fn run(folder: &Path) -> Result<()> {
     let table = Table::new(&["Task", "Default", "Worst to best seed", "No CRF", "No CRF, square patches"]);
@@ -54,7 +53,9 @@ fn trace(scenes: &Scenes, seed: u64) -> Result<Vec<[f64; CURVES.len()]>> {
         };
         random.label_at_random(stop);
         let mut cotrained = random.clone();
-        (0..COTRAINING_ROUNDS).try_for_each(|_| cotrained.label_easy())?;
+        for _ in 0..COTRAINING_ROUNDS {
+            cotrained.label_easy()?;
+        }
         points.push([of_guided[0], of_guided[1], of_active, score(&cotrained)?, score(&random)?]);
     }
     Ok(points)

@@ -1,23 +1,21 @@
-//! A simulation of labelling, with the engine calls of the page's guided mode.
+//! A simulated person who answers the page's own [`Guide`].
 
 use crate::data::{self, Descriptions, Task};
 use anyhow::Result;
-use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::Path;
 use textonic::features::{FeatureConfig, FeatureReader, Purpose};
 use textonic::imaging::Mask;
-use textonic::labels::SampleIndex;
-use textonic::labels::{Class, ClassId, Label, Layer, Origin};
-use textonic::learn::active::{Question, Step};
+use textonic::labels::{Class, ClassId, Label, Layer, Origin, SampleIndex};
+use textonic::learn::active::Question;
 use textonic::learn::cotraining;
+use textonic::learn::guide::{self, Guide, RoundKind, RoundRequest, Work};
 use textonic::math::{self, Random};
 use textonic::model::{Detail, Model};
-use textonic::train::MapSettings;
-use textonic::train::{Effort, TrainingSpec};
+use textonic::train::{Effort, MapSettings, TrainingSpec};
 
-/// The patches of a node that the page shows.
-const SHOWN: usize = 9;
+/// The samples of a task are never numbered anew.
+const NUMBERING: u64 = 0;
 
 /// A scene task, described once for all runs.
 pub struct Scenes {
@@ -67,10 +65,11 @@ impl Scenes {
     }
 
     /// The class of more than half of the patches shown, if there is one. Nothing else reads the training truth.
-    fn decide(&self, node: &[u32]) -> Option<ClassId> {
-        let shown = Random::new(0).choose(node, SHOWN).iter().map(|&sample| self.truths[sample as usize]).collect_vec();
-        let class = math::majority(shown.iter().flatten().copied());
-        class.filter(|_| 2 * shown.iter().filter(|&&truth| truth == class).count() > shown.len())
+    fn decide(&self, shown: &[u32]) -> Option<ClassId> {
+        let truths = shown.iter().filter_map(|&sample| self.truths[sample as usize]);
+        let class = math::majority(truths.clone())?;
+        let votes = truths.filter(|&truth| truth == class).count();
+        (2 * votes > shown.len()).then_some(class)
     }
 
     /// The pixel accuracy on the test list, for each finish.
@@ -100,54 +99,56 @@ pub struct Labelling<'a> {
     scenes: &'a Scenes,
     seed: u64,
     labels: Vec<Option<Label>>,
-    skipped: Vec<bool>,
-    /// The samples of each node that the present question has yet to ask about, the next one last.
-    waiting: Vec<Vec<u32>>,
-    origin: Origin,
-    round: usize,
-    decisions: usize,
+    guide: Guide,
+    random_decisions: usize,
 }
 
 impl<'a> Labelling<'a> {
     pub fn new(scenes: &'a Scenes, seed: u64) -> Self {
-        let count = scenes.sample_index.count();
-        let labels = vec![None; count];
-        let skipped = vec![false; count];
-        Self { scenes, seed, labels, skipped, waiting: Vec::new(), origin: Origin::Cluster, round: 0, decisions: 0 }
+        let labels = vec![None; scenes.sample_index.count()];
+        let mut guide = Guide::default();
+        guide.begin(&labels);
+        Self { scenes, seed, labels, guide, random_decisions: 0 }
     }
 
     /// Goes on until that many decisions are made. Without `cotraining`, those rounds of the schedule are left out.
     pub fn follow_guide(&mut self, decisions: usize, cotraining: bool) -> Result<()> {
-        while self.decisions < decisions {
-            if let Some(node) = self.waiting.pop() {
-                self.answer(&node, self.origin);
+        while self.guide.decisions() < decisions {
+            if self.guide.prompt().is_some() {
+                self.answer_prompt();
                 continue;
             }
-            match Step::of_round(self.round) {
-                Step::CoTrain if cotraining => self.label_easy()?,
-                Step::CoTrain => {}
-                step => self.ask(step == Step::Overview)?,
+            match self.guide.next_work(&self.labels, NUMBERING).expect("the guided mode is never stopped") {
+                Work::Ask(request) => self.start_round(&request)?,
+                Work::CoTrain { unlabelled } if cotraining => self.label_easy_among(&unlabelled)?,
+                Work::CoTrain { .. } => {}
             }
-            self.round += 1;
         }
         Ok(())
     }
 
     /// Goes on until that many decisions are made, each about one patch drawn at random.
     pub fn label_at_random(&mut self, decisions: usize) {
-        let mut random = Random::new(self.seed << 32 | self.decisions as u64);
-        while self.decisions < decisions {
-            self.answer(&[random.below(self.labels.len()) as u32], Origin::Direct);
+        let mut random = Random::new(self.seed << 32 | self.random_decisions as u64);
+        while self.random_decisions < decisions {
+            let sample = random.below(self.labels.len());
+            if let Some(class) = self.scenes.decide(&[sample as u32]) {
+                self.labels[sample] = Some(Label::direct(class));
+            }
+            self.random_decisions += 1;
         }
     }
 
     /// One round of co-training, which costs no decision.
     pub fn label_easy(&mut self) -> Result<()> {
+        self.label_easy_among(&guide::unlabelled(&self.labels))
+    }
+
+    fn label_easy_among(&mut self, unlabelled: &[u32]) -> Result<()> {
         let Scenes { sample_index, train, .. } = self.scenes;
-        let unlabelled = sample_index.patch_refs(&self.samples_where(|sample| self.labels[sample].is_none()));
+        let unlabelled = sample_index.patch_refs(unlabelled);
         for (patch_ref, class) in cotraining::label_easy(&self.training_spec(), train, &unlabelled, None)? {
-            let sample = sample_index.samples(patch_ref.image as usize).start + patch_ref.patch as usize;
-            self.labels[sample] = Some(Label { class, origin: Origin::Suggested });
+            self.labels[sample_index.sample(patch_ref) as usize] = Some(Label { class, origin: Origin::Suggested });
         }
         Ok(())
     }
@@ -161,10 +162,6 @@ impl<'a> Labelling<'a> {
         self.scenes.score(&self.training_spec().train(&self.scenes.train, Effort::Full)?.model, finishes)
     }
 
-    fn samples_where(&self, wanted: impl Fn(usize) -> bool) -> Vec<u32> {
-        (0..self.labels.len() as u32).filter(|&sample| wanted(sample as usize)).collect()
-    }
-
     fn training_spec(&self) -> TrainingSpec {
         let Scenes { config, classes, sample_index, .. } = self.scenes;
         let layers = sample_index.layouts.iter().enumerate().map(|(image, layout)| {
@@ -176,35 +173,31 @@ impl<'a> Labelling<'a> {
         training_spec
     }
 
-    fn ask(&mut self, is_overview: bool) -> Result<()> {
+    fn start_round(&mut self, request: &RoundRequest) -> Result<()> {
         let Scenes { config, sample_index, train, .. } = self.scenes;
-        let origin = if is_overview { Origin::Cluster } else { Origin::Answer };
-        let candidates = self.samples_where(|sample| {
-            !self.skipped[sample] && self.labels[sample].is_none_or(|label| label.origin < origin)
-        });
-        let patch_refs = sample_index.patch_refs(&candidates);
+        let candidates = sample_index.patch_refs(&request.candidates);
         let mut map = MapSettings::default();
         map.som.seed = self.seed;
-        let question = if is_overview {
-            Question::overview(FeatureReader { config, source: train }, &patch_refs, &map)?
-        } else {
-            Question::doubtful(&self.training_spec(), train, &patch_refs, &map, None)?
+        let question = match request.kind {
+            RoundKind::Overview => Question::overview(FeatureReader { config, source: train }, &candidates, &map)?,
+            RoundKind::Uncertain => Question::doubtful(&self.training_spec(), train, &candidates, &map, None)?,
         };
-        let mut members = vec![Vec::new(); question.fitted_som.som.lattice.nodes()];
-        for (winner, &index) in question.winners.iter().zip(&question.members) {
-            members[winner.index as usize].push(candidates[index]);
-        }
-        self.waiting = question.nodes.iter().rev().map(|&node| std::mem::take(&mut members[node])).collect();
-        self.origin = origin;
+        // The simulated person stops after a fixed number of decisions, and needs no learning curve.
+        self.guide.start_round(request, &question.clusters(), None);
         Ok(())
     }
 
-    fn answer(&mut self, node: &[u32], origin: Origin) {
-        let label = self.scenes.decide(node).map(|class| Label { class, origin });
-        for sample in node.iter().map(|&sample| sample as usize) {
-            self.skipped[sample] |= label.is_none();
-            self.labels[sample] = Label::over(self.labels[sample], label);
+    /// Labels the samples of the open question, or skips it if those shown have no clear class.
+    fn answer_prompt(&mut self) {
+        let Some(prompt) = self.guide.prompt() else { return };
+        let Some(class) = self.scenes.decide(&prompt.shown()) else {
+            self.guide.skip();
+            return;
+        };
+        for &sample in prompt.samples {
+            let label = &mut self.labels[sample as usize];
+            *label = Label::over(*label, Some(Label { class, origin: prompt.origin }));
         }
-        self.decisions += 1;
+        self.guide.answer(class, |_| true);
     }
 }

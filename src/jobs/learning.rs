@@ -183,9 +183,19 @@ pub struct Ask {
     pub count: Option<usize>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Asked {
+    /// The samples on the map, as rising indices into the candidates.
+    pub members: Vec<usize>,
+    pub layout: SomLayout,
+    /// The nodes to ask about in turn.
+    pub nodes: Vec<usize>,
+    /// The samples of each of those, as [`Guide::start_round`](crate::learn::guide::Guide::start_round) takes them.
+    pub clusters: Vec<Vec<usize>>,
+}
+
 impl Job for Ask {
-    /// The indices of the candidates asked about, their map, and the nodes to ask about in turn.
-    type Output = (Vec<usize>, SomLayout, Vec<usize>);
+    type Output = Asked;
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
         let store = self.store.open(host);
@@ -195,7 +205,9 @@ impl Job for Ask {
             }
             None => Question::overview(store.reader(), &self.candidates, &self.settings)?,
         };
-        Ok((question.members, SomLayout::new(Arc::new(question.fitted_som), question.winners), question.nodes))
+        let clusters = question.clusters();
+        let layout = SomLayout::new(Arc::new(question.fitted_som), question.winners);
+        Ok(Asked { members: question.members, layout, nodes: question.nodes, clusters })
     }
 }
 

@@ -3,11 +3,12 @@
 use super::{FeatureStore, Host, Job, ModelPart, Original, store};
 use crate::Result;
 use crate::features::{Family, Mapper, Operator, prepared};
-use crate::features::{FeatureSource, FeatureTransform, Purpose};
-use crate::imaging::{Levels, Mask, Picture, Plane, Rect, look::Look, mask, mirror};
+use crate::features::{FeatureSource, FeatureTransform};
+use crate::imaging::{Levels, Mask, Picture, Plane, Rect, look::Look, mirror};
 use crate::labels::PatchRef;
+use crate::learn::monitor::{FramePlan, Observation};
 use crate::math;
-use crate::model::{Answer, Detail, Novelty};
+use crate::model::Detail;
 use serde::{Deserialize, Serialize};
 
 /// The mask of the shelf's one image, at a size for the screen.
@@ -172,44 +173,24 @@ impl Framing {
     }
 }
 
+/// The worker's step of [`crate::learn::monitor`]. A frame that needs a snapshot goes back in the blob as a PNG.
 #[derive(Serialize, Deserialize)]
 pub struct ClassifyFrame {
     pub model: ModelPart,
     pub framing: Framing,
-    /// A frame stranger than this goes back in the blob as a PNG.
-    pub keep_above: Option<f32>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Classified {
-    /// Each class's probability, or for patches its share of the area.
-    pub shares: Vec<f32>,
-    pub mask: Option<Mask>,
-    pub novelty: Novelty,
+    pub plan: FramePlan,
 }
 
 impl Job for ClassifyFrame {
-    type Output = Classified;
+    type Output = Observation;
 
-    fn run(self, host: &dyn Host) -> Result<Classified> {
+    fn run(self, host: &dyn Host) -> Result<Observation> {
         let model = self.model.load(host)?;
         let frame = self.framing.take(host)?;
-        let image_features = model.config.extract(&frame, Purpose::Answering)?;
-        let size = Picture::fitted_size(frame.width, frame.height, 320);
-        let (answer, novelty) = model.examine(&image_features, &|| Ok(frame.clone()), size, true)?;
-        let novelty = novelty.unwrap_or_default();
-        if self.keep_above.is_some_and(|bar| novelty.score > bar) {
+        let observation = self.plan.classify(&model, &frame)?;
+        if observation.needs_snapshot {
             host.emit(&crate::imaging::encode_png(&frame, None)?);
         }
-        Ok(match answer {
-            Answer::Class(verdict) => Classified { shares: verdict.probabilities, mask: None, novelty },
-            Answer::Mask(mask) => {
-                let areas = mask::areas(&mask);
-                let mut shares: Vec<f32> =
-                    model.classes.iter().map(|class| areas[usize::from(class.id)] as f32).collect();
-                math::normalise(&mut shares);
-                Classified { shares, mask: Some(mask), novelty }
-            }
-        })
+        Ok(observation)
     }
 }

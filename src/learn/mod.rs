@@ -1,4 +1,4 @@
-//! Ways to get labels with less work, and to tell how good a model is.
+//! Ways to get labels with less work, to tell how good a model is, and to watch a camera with one.
 
 pub mod active;
 pub mod comparison;
@@ -6,8 +6,8 @@ pub mod confusion;
 pub mod cotraining;
 pub mod cross_validation;
 pub mod evaluation;
-
+pub mod guide;
+pub mod monitor;
 pub mod proposals;
 pub mod ranking;
-
 pub mod similar;

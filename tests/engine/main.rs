@@ -8,9 +8,11 @@ mod exchange;
 mod features;
 mod formats;
 mod fuzz;
+mod guide;
 mod learning;
 mod maps;
 mod models;
+mod monitor;
 mod released;
 #[path = "../support/mod.rs"]
 mod support;

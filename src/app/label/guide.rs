@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use std::collections::HashSet;
 use std::sync::Arc;
 use textonic::Result;
-use textonic::jobs::learning::Ask;
+use textonic::jobs::learning::{Ask, Asked};
 use textonic::labels::{ClassId, Origin};
 use textonic::learn::active::Step;
 
@@ -109,7 +109,7 @@ async fn ask(task: Task, is_overview: bool) -> Result<()> {
         settings: app().settings.read_untracked().map,
         count: super::map_panel::map_panel().round_size.get_untracked(),
     };
-    let ((members, layout, nodes), _) = pool::run(job, attachments, Some(task)).await?;
+    let (Asked { members, layout, nodes, .. }, _) = pool::run(job, attachments, Some(task)).await?;
     activity::settled(&["model", "predictions"]).await;
     textonic::ensure!(library::ready()?.key == library.key, "the images changed meanwhile");
     let (title, origin) = if is_overview { ("Overview", Origin::Cluster) } else { ("In doubt", Origin::Answer) };

@@ -7,7 +7,8 @@ use crate::platform::{browser, notices, pool, shared};
 use leptos::prelude::*;
 use std::collections::VecDeque;
 use textonic::imaging::Mask;
-use textonic::jobs::preview::{Classified, ClassifyFrame};
+use textonic::jobs::preview::ClassifyFrame;
+use textonic::learn::monitor::{FramePlan, Observation};
 use textonic::math;
 
 /// The timeline and the map's trail take a reading this often.
@@ -82,7 +83,7 @@ pub fn take(frame: Frame, captured: f64) {
     let job = ClassifyFrame {
         model: model.attach(&mut attachments),
         framing: super::framing(),
-        keep_above: keep_above.map(|bar| bar.min(MAX_STRANGE - 0.01)),
+        plan: FramePlan { snapshot_above: keep_above.map(|bar| bar.min(MAX_STRANGE - 0.01)), ..FramePlan::default() },
     };
     leptos::task::spawn_local(async move {
         let outcome = pool::run(job, attachments, None).await;
@@ -109,7 +110,8 @@ fn weight(captured: f64) -> f32 {
         .exp()
 }
 
-fn show(Classified { shares, mask, novelty }: Classified, kept: Slice, captured: f64, model: u64) {
+fn show(Observation { shares, mask_filter, novelty, .. }: Observation, kept: Slice, captured: f64, model: u64) {
+    let mask = mask_filter.mask().cloned();
     let watch = watch();
     let now = browser::now();
     let is_new = std::mem::replace(&mut watch.flow.write_value().model, model) != model;

@@ -1,0 +1,192 @@
+//! Watching a camera, on a clock that the tests move.
+
+use crate::support::assert_close;
+use textonic::imaging::Mask;
+use textonic::learn::monitor::{Capture, MaskFilter, Monitor, Observation, Pace, Timeline, Update};
+use textonic::model::Novelty;
+
+/// The milliseconds from capture to result.
+const LATENCY: f64 = 8.0;
+
+/// A camera and a worker. It gives the monitor the results that it is told to.
+struct Camera {
+    monitor: Monitor,
+    /// Of the last frame.
+    capture: Capture,
+    interval: f64,
+}
+
+impl Camera {
+    fn new(interval: f64, smoothing_seconds: f32) -> Self {
+        let capture = Capture { time: 0.0, model: 1, smoothing_seconds, is_still: false };
+        Self { monitor: Monitor::default(), capture, interval }
+    }
+
+    fn frame(&mut self, shares: &[f32], score: f32, mask: Option<Mask>) -> Update {
+        self.capture.time += self.interval;
+        let plan = self.monitor.plan(self.capture);
+        let mut mask_filter = plan.mask_filter;
+        if let Some(mask) = mask {
+            mask_filter.push(mask);
+        }
+        let observation = Observation {
+            shares: shares.to_vec(),
+            novelty: Novelty { node: 3, score, unknown: score > 1.0 },
+            mask_filter,
+            needs_snapshot: plan.snapshot_above.is_some_and(|threshold| score > threshold),
+        };
+        self.monitor.observe(self.capture, observation, self.capture.time + LATENCY).unwrap()
+    }
+
+    fn see_shares(&mut self, shares: &[f32]) -> Update {
+        self.frame(shares, 0.0, None)
+    }
+
+    fn see_scores(&mut self, scores: &[f32]) -> Vec<Update> {
+        scores.iter().map(|&score| self.frame(&[1.0], score, None)).collect()
+    }
+
+    /// Shows a mask of one class, and returns the class that is shown.
+    fn see_mask(&mut self, class: u8) -> u8 {
+        self.frame(&[1.0], 0.0, Some(Mask::filled(1, 1, class)));
+        self.monitor.mask().unwrap().at(0, 0)
+    }
+}
+
+fn frames_where(updates: &[Update], holds: impl Fn(&Update) -> bool) -> Vec<usize> {
+    (0..updates.len()).filter(|&frame| holds(&updates[frame])).collect()
+}
+
+#[test]
+fn a_step_decays_with_the_time_constant_at_any_frame_rate() {
+    for frames in [3, 10, 30] {
+        let mut camera = Camera::new(300.0 / f64::from(frames), 0.3);
+        camera.see_shares(&[1.0, 0.0]);
+        for _ in 0..frames {
+            camera.see_shares(&[0.0, 1.0]);
+        }
+        let left = (-1.0_f32).exp();
+        assert_close(camera.monitor.shares(), &[left, 1.0 - left], 1e-5);
+        assert_eq!(camera.monitor.reading().unwrap().class, 1);
+    }
+}
+
+#[test]
+fn stills_a_new_model_and_a_restart_are_not_averaged_with_the_past() {
+    let changes: [fn(&mut Camera); 3] = [
+        |camera| camera.capture.is_still = true,
+        |camera| camera.capture.model = 2,
+        |camera| camera.monitor.restart(camera.capture.time),
+    ];
+    for change in changes {
+        let mut camera = Camera::new(10.0, 2.0);
+        camera.frame(&[1.0, 0.0], 3.0, Some(Mask::filled(1, 1, 1)));
+        change(&mut camera);
+        let update = camera.frame(&[0.0, 1.0], 0.0, Some(Mask::filled(1, 1, 2)));
+        assert_eq!(camera.monitor.shares(), [0.0, 1.0]);
+        assert_eq!(camera.monitor.mask().unwrap().data, [2]);
+        assert!(!update.reading.is_unknown);
+    }
+}
+
+#[test]
+fn a_frame_that_was_overtaken_is_dropped() {
+    let mut camera = Camera::new(100.0, 0.0);
+    camera.see_shares(&[1.0, 0.0]);
+    let late = Observation { shares: vec![0.0, 1.0], ..Observation::default() };
+    assert_eq!(camera.monitor.observe(Capture { time: 50.0, ..camera.capture }, late.clone(), 120.0), None);
+    assert_eq!((camera.monitor.shares(), camera.monitor.frames_observed()), (&[1.0, 0.0][..], 1));
+
+    camera.monitor.restart(200.0);
+    assert_eq!(camera.monitor.observe(Capture { time: 150.0, ..camera.capture }, late, 220.0), None);
+    assert_eq!(camera.monitor.reading(), None);
+}
+
+#[test]
+fn unknown_starts_above_the_limit_and_ends_well_below_it() {
+    let updates = Camera::new(100.0, 0.0).see_scores(&[0.95, 1.05, 0.95, 0.85, 0.95]);
+    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown), [1, 2]);
+}
+
+#[test]
+fn one_wild_frame_does_not_make_the_reading_unknown() {
+    let updates = Camera::new(33.0, 0.3).see_scores(&[0.2, 1000.0, 0.2]);
+    assert!(updates.iter().all(|update| !update.reading.is_unknown && !update.raises_alarm));
+}
+
+#[test]
+fn the_frame_that_tips_the_reading_over_raises_the_one_alarm() {
+    let mut camera = Camera::new(100.0, 0.5);
+    camera.see_scores(&[0.0]);
+    // The average is 2 (1 - exp(-t / 0.5 s)), which passes 1 after 0.35 s: at the fourth frame.
+    let updates = camera.see_scores(&[2.0; 60]);
+    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown)[0], 3);
+    assert_eq!(frames_where(&updates, |update| update.raises_alarm), [3]);
+}
+
+#[test]
+fn alarms_are_more_than_two_seconds_apart() {
+    let updates = Camera::new(250.0, 0.0).see_scores(&[2.0, 0.0].repeat(11));
+    assert_eq!(frames_where(&updates, |update| update.raises_alarm), [0, 10, 20]);
+}
+
+#[test]
+fn a_drift_is_reported_once_and_again_only_after_it_has_ended() {
+    let mut camera = Camera::new(Timeline::TICK, 0.0);
+    let mut drifts =
+        |score: f32, ticks: usize| frames_where(&camera.see_scores(&vec![score; ticks]), |update| update.starts_drift);
+    assert_eq!(drifts(2.0, 100), [39]);
+    assert_eq!(drifts(0.0, 39), [0; 0]);
+    assert_eq!(drifts(2.0, 100), [0; 0], "eleven of the last fifty ticks were still unknown");
+    assert_eq!(drifts(0.0, 50), [0; 0]);
+    assert_eq!(drifts(2.0, 100), [39]);
+}
+
+#[test]
+fn the_timeline_keeps_two_minutes_of_one_model_across_restarts() {
+    let mut camera = Camera::new(50.0, 0.3);
+    let updates = camera.see_scores(&[0.0; 3000]);
+    assert_eq!(frames_where(&updates, |update| update.timeline_changed)[..3], [0, 4, 8]);
+    camera.monitor.restart(camera.capture.time);
+    let timeline = camera.monitor.timeline();
+    assert_eq!(timeline.readings().len(), 600);
+    assert_eq!([2, 3, 4].map(|node| timeline.hits(node)), [0, 750, 0]);
+
+    camera.capture.model = 2;
+    camera.see_scores(&[0.0]);
+    let timeline = camera.monitor.timeline();
+    assert_eq!((timeline.readings().len(), timeline.hits(3)), (1, 1));
+}
+
+#[test]
+fn a_report_comes_each_second_with_the_pace_since_the_last() {
+    let updates = Camera::new(40.0, 0.3).see_scores(&[0.5; 60]);
+    assert_eq!(frames_where(&updates, |update| update.report.is_some()), [0, 25, 50]);
+    assert_eq!(updates[0].report.unwrap().pace, None);
+    let report = updates[50].report.unwrap();
+    assert_eq!(report.pace, Some(Pace { frames_per_second: 25.0, latency: LATENCY as f32 }));
+    assert_eq!((report.share, report.novelty_score), (1.0, 0.5));
+}
+
+#[test]
+fn masks_are_filtered_only_while_frames_are_smoothed() {
+    let shown = |smoothing_seconds| {
+        let mut camera = Camera::new(33.0, smoothing_seconds);
+        [1, 2, 3, 3, 1].map(|class| camera.see_mask(class))
+    };
+    assert_eq!(shown(0.3), [1, 1, 1, 3, 3]);
+    assert_eq!(shown(0.0), [1, 2, 3, 3, 1]);
+}
+
+#[test]
+fn the_mask_filter_works_pixel_by_pixel_and_survives_serialisation() {
+    let row = |classes: &[u8]| Mask { width: classes.len(), height: 1, data: classes.to_vec() };
+    let mut filter = MaskFilter::default();
+    for classes in [[1, 1, 1], [2, 2, 1], [2, 3, 2]] {
+        filter = postcard::from_bytes(&postcard::to_stdvec(&filter).unwrap()).unwrap();
+        filter.push(row(&classes));
+    }
+    assert_eq!(filter.mask(), Some(&row(&[2, 1, 1])));
+    filter.push(row(&[4, 5]));
+    assert_eq!(filter.mask(), Some(&row(&[4, 5])), "a mask of another size starts afresh");
+}
