@@ -1,6 +1,7 @@
 //! How long work reports its progress and spreads over cores.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 type Listener = Box<dyn Fn(&str, usize, usize) + Send + Sync>;
 
@@ -11,6 +12,7 @@ pub fn listen(listener: impl Fn(&str, usize, usize) + Send + Sync + 'static) {
     LISTENER.get_or_init(|| Box::new(listener));
 }
 
+/// Tells the listener, if there is one, that `done` of the `total` steps of a stage are done.
 pub fn report(stage: &str, done: usize, total: usize) {
     if let Some(listener) = LISTENER.get() {
         listener(stage, done, total);
@@ -34,7 +36,6 @@ pub fn try_map<T: Send>(
     count: usize,
     work: impl Fn(usize) -> crate::Result<T> + Send + Sync,
 ) -> crate::Result<Vec<T>> {
-    use std::sync::atomic::{AtomicUsize, Ordering};
     let done = AtomicUsize::new(0);
     let counted = |index| {
         let result = work(index);
@@ -45,6 +46,10 @@ pub fn try_map<T: Send>(
 }
 
 /// [`map`] over consecutive ranges of at most `size` that cover `0..count`.
+///
+/// ```
+/// assert_eq!(textonic::work::map_blocks(5, 2, |range| range), [0..2, 2..4, 4..5]);
+/// ```
 pub fn map_blocks<T: Send>(
     count: usize,
     size: usize,

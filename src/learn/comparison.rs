@@ -3,7 +3,13 @@
 use crate::Result;
 use crate::maps::{Isomap, IsomapOptions, Som, SomOptions, quality};
 use crate::math::{self, Match, View};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+
+/// Leave-one-out 3-NN needs a sample and three others.
+const MIN_LABELLED: usize = 4;
+/// Keeps the quantisation error finite when all samples are the same.
+const MIN_SPREAD: f32 = 1e-12;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
@@ -13,6 +19,7 @@ pub struct Comparison {
     /// As a share of the samples' mean distance from their centre, so that different features can be compared.
     pub quantisation_error: f32,
     pub topographic_error: f32,
+    /// `None` unless a few samples of at least two classes have labels.
     pub labelled: Option<LabelledFigures>,
 }
 
@@ -20,31 +27,49 @@ pub struct Comparison {
 pub struct LabelledFigures {
     /// Leave-one-out 3-NN in the features.
     pub accuracy: f32,
+    /// The share of the SOM's nodes that hold more than one class.
     pub mixed_nodes: f32,
+    /// The share of that accuracy that each map loses.
     pub som_reduction: f32,
     pub isomap_reduction: f32,
 }
 
+/// Fits both maps to the rows, with the SOM's distance, and measures them. `labels` has an entry for each row.
 pub fn compare(rows: View, labels: &[Option<u16>], som: &SomOptions, isomap: &IsomapOptions) -> Result<Comparison> {
     let distance = som.distance;
     let som = Som::fit(rows, som)?;
     let isomap = Isomap::fit(rows, &IsomapOptions { distance, ..*isomap })?;
     let winners = som.assign(rows);
-    let (error, topographic_error) = quality::som_errors(&som, rows);
+    let errors = quality::som_errors(&som, rows);
     let centre = math::References::new(distance, math::mean(rows).insert_axis(ndarray::Axis(0)).view());
     let spread = centre.distances(rows).mapv(f32::sqrt).mean().unwrap_or(0.0);
-    let (known, classes): (Vec<usize>, Vec<u16>) =
-        labels.iter().enumerate().filter_map(|(index, label)| Some((index, (*label)?))).unzip();
-    let labelled = (known.len() > 3 && classes.iter().any(|&class| class != classes[0])).then(|| {
-        let nodes: Vec<u32> = known.iter().map(|&index| winners[index].index).collect();
-        let points: Vec<_> = known.iter().map(|&index| isomap.points[index]).collect();
-        let accuracy = quality::nearest_neighbour_accuracy(math::select(rows, &known).view(), &classes, distance);
-        LabelledFigures {
-            accuracy,
-            mixed_nodes: quality::mixed_nodes(som.lattice, &nodes, &classes),
-            som_reduction: quality::rate_reduction(accuracy, quality::som_accuracy(som.lattice, &nodes, &classes)),
-            isomap_reduction: quality::rate_reduction(accuracy, quality::isomap_accuracy(&points, &classes)),
-        }
-    });
-    Ok(Comparison { som, winners, isomap, quantisation_error: error / spread.max(1e-12), topographic_error, labelled })
+    let mut comparison = Comparison {
+        som,
+        winners,
+        isomap,
+        quantisation_error: errors.quantisation / spread.max(MIN_SPREAD),
+        topographic_error: errors.topographic,
+        labelled: None,
+    };
+    comparison.labelled = labelled_figures(&comparison, rows, labels);
+    Ok(comparison)
+}
+
+fn labelled_figures(maps: &Comparison, rows: View, labels: &[Option<u16>]) -> Option<LabelledFigures> {
+    let labelled: Vec<usize> = labels.iter().positions(Option::is_some).collect();
+    let classes: Vec<u16> = labels.iter().flatten().copied().collect();
+    if labelled.len() < MIN_LABELLED || classes.iter().all_equal() {
+        return None;
+    }
+    let lattice = maps.som.lattice;
+    let nodes: Vec<u32> = labelled.iter().map(|&index| maps.winners[index].index).collect();
+    let points: Vec<_> = labelled.iter().map(|&index| maps.isomap.points[index]).collect();
+    let rows = math::select(rows, &labelled);
+    let accuracy = quality::nearest_neighbour_accuracy(rows.view(), &classes, maps.som.distance);
+    Some(LabelledFigures {
+        accuracy,
+        mixed_nodes: quality::mixed_nodes(lattice, &nodes, &classes),
+        som_reduction: quality::rate_reduction(accuracy, quality::som_accuracy(lattice, &nodes, &classes)),
+        isomap_reduction: quality::rate_reduction(accuracy, quality::isomap_accuracy(&points, &classes)),
+    })
 }

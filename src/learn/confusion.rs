@@ -2,7 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A row for each true class and a column for each predicted one.
+/// A row for each true class and a column for each predicted one. A figure that would divide by zero is `None`.
+///
+/// ```
+/// let mut confusion = textonic::learn::confusion::Confusion::new(2);
+/// confusion.add(0, 0, 3);
+/// confusion.add(1, 0, 1);
+/// assert_eq!(confusion.accuracy(), Some(0.75));
+/// assert_eq!(confusion.balanced_accuracy(), Some(0.5));
+/// assert_eq!(confusion.precision(1), None);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Confusion {
     classes: usize,
@@ -14,19 +23,21 @@ fn ratio(part: u64, whole: u64) -> Option<f32> {
 }
 
 fn mean(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let (sum, count) = values.fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
-    (count > 0).then(|| sum / count as f32)
+    let values: Vec<f32> = values.collect();
+    (!values.is_empty()).then(|| values.iter().sum::<f32>() / values.len() as f32)
 }
 
+/// A share as "12.3%", or a dash.
 pub fn percent(share: Option<f32>) -> String {
     share.map_or("–".into(), |share| format!("{:.1}%", 100.0 * share))
 }
 
-/// The 95% Wilson interval of a share.
+/// The lower and upper end of the 95% Wilson score interval, when `right` of `total` trials succeeded.
 pub fn interval(right: usize, total: usize) -> (f32, f32) {
+    /// The 97.5th percentile of the standard normal distribution.
     const Z: f32 = 1.96;
     let count = total.max(1) as f32;
-    let share = right as f32 / total.max(1) as f32;
+    let share = right as f32 / count;
     let centre = share + Z * Z / (2.0 * count);
     let scale = 1.0 + Z * Z / count;
     let half = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
@@ -43,7 +54,9 @@ impl Confusion {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.counts.iter_mut().zip(&other.counts).for_each(|(sum, count)| *sum += count);
+        for (sum, count) in self.counts.iter_mut().zip(&other.counts) {
+            *sum += count;
+        }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &[u64]> {
@@ -58,6 +71,7 @@ impl Confusion {
         self.counts.iter().sum()
     }
 
+    /// The samples that truly are of the class: its support.
     pub fn actual(&self, class: usize) -> u64 {
         (0..self.classes).map(|predicted| self.at(class, predicted)).sum()
     }
@@ -78,10 +92,12 @@ impl Confusion {
         ratio(self.at(class, class), self.predicted(class))
     }
 
+    /// Intersection over union: the Jaccard index.
     pub fn iou(&self, class: usize) -> Option<f32> {
         ratio(self.at(class, class), self.actual(class) + self.predicted(class) - self.at(class, class))
     }
 
+    /// The mean recall of the classes that occur.
     pub fn balanced_accuracy(&self) -> Option<f32> {
         mean((0..self.classes).filter_map(|class| self.recall(class)))
     }

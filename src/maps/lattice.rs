@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString, VariantArray};
 
+/// The squared distance of nodes that share a side is 1, and of those that share a corner 2. These allow for rounding.
+const SHARES_A_SIDE_BELOW: f32 = 1.1;
+const SHARES_A_CORNER_BELOW: f32 = 2.1;
+
 #[derive(
     Clone,
     Copy,
@@ -44,6 +48,7 @@ impl Lattice {
         Self { width, height: ((nodes as f32 / width as f32).round() as usize).max(1), topology }
     }
 
+    /// A lattice of that width and height if there is a `size`, or else one of about `nodes` nodes.
     pub fn sized_or_holding(size: Option<(usize, usize)>, nodes: usize, topology: Topology) -> Self {
         size.map_or(Self::holding(nodes, topology), |(width, height)| Self { width, height, topology })
     }
@@ -67,6 +72,7 @@ impl Lattice {
         let row = node / self.width;
         match self.topology {
             Topology::Square => [column, row as f32],
+            // Rows are as far apart as an equilateral triangle is high.
             Topology::Hexagonal => [column + 0.5 * (row % 2) as f32, row as f32 * 0.75_f32.sqrt()],
         }
     }
@@ -82,12 +88,12 @@ impl Lattice {
         let around = |at: usize, len: usize| at.saturating_sub(1)..len.min(at + 2);
         let block = itertools::iproduct!(around(node / self.width, self.height), around(node % self.width, self.width));
         let others = block.map(|(row, column)| row * self.width + column);
-        others.filter(move |&other| other != node && self.squared_distance(node, other) < 1.1)
+        others.filter(move |&other| other != node && self.squared_distance(node, other) < SHARES_A_SIDE_BELOW)
     }
 
     /// Whether two nodes share a side or a corner.
     pub fn touch(&self, a: usize, b: usize) -> bool {
-        self.squared_distance(a, b) < 2.1
+        self.squared_distance(a, b) < SHARES_A_CORNER_BELOW
     }
 
     /// The number of steps between nodes along the lattice.

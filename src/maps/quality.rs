@@ -3,30 +3,43 @@
 use super::{Lattice, Som, isomap::Point};
 use crate::math::{self, Distance, Match, Search, View};
 
+/// The k of the nearest-neighbour accuracies.
 const VOTERS: usize = 3;
 
-/// The mean length from a sample to its node, and the share of samples whose two best nodes do not touch.
-pub fn som_errors(som: &Som, samples: View) -> (f32, f32) {
-    let best = Search::new(som.distance, som.codebook.view()).nearest(samples, 2);
-    let is_torn =
-        |two: &&Vec<Match>| two.get(1).is_some_and(|b| !som.lattice.touch(two[0].index as usize, b.index as usize));
-    let count = best.len().max(1) as f32;
-    (
-        best.iter().map(|two| two[0].distance.sqrt()).sum::<f32>() / count,
-        best.iter().filter(is_torn).count() as f32 / count,
-    )
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SomErrors {
+    /// The mean length from a sample to its best-matching node.
+    pub quantisation: f32,
+    /// The share of samples whose two best nodes do not touch.
+    pub topographic: f32,
+}
+
+pub fn som_errors(som: &Som, samples: View) -> SomErrors {
+    let best_two = Search::new(som.distance, som.codebook.view()).nearest(samples, 2);
+    let is_torn = |nodes: &&Vec<Match>| match nodes[..] {
+        [first, second] => !som.lattice.touch(first.index as usize, second.index as usize),
+        _ => false,
+    };
+    let count = best_two.len().max(1) as f32;
+    SomErrors {
+        quantisation: best_two.iter().map(|nodes| nodes[0].distance.sqrt()).sum::<f32>() / count,
+        topographic: best_two.iter().filter(is_torn).count() as f32 / count,
+    }
 }
 
 /// The share of nodes that hold samples of more than one class.
 pub fn mixed_nodes(lattice: Lattice, nodes: &[u32], labels: &[u16]) -> f32 {
     let members = by_node(lattice, nodes, labels);
-    members.iter().filter(|labels| labels.iter().any(|&label| label != labels[0])).count() as f32
-        / lattice.nodes() as f32
+    let mixed = members.iter().filter(|labels| labels.iter().any(|&label| label != labels[0])).count();
+    mixed as f32 / lattice.nodes() as f32
 }
 
+/// The labels of each node's samples.
 fn by_node(lattice: Lattice, nodes: &[u32], labels: &[u16]) -> Vec<Vec<u16>> {
     let mut members = vec![Vec::new(); lattice.nodes()];
-    nodes.iter().zip(labels).for_each(|(&node, &label)| members[node as usize].push(label));
+    for (&node, &label) in nodes.iter().zip(labels) {
+        members[node as usize].push(label);
+    }
     members
 }
 
@@ -44,6 +57,7 @@ pub fn nearest_neighbour_accuracy(samples: View, labels: &[u16], distance: Dista
     correct as f32 / labels.len().max(1) as f32
 }
 
+/// Leave-one-out 3-NN accuracy in the plane of the map.
 pub fn isomap_accuracy(points: &[Point], labels: &[u16]) -> f32 {
     nearest_neighbour_accuracy(math::matrix(points.concat(), 2).view(), labels, Distance::Euclidean)
 }

@@ -5,7 +5,14 @@ use crate::math::{self, Distance};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
+use std::ops::RangeInclusive;
 use strum::{Display, EnumString, VariantArray};
+
+/// Wider than any useful setting. They refuse what would run for hours, or divide by zero.
+const EPOCHS: RangeInclusive<usize> = 1..=1000;
+const RADII: RangeInclusive<f32> = 0.01..=1000.0;
+/// A bubble reaches this many radii, so that at the default last radius it still holds a node's direct neighbours.
+const BUBBLE_REACH: f32 = 1.5;
 
 #[derive(
     Clone,
@@ -77,11 +84,14 @@ pub enum Training {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct SomOptions {
+    /// In nodes.
     pub width: usize,
     pub height: usize,
     pub grid: Topology,
     pub distance: Distance,
+    /// How the codebook is initialised.
     pub start: Start,
+    /// How a winner's pull falls off with distance on the lattice.
     pub neighbourhood: Kernel,
     pub training: Training,
     pub epochs: usize,
@@ -111,24 +121,30 @@ impl Default for SomOptions {
 }
 
 impl SomOptions {
+    /// The same options with the size and topology of that lattice.
     pub fn on(self, lattice: Lattice) -> Self {
         Self { width: lattice.width, height: lattice.height, grid: lattice.topology, ..self }
     }
 
     pub fn check(&self) -> Result<()> {
-        ensure!((1..=1000).contains(&self.epochs), "epochs must be from 1 to 1000");
-        let is_sane = |radius: f32| (0.01..=1000.0).contains(&radius);
+        ensure!(EPOCHS.contains(&self.epochs), "epochs must be from {} to {}", EPOCHS.start(), EPOCHS.end());
         ensure!(
-            is_sane(self.radius) && self.first_radius.is_none_or(is_sane),
-            "a radius must be from 0.01 to 1000 nodes"
+            RADII.contains(&self.radius) && self.first_radius.is_none_or(|radius| RADII.contains(&radius)),
+            "a radius must be from {} to {} nodes",
+            RADII.start(),
+            RADII.end()
         );
         Lattice::check_size((self.width, self.height))
     }
 
     /// Shrinks geometrically as `progress` goes from 0 to 1.
     pub(super) fn radius_at(&self, progress: f32) -> f32 {
-        let ordered = self.start == Start::PrincipalComponents;
-        let usual = self.width.max(self.height) as f32 / if ordered { 4.0 } else { 2.0 };
+        let longer_side = self.width.max(self.height) as f32;
+        let usual = match self.start {
+            // Such a start is roughly in order already.
+            Start::PrincipalComponents => longer_side / 4.0,
+            Start::Random => longer_side / 2.0,
+        };
         let first = self.first_radius.unwrap_or(usual).max(self.radius);
         first * (self.radius / first).powf(progress.min(1.0))
     }
@@ -139,7 +155,11 @@ impl Kernel {
     pub(super) fn weigh(self, squared: &mut [f32], radius: f32) {
         match self {
             Self::Gaussian => math::exp_scaled(squared, -0.5 / (radius * radius)),
-            Self::Bubble => squared.iter_mut().for_each(|d| *d = f32::from(*d <= (1.5 * radius).powi(2))),
+            Self::Bubble => {
+                for value in squared {
+                    *value = f32::from(*value <= (BUBBLE_REACH * radius).powi(2));
+                }
+            }
         }
     }
 }

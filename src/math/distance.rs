@@ -11,10 +11,14 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString, VariantArray};
 
-/// The logarithm of an empty bin would be infinite.
+/// The share that an empty bin is given, since the logarithm of zero is infinite.
+const EMPTY_BIN: f32 = 1e-6;
+/// Added to chi-squared's denominator, so that two empty bins give zero and not NaN.
+const CHI_SQUARED_EPSILON: f32 = 1e-20;
+
 #[inline(always)]
 pub(super) fn at_least_empty(share: f32) -> f32 {
-    if share > 1e-6 { share } else { 1e-6 }
+    if share > EMPTY_BIN { share } else { EMPTY_BIN }
 }
 
 #[derive(
@@ -49,6 +53,7 @@ impl Distance {
         if self == Self::LogLikelihood { Self::ChiSquared } else { self }
     }
 
+    /// Refuses values that this distance is not defined for.
     pub fn check(self, values: View) -> Result<()> {
         ensure!(values.iter().all(|value| value.is_finite()), "the values hold NaN or infinity");
         ensure!(
@@ -67,6 +72,14 @@ impl Distance {
         embedded
     }
 
+    /// The distance of one pair. [`References`](super::References) is much faster for many.
+    ///
+    /// ```
+    /// use textonic::math::Distance;
+    ///
+    /// assert_eq!(Distance::Euclidean.between(&[0.0, 3.0], &[4.0, 0.0]), 25.0);
+    /// assert_eq!(Distance::ChiSquared.between(&[0.75, 0.25], &[0.25, 0.75]), 0.5);
+    /// ```
     #[inline]
     pub fn between(self, sample: &[f32], model: &[f32]) -> f32 {
         match self {
@@ -92,7 +105,7 @@ fn pair<S: Simd>(simd: S, distance: Distance, sample: &[f32], model: &[f32]) -> 
         let a = f32x8::from_slice(simd, a);
         let b = f32x8::from_slice(simd, b);
         sum += match distance {
-            Distance::ChiSquared => (a - b) * (a - b) / (a + b + 1e-20),
+            Distance::ChiSquared => (a - b) * (a - b) / (a + b + CHI_SQUARED_EPSILON),
             Distance::Hellinger => (a.sqrt() - b.sqrt()) * (a.sqrt() - b.sqrt()),
             _ => (a - b) * (a - b),
         };
@@ -100,6 +113,7 @@ fn pair<S: Simd>(simd: S, distance: Distance, sample: &[f32], model: &[f32]) -> 
     sum.reduce_sum()
 }
 
+/// A row that a search found, and its distance from the query.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Match {
     pub index: u32,

@@ -5,25 +5,41 @@ use linfa_linalg::eigh::{EigSort, Eigh};
 use ndarray::{Array1, Array2, Axis, s};
 use serde::{Deserialize, Serialize};
 
+/// Principal axes are estimated from at most this many rows, which bounds their cost.
+const MAX_PCA_SAMPLES: usize = 2000;
+/// The randomised search follows more directions than are wanted, so that the wanted ones converge sooner.
+const PCA_OVERSAMPLES: usize = 6;
+const PCA_POWER_ITERATIONS: usize = 3;
+/// What is left of an axis is taken for rounding error when it is this short, with its largest entry scaled to one.
+const MIN_AXIS_LENGTH: f32 = 1e-6;
+/// The side of the blocks that are factorised one value at a time. The rest is matrix products.
+const CHOLESKY_BLOCK: usize = 48;
+
 /// Eigenvalues of a symmetric matrix from the largest by value down, and their eigenvectors as columns.
+///
+/// A matrix that is all zeros, or cannot be decomposed, gives zeros and the identity.
 pub fn eigen(symmetric: Array2<f64>) -> (Array1<f64>, Array2<f64>) {
     let size = symmetric.nrows();
     let is_usable = symmetric.iter().all(|value| value.is_finite()) && symmetric.iter().any(|&value| value != 0.0);
-    let solved = is_usable.then(|| symmetric.eigh().ok()).flatten();
-    solved.map_or_else(|| (Array1::zeros(size), Array2::eye(size)), EigSort::sort_eig_desc)
+    if is_usable && let Ok(solved) = symmetric.eigh() {
+        return solved.sort_eig_desc();
+    }
+    (Array1::zeros(size), Array2::eye(size))
 }
 
-/// Up to `count` directions of greatest variance, as orthonormal rows, from a bounded sample.
-/// A direction in which nothing varies may be all zeros.
+/// Principal component analysis by randomised subspace iteration (Halko et al. 2011), on a bounded sample.
+///
+/// Returns up to `count` directions of greatest variance, as orthonormal rows. A direction in which nothing varies
+/// may be all zeros.
 pub fn principal_axes(samples: View, count: usize) -> Matrix {
     let mut random = Random::new(0);
-    let mut centred = select(samples, &random.sample(samples.nrows(), 2000));
+    let mut centred = select(samples, &random.sample(samples.nrows(), MAX_PCA_SAMPLES));
     centred -= &mean(centred.view());
     let dims = centred.ncols();
     let count = count.min(dims);
-    let mut axes = Matrix::from_shape_simple_fn(((count + 6).min(dims), dims), || random.unit() - 0.5);
+    let mut axes = Matrix::from_shape_simple_fn(((count + PCA_OVERSAMPLES).min(dims), dims), || random.unit() - 0.5);
     // Subspace iteration: the cost is linear in the dimension, where a full decomposition is cubic.
-    for _ in 0..3 {
+    for _ in 0..PCA_POWER_ITERATIONS {
         axes = product(product(axes.view(), centred.t()).view(), centred.view());
         orthonormalise(&mut axes);
     }
@@ -34,11 +50,14 @@ pub fn principal_axes(samples: View, count: usize) -> Matrix {
     // The sign of an axis is arbitrary; fixing it keeps maps from flipping between similar inputs.
     for mut axis in axes.rows_mut() {
         let skew: f32 = centred.dot(&axis).iter().map(|value| value.powi(3)).sum();
-        axis *= if skew < 0.0 { -1.0 } else { 1.0 };
+        if skew < 0.0 {
+            axis *= -1.0;
+        }
     }
     axes
 }
 
+/// Gram-Schmidt on the rows.
 fn orthonormalise(axes: &mut Matrix) {
     for index in 0..axes.nrows() {
         let (done, mut rest) = axes.view_mut().split_at(Axis(0), index);
@@ -51,17 +70,19 @@ fn orthonormalise(axes: &mut Matrix) {
             axis.scaled_add(-overlap, &earlier);
         }
         let length = axis.dot(&axis).sqrt();
-        axis *= if length > 1e-6 { 1.0 / length } else { 0.0 };
+        axis *= if length > MIN_AXIS_LENGTH { 1.0 / length } else { 0.0 };
     }
 }
 
-/// Solves `positive * x = targets` by a blocked Cholesky factorisation, so that nearly all work is matrix products.
+/// Solves `positive * x = targets` for a symmetric, positive definite matrix.
+///
+/// It uses a blocked Cholesky factorisation, so that nearly all work is matrix products.
 pub fn solve_positive(mut positive: Matrix, targets: View) -> Matrix {
-    const BLOCK: usize = 48;
     let size = positive.nrows();
     let mut x = owned(targets);
     let mut inverses = Vec::new();
-    let blocks = || (0..size).step_by(BLOCK).map(|start| (start, size.min(start + BLOCK)));
+    let blocks = || (0..size).step_by(CHOLESKY_BLOCK).map(|start| (start, size.min(start + CHOLESKY_BLOCK)));
+    // Overwrites `positive` with its lower factor, and substitutes forwards on the way.
     for (start, end) in blocks() {
         let known = product(positive.slice(s![start.., ..start]), positive.slice(s![start..end, ..start]).t());
         let panel = owned(positive.slice(s![start.., start..end])) - known;
@@ -72,6 +93,7 @@ pub fn solve_positive(mut positive: Matrix, targets: View) -> Matrix {
         x.slice_mut(s![start..end, ..]).assign(&solved);
         inverses.push(inverse);
     }
+    // Substitutes backwards.
     for ((start, end), inverse) in blocks().zip(inverses).rev() {
         let known = product(positive.slice(s![end.., start..end]).t(), x.slice(s![end.., ..]));
         let solved = product(inverse.t(), (&x.slice(s![start..end, ..]) - &known).view());
@@ -91,15 +113,17 @@ fn inverse_factor(block: View) -> Matrix {
     inverse.map_or_else(|_| Matrix::zeros(block.dim()), |inverse| inverse.mapv(|value| value as f32))
 }
 
-/// Brings each column to zero mean and about unit spread.
+/// Brings each column to zero mean and about unit variance, as scikit-learn's `StandardScaler` does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Standardiser {
+    /// Each column's mean, which is subtracted first,
     pub centre: Vec<f32>,
+    /// and the factor that it is then multiplied by.
     pub gain: Vec<f32>,
 }
 
 impl Standardiser {
-    /// `floor` is added to each spread, so that a column that hardly varies is not blown up.
+    /// `floor` is added to each standard deviation, so that a column that hardly varies is not blown up.
     pub fn fit(samples: View, floor: f32) -> Self {
         let centre = mean(samples);
         let variance = mean((&samples - &centre).mapv_into(|value| value * value).view());
@@ -112,12 +136,14 @@ impl Standardiser {
     pub fn apply(&self, samples: View) -> Matrix {
         let mut out = owned(samples);
         for row in rows_mut(&mut out) {
-            itertools::izip!(row, &self.centre, &self.gain)
-                .for_each(|(value, centre, gain)| *value = (*value - centre) * gain);
+            for (value, centre, gain) in itertools::izip!(row, &self.centre, &self.gain) {
+                *value = (*value - centre) * gain;
+            }
         }
         out
     }
 
+    /// Whether it fits rows of `dims` values. One read from a file may not.
     pub fn takes(&self, dims: usize) -> bool {
         self.centre.len() == dims && self.gain.len() == dims
     }

@@ -1,4 +1,4 @@
-//! Exact nearest neighbours that skips most comparisons.
+//! An exact nearest-neighbour search that skips most comparisons.
 //!
 //! Distances along the leading principal axes never exceed the true ones. A k-d tree over those axes rules out whole
 //! regions, each leaf rules out its points a few axes at a time, and only the survivors are compared in full.
@@ -9,12 +9,32 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use ndarray::Array1;
 
+/// The points in a leaf: two SIMD vectors of sixteen.
 const LEAF: usize = 32;
+/// The principal axes that the tree is built on.
 const AXES: usize = 32;
+/// A leaf is given up as soon as this many more axes have ruled out all its points.
 const AXES_PER_CHECK: usize = 8;
 /// Below this many rows, one matrix product beats any tree.
-const WORTH_A_TREE: usize = 1500;
+const MIN_TREE_ROWS: usize = 1500;
+/// The axis of a split is the one of greatest variance among about this many of the node's points.
+const SPLIT_SAMPLES: usize = 64;
+/// The queries that one core takes at a time.
+const QUERIES_PER_BLOCK: usize = 4096;
+/// Bounds are computed along other axes than distances are, so they round differently. These allow for that.
+const ROUNDING_BELOW: f32 = 0.9999;
+const ROUNDING_ABOVE: f32 = 1.0001;
 
+/// An index of rows for k-nearest-neighbour queries, like scikit-learn's `NearestNeighbors`.
+///
+/// ```
+/// use textonic::math::{self, Distance, Search};
+///
+/// let rows = math::matrix(vec![0.0, 1.0, 5.0], 1);
+/// let queries = math::matrix(vec![4.0], 1);
+/// let found = Search::new(Distance::Euclidean, rows.view()).nearest(queries.view(), 2);
+/// assert_eq!([found[0][0].index, found[0][1].index], [2, 1]);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Search(Method);
 
@@ -26,7 +46,8 @@ enum Method {
 
 impl Search {
     pub fn new(distance: Distance, models: View) -> Self {
-        if models.nrows() < WORTH_A_TREE || distance == Distance::LogLikelihood {
+        // No embedding bounds log-likelihood from below, so a tree could not rule anything out.
+        if models.nrows() < MIN_TREE_ROWS || distance == Distance::LogLikelihood {
             return Self(Method::Exhaustive(References::new(distance, models)));
         }
         Self(Method::Pruned(Box::new(Tree::new(distance, models))))
@@ -45,11 +66,15 @@ impl Search {
         match &self.0 {
             Method::Exhaustive(references) => references.scan(queries, |distances| {
                 let mut best = Shortlist::new(k);
-                distances.iter().enumerate().for_each(|(index, &distance)| best.offer(index as u32, distance));
+                for (index, &distance) in distances.iter().enumerate() {
+                    best.offer(index as u32, distance);
+                }
                 best.matches
             }),
             Method::Pruned(tree) => {
-                let blocks = work::map_blocks(queries.nrows(), 4096, |range| tree.nearest(span(&queries, range), k));
+                let blocks = work::map_blocks(queries.nrows(), QUERIES_PER_BLOCK, |range| {
+                    tree.nearest(span(&queries, range), k)
+                });
                 blocks.into_iter().flatten().collect()
             }
         }
@@ -66,26 +91,30 @@ impl Search {
     }
 }
 
+/// The `k` nearest rows so far, nearest first.
 struct Shortlist {
     matches: Vec<Match>,
     k: usize,
     /// The distance that a newcomer must not exceed.
-    bar: f32,
+    threshold: f32,
 }
 
 impl Shortlist {
+    /// Room is made beforehand for no more than this, since `k` may far exceed the number of rows.
+    const MAX_RESERVED: usize = 64;
+
     fn new(k: usize) -> Self {
-        Self { matches: Vec::with_capacity(k.min(64) + 1), k: k.max(1), bar: f32::INFINITY }
+        Self { matches: Vec::with_capacity(k.min(Self::MAX_RESERVED) + 1), k: k.max(1), threshold: f32::INFINITY }
     }
 
     #[inline(always)]
     fn offer(&mut self, index: u32, distance: f32) {
-        if distance <= self.bar {
-            let place = self.matches.partition_point(|kept| (kept.distance, kept.index) < (distance, index));
-            self.matches.insert(place, Match { index, distance });
+        if distance <= self.threshold {
+            let rank = self.matches.partition_point(|kept| (kept.distance, kept.index) < (distance, index));
+            self.matches.insert(rank, Match { index, distance });
             self.matches.truncate(self.k);
             if self.matches.len() == self.k {
-                self.bar = self.matches[self.k - 1].distance;
+                self.threshold = self.matches[self.k - 1].distance;
             }
         }
     }
@@ -93,17 +122,19 @@ impl Shortlist {
     /// Whether a point at least `bound` away cannot matter. Nothing improves on a full list of duplicates.
     #[inline(always)]
     fn rules_out(&self, bound: f32) -> bool {
-        bound * 0.9999 >= self.bar
+        bound * ROUNDING_BELOW >= self.threshold
     }
 }
 
 #[derive(Clone, Debug)]
 enum Node {
     Leaf(usize),
-    /// The lower side follows this node. `gap` is the last coordinate below the split and the first above it.
+    /// The node of the lower side follows this one, and that of the upper side is at `upper`.
     Split {
         axis: usize,
-        gap: (f32, f32),
+        /// The last coordinate below the split, and the first above it.
+        low: f32,
+        high: f32,
         upper: usize,
     },
 }
@@ -172,15 +203,17 @@ impl Tree {
         lists
     }
 
+    /// The leaf node whose cell holds a projected point.
     fn home(&self, point: &[f32]) -> usize {
         let mut node = 0;
-        while let Node::Split { axis, gap, upper } = self.nodes[node] {
-            node = if point[axis] < gap.1 { node + 1 } else { upper };
+        while let Node::Split { axis, high, upper, .. } = self.nodes[node] {
+            node = if point[axis] < high { node + 1 } else { upper };
         }
         node
     }
 }
 
+/// Appends the subtree of `members`, and brings them into leaf order.
 fn grow(projected: &Matrix, members: &mut [usize], nodes: &mut Vec<Node>, leaves: &mut Vec<[[f32; LEAF]; AXES]>) {
     if members.len() <= LEAF {
         nodes.push(Node::Leaf(leaves.len()));
@@ -189,33 +222,36 @@ fn grow(projected: &Matrix, members: &mut [usize], nodes: &mut Vec<Node>, leaves
         leaves.push(std::array::from_fn(|axis| std::array::from_fn(|lane| coordinate(axis, lane))));
         return;
     }
-    let probes: Vec<usize> = members.iter().copied().step_by(members.len().div_ceil(64)).collect();
+    let probes: Vec<usize> = members.iter().copied().step_by(members.len().div_ceil(SPLIT_SAMPLES)).collect();
     let axis = super::argmax(&select(projected.view(), &probes).var_axis(ndarray::Axis(0), 0.0).to_vec());
     // Every leaf but the last is full, so a point's place in `members` follows from its leaf and lane.
     let middle = members.len().div_ceil(LEAF) / 2 * LEAF;
     members
         .select_nth_unstable_by(middle, |&a, &b| projected[(a, axis)].total_cmp(&projected[(b, axis)]).then(a.cmp(&b)));
     let (below, above) = members.split_at_mut(middle);
-    let gap = (below.iter().map(|&i| projected[(i, axis)]).fold(f32::MIN, f32::max), projected[(above[0], axis)]);
+    let low = below.iter().map(|&member| projected[(member, axis)]).fold(f32::MIN, f32::max);
+    let high = projected[(above[0], axis)];
     let own = nodes.len();
+    // A placeholder, until it is known where the upper side starts.
     nodes.push(Node::Leaf(0));
     grow(projected, below, nodes, leaves);
-    nodes[own] = Node::Split { axis, gap, upper: nodes.len() };
+    nodes[own] = Node::Split { axis, low, high, upper: nodes.len() };
     grow(projected, above, nodes, leaves);
 }
 
+/// Searches the subtree at `node`, all of whose points are at least `bound` from the query.
 #[simd]
 fn visit<S: Simd>(simd: S, tree: &Tree, node: usize, bound: f32, query: &mut Query) {
     match tree.nodes[node] {
         Node::Leaf(leaf) => scan_leaf(simd, tree, leaf, query),
-        Node::Split { axis, gap: (low, high), upper } => {
+        Node::Split { axis, low, high, upper } => {
             let at = query.projected[axis];
             let (near, far, apart) =
                 if at - low < high - at { (node + 1, upper, high - at) } else { (upper, node + 1, at - low) };
             visit(simd, tree, near, bound, query);
             let before = query.outside[axis];
             let bound = bound - before + apart * apart;
-            if !query.best.rules_out(bound) && (query.leaves_left > 0 || query.best.bar.is_infinite()) {
+            if !query.best.rules_out(bound) && (query.leaves_left > 0 || query.best.threshold.is_infinite()) {
                 query.outside[axis] = apart * apart;
                 visit(simd, tree, far, bound, query);
                 query.outside[axis] = before;
@@ -227,7 +263,7 @@ fn visit<S: Simd>(simd: S, tree: &Tree, node: usize, bound: f32, query: &mut Que
 #[inline(always)]
 fn scan_leaf<S: Simd>(simd: S, tree: &Tree, leaf: usize, query: &mut Query) {
     query.leaves_left = query.leaves_left.saturating_sub(1);
-    let bar = query.best.bar * 1.0001;
+    let threshold = query.best.threshold * ROUNDING_ABOVE;
     let mut low = f32x16::splat(simd, 0.0);
     let mut high = f32x16::splat(simd, 0.0);
     let stages = tree.leaves[leaf].as_chunks::<AXES_PER_CHECK>().0;
@@ -238,18 +274,19 @@ fn scan_leaf<S: Simd>(simd: S, tree: &Tree, leaf: usize, query: &mut Query) {
             let step = f32x16::from_slice(simd, &lanes[16..]) - at;
             high += step * step;
         }
-        if (low.simd_lt(bar) | high.simd_lt(bar)).all_false() {
+        if (low.simd_lt(threshold) | high.simd_lt(threshold)).all_false() {
             return;
         }
     }
-    let mut alive = low.simd_lt(bar).to_bitmask() | high.simd_lt(bar).to_bitmask() << 16;
+    let mut alive = low.simd_lt(threshold).to_bitmask() | high.simd_lt(threshold).to_bitmask() << 16;
     let bounds = [low.to_array(), high.to_array()];
     while alive != 0 {
         let lane = alive.trailing_zeros() as usize;
         alive &= alive - 1;
         if !query.best.rules_out(bounds.as_flattened()[lane]) {
-            let place = leaf * LEAF + lane;
-            query.best.offer(tree.origins[place] as u32, tree.distance.between(query.full, row(&tree.models, place)));
+            let position = leaf * LEAF + lane;
+            let distance = tree.distance.between(query.full, row(&tree.models, position));
+            query.best.offer(tree.origins[position] as u32, distance);
         }
     }
 }

@@ -36,12 +36,15 @@ impl Panels {
             let columns = right.t();
             for (index, column) in slices(&columns, &mut None).into_iter().enumerate() {
                 let panel = &mut values[index / LANES * terms..];
-                panel.iter_mut().zip(column).for_each(|(lanes, &value)| lanes[index % LANES] = value);
+                for (lanes, &value) in panel.iter_mut().zip(column) {
+                    lanes[index % LANES] = value;
+                }
             }
         }
         Self { terms, values }
     }
 
+    /// The panels from left to right, each with one entry for every term.
     pub fn each(&self) -> impl Iterator<Item = &[[f32; LANES]]> {
         self.values.chunks_exact(self.terms.max(1))
     }

@@ -8,6 +8,18 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use ndarray::Array1;
 
+/// A block of a scan holds about this many distances, within the limits on its rows, so that it stays in the cache.
+const SCAN_BLOCK_DISTANCES: usize = 1_000_000;
+const MIN_SCAN_BLOCK_ROWS: usize = 32;
+const MAX_SCAN_BLOCK_ROWS: usize = 256;
+/// The matrix of all pairs is filled in blocks of this many rows,
+const PAIR_BLOCK_ROWS: usize = 128;
+/// and only a few of those exist at a time, so that the pieces never double the memory.
+const PAIR_ROWS_AT_ONCE: usize = 8 * PAIR_BLOCK_ROWS;
+/// Chi-squared multiplies four sums of reciprocals. Bins are clamped to this range, so that the product fits an `f32`.
+const MIN_BIN: f32 = 1e-9;
+const MAX_BIN: f32 = 1e9;
+
 /// Rows prepared so that their distances to many samples cost one matrix product, or one SIMD sweep.
 #[derive(Clone, Debug)]
 pub struct References {
@@ -52,6 +64,7 @@ impl References {
         self.distances_to_first(samples, self.count)
     }
 
+    /// Each distance is a cross term, plus a term of the reference alone, plus a term of the sample alone.
     fn distances_to_first(&self, samples: View, count: usize) -> Matrix {
         let (mut cross, own): (Matrix, Vec<f32>) = match self.distance {
             Distance::LogLikelihood => {
@@ -67,10 +80,8 @@ impl References {
             }
             Distance::Euclidean | Distance::Hellinger => {
                 let embedded = self.distance.embed(samples) - &self.centre;
-                (
-                    self.prepared.after(embedded.view(), count),
-                    embedded.rows().into_iter().map(|row| row.dot(&row)).collect(),
-                )
+                let own = embedded.rows().into_iter().map(|row| row.dot(&row));
+                (self.prepared.after(embedded.view(), count), own.collect())
             }
         };
         for (row, own) in rows_mut(&mut cross).zip(own) {
@@ -84,11 +95,12 @@ impl References {
 
     /// Calls `read` on each sample's distances, in blocks that stay in the cache.
     pub fn scan<T: Send>(&self, samples: View, read: impl Fn(&[f32]) -> T + Send + Sync) -> Vec<T> {
-        let size = (1_000_000 / self.count.max(1)).clamp(32, 256);
+        let size = (SCAN_BLOCK_DISTANCES / self.count.max(1)).clamp(MIN_SCAN_BLOCK_ROWS, MAX_SCAN_BLOCK_ROWS);
         let block = |range| rows(&self.distances(span(&samples, range))).map(&read).collect::<Vec<T>>();
         work::map_blocks(samples.nrows(), size, block).into_iter().flatten().collect()
     }
 
+    /// The nearest reference to each sample; of equally near ones, the first.
     pub fn nearest(&self, samples: View) -> Vec<Match> {
         self.scan(samples, |distances| {
             let index = argmin(distances);
@@ -98,13 +110,11 @@ impl References {
 
     /// Every pair of `samples` under a symmetric distance, each computed once.
     pub fn all_pairs(distance: Distance, samples: View) -> Matrix {
-        const BLOCK: usize = 128;
         let references = Self::new(distance.symmetric(), samples);
         let count = samples.nrows();
         let mut pairs = Matrix::zeros((count, count));
-        // A few blocks at a time, so that the pieces never double the memory.
-        for first in (0..count).step_by(8 * BLOCK) {
-            let lower = work::map_blocks((count - first).min(8 * BLOCK), BLOCK, |range| {
+        for first in (0..count).step_by(PAIR_ROWS_AT_ONCE) {
+            let lower = work::map_blocks((count - first).min(PAIR_ROWS_AT_ONCE), PAIR_BLOCK_ROWS, |range| {
                 let range = first + range.start..first + range.end;
                 (references.distances_to_first(span(&samples, range.clone()), range.end), range)
             });
@@ -128,7 +138,7 @@ fn log_shares(histograms: View) -> Matrix {
 fn reciprocals(histograms: View) -> Matrix {
     let mut padded = Matrix::zeros((histograms.nrows(), histograms.ncols().next_multiple_of(4)));
     padded.slice_mut(ndarray::s![.., ..histograms.ncols()]).assign(&histograms);
-    padded.mapv_into(|value| 1.0 / value.clamp(1e-9, 1e9))
+    padded.mapv_into(|value| 1.0 / value.clamp(MIN_BIN, MAX_BIN))
 }
 
 /// Chi-squared is sum(a) + sum(b) - 4 sum(1 / (1/a + 1/b)). This writes the last term, and puts four fractions
@@ -144,10 +154,10 @@ fn harmonic_sums<S: Simd>(simd: S, samples: &Matrix, panels: &Panels, out: &mut 
                 let p = f32x16::from_slice(simd, &b[0]) + a[0];
                 let q = f32x16::from_slice(simd, &b[1]) + a[1];
                 let pq = p * q;
-                let p_q = p + q;
+                let p_plus_q = p + q;
                 let r = f32x16::from_slice(simd, &b[2]) + a[2];
                 let s = f32x16::from_slice(simd, &b[3]) + a[3];
-                sum += (p_q * (r * s) + (r + s) * pq) / (pq * (r * s));
+                sum += (p_plus_q * (r * s) + (r + s) * pq) / (pq * (r * s));
             }
             let sum = sum * -4.0;
             let target = &mut out[index * count + first..(index + 1) * count];

@@ -3,10 +3,13 @@
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 
+/// A shorter slice has at most one whole vector, which is not worth choosing an instruction set for.
+const MIN_SIMD_LEN: usize = 16;
+
 /// The first index of the greatest value, or 0 for an empty slice.
 #[inline]
 pub fn argmax(values: &[f32]) -> usize {
-    if values.len() < 16 {
+    if values.len() < MIN_SIMD_LEN {
         return (1..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best });
     }
     dispatch!(Level::new(), simd => extreme(simd, values, 1.0))
@@ -51,13 +54,17 @@ pub fn exp_scaled(values: &mut [f32], scale: f32) {
 fn exp_lanes<S: Simd>(_: S, values: &mut [f32], scale: f32) {
     // Adding this leaves the nearest integer in the low bits of the float.
     const ROUNDER: f32 = 12_582_912.0;
+    // Stopping far short of the least float keeps later products clear of slow subnormal numbers.
+    const MIN_POWER: f32 = -60.0;
+    // An `f32` ends just short of two to the 128th.
+    const MAX_POWER: f32 = 120.0;
+    // The series of two to the x, from the sixth power of x down to the first.
     const TAYLOR: [f32; 6] =
         [1.540_353e-4, 1.333_355_8e-3, 9.618_129e-3, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2];
     for value in values {
         let power = *value * (scale * std::f32::consts::LOG2_E);
-        // Stopping far short of the least float keeps later products clear of slow subnormal numbers.
-        let power = if power > -60.0 { power } else { -60.0 };
-        let power = if power < 120.0 { power } else { 120.0 };
+        let power = if power > MIN_POWER { power } else { MIN_POWER };
+        let power = if power < MAX_POWER { power } else { MAX_POWER };
         let rounded = power + ROUNDER;
         let fraction = power - (rounded - ROUNDER);
         let mantissa = 1.0 + TAYLOR.iter().fold(0.0, |sum, term| (sum + term) * fraction);
@@ -76,6 +83,7 @@ fn log_lanes<S: Simd>(_: S, values: &mut [f32]) {
         // Splits off a power of two, so that what is left lies between the square roots of a half and of two.
         let exponent = (value.to_bits() as i32).wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
         let mantissa = f32::from_bits((value.to_bits() as i32).wrapping_sub(exponent << 23) as u32);
+        // The logarithm is twice the inverse hyperbolic tangent of this ratio, whose series converges fast.
         let ratio = (mantissa - 1.0) / (mantissa + 1.0);
         let square = ratio * ratio;
         let series = 2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0)));
@@ -85,8 +93,12 @@ fn log_lanes<S: Simd>(_: S, values: &mut [f32]) {
 
 /// How far the greatest probability leads the next.
 pub fn margin(probabilities: &[f32]) -> f32 {
-    let (first, second) =
-        probabilities.iter().fold((0.0_f32, 0.0_f32), |(first, second), &p| (first.max(p), second.max(first.min(p))));
+    let mut first = 0.0_f32;
+    let mut second = 0.0_f32;
+    for &probability in probabilities {
+        second = second.max(first.min(probability));
+        first = first.max(probability);
+    }
     first - second
 }
 
@@ -95,7 +107,9 @@ pub fn margin(probabilities: &[f32]) -> f32 {
 pub fn normalise(values: &mut [f32]) {
     let sum: f32 = values.iter().sum();
     if sum > 0.0 {
-        values.iter_mut().for_each(|value| *value *= 1.0 / sum);
+        for value in values {
+            *value *= 1.0 / sum;
+        }
     }
 }
 
@@ -103,8 +117,12 @@ pub fn normalise(values: &mut [f32]) {
 pub fn softmax(scores: &mut super::Matrix, sharpness: f32) {
     for row in super::rows_mut(scores) {
         let top = row[argmax(row)];
-        row.iter_mut().for_each(|score| *score -= top);
+        for score in row {
+            *score -= top;
+        }
     }
     exp_scaled(scores.as_slice_mut().expect("row-major"), sharpness);
-    super::rows_mut(scores).for_each(normalise);
+    for row in super::rows_mut(scores) {
+        normalise(row);
+    }
 }

@@ -37,7 +37,7 @@ fn every_kind_of_som_unfolds_over_a_rectangle() {
             ..SomOptions::default()
         };
         let som = Som::fit(samples.view(), &options).unwrap();
-        let (length, torn) = quality::som_errors(&som, samples.view());
+        let quality::SomErrors { quantisation: length, topographic: torn } = quality::som_errors(&som, samples.view());
         assert!(length < 0.5 && torn < 0.15, "{options:?}: {length}, {torn}");
         if start == Start::PrincipalComponents {
             assert!((som.codebook[(33, 0)] - som.codebook[(43, 0)]).abs() > 8.0, "rows run along the long side");
@@ -156,7 +156,7 @@ fn a_random_start_with_a_small_first_radius_stays_tangled() {
     let samples = textonic::math::Matrix::from_shape_simple_fn((2000, 2), || random.unit());
     let torn = |first_radius| {
         let options = SomOptions { start: Start::Random, first_radius, ..SomOptions::default() };
-        quality::som_errors(&Som::fit(samples.view(), &options).unwrap(), samples.view()).1
+        quality::som_errors(&Som::fit(samples.view(), &options).unwrap(), samples.view()).topographic
     };
     assert!(torn(None) < 0.1 && torn(Some(0.7)) > 0.2, "{} and {}", torn(None), torn(Some(0.7)));
 }
