@@ -6,6 +6,7 @@ use crate::{Result, ensure, error};
 use image::{ImageDecoder, ImageFormat, ImageReader};
 use std::io::Cursor;
 
+/// The most pixels in one image. With its planes and features, a larger one would not fit the 4 GB that wasm has.
 pub const MAX_PIXELS: u64 = 150_000_000;
 /// The most that one image may take once decoded, whatever its depth.
 pub(super) const MAX_DECODED_BYTES: u64 = 1_000_000_000;
@@ -25,8 +26,13 @@ pub struct Header {
 }
 
 impl Header {
+    /// The header after the stored pixels are turned as that EXIF orientation asks.
     pub(super) fn oriented(self, exif: u8) -> Self {
-        if (5..=8).contains(&exif) { Self { width: self.height, height: self.width, ..self } } else { self }
+        if metadata::TRANSPOSING.contains(&exif) {
+            Self { width: self.height, height: self.width, ..self }
+        } else {
+            self
+        }
     }
 }
 
@@ -81,12 +87,24 @@ pub fn headers(bytes: &[u8]) -> Result<Vec<Header>> {
 /// The headers of a file, and the intensity range of its pages that have more than 8 bits.
 pub fn survey(bytes: &[u8]) -> Result<(Vec<Header>, Option<IntensityRange>)> {
     let headers = headers(bytes)?;
-    let deep = headers.iter().enumerate().filter(|(_, header)| header.deep);
-    let ranges: Result<Vec<_>> = deep.map(|(page, _)| Ok(decode(bytes, page)?.intensity_range())).collect();
-    Ok((headers, ranges?.into_iter().flatten().reduce(IntensityRange::union)))
+    let mut ranges = Vec::new();
+    for (page, header) in headers.iter().enumerate() {
+        if header.deep {
+            ranges.extend(decode(bytes, page)?.intensity_range());
+        }
+    }
+    Ok((headers, ranges.into_iter().reduce(IntensityRange::union)))
 }
 
-/// The pixels of one page, upright and at full depth.
+/// The pixels of one page, upright and at full depth. Pages count from zero, and only a TIFF has several.
+///
+/// ```
+/// use textonic::imaging::{self, Samples};
+///
+/// let picture = imaging::decode(b"P2 2 1 255 0 200 ", 0)?;
+/// assert_eq!((picture.width, picture.height, picture.samples), (2, 1, Samples::U8(vec![0, 200])));
+/// # Ok::<(), textonic::Error>(())
+/// ```
 pub fn decode(bytes: &[u8], page: usize) -> Result<Picture> {
     if tiff_pages::recognises(bytes) {
         return tiff_pages::decode(bytes, page);
@@ -100,9 +118,8 @@ pub fn decode(bytes: &[u8], page: usize) -> Result<Picture> {
     let mut decoder = open(bytes)?;
     let exif = orientation(&mut decoder);
     let (width, height) = decoder.dimensions();
-    let kind = decoder.color_type();
     let len = decoder.total_bytes() as usize;
-    let samples = if is_deep(kind) {
+    let samples = if is_deep(decoder.color_type()) {
         let mut words = vec![0; len / 2];
         decoder.read_image(bytemuck::cast_slice_mut(&mut words)).map(|()| Samples::U16(words))
     } else {
@@ -117,7 +134,7 @@ fn is_deep(kind: image::ColorType) -> bool {
 }
 
 pub(super) fn orientation_of(bytes: &[u8]) -> u8 {
-    open(bytes).map_or(1, |mut decoder| orientation(&mut decoder))
+    open(bytes).map_or(metadata::UPRIGHT, |mut decoder| orientation(&mut decoder))
 }
 
 fn orientation(decoder: &mut impl ImageDecoder) -> u8 {
@@ -153,6 +170,6 @@ pub(super) fn check_bytes(decoded: u64) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn unreadable(error: impl ToString) -> crate::Error {
-    error!("the image is damaged or uses a rare coding ({}); save it again as PNG", error.to_string().trim())
+pub(super) fn unreadable(cause: impl ToString) -> crate::Error {
+    error!("the image is damaged or uses a rare coding ({}); save it again as PNG", cause.to_string().trim())
 }

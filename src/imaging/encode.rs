@@ -3,6 +3,9 @@
 use super::{IntensityRange, Picture, Samples};
 use crate::{Context, Result, error};
 
+/// JPEGs are made to be looked at, and no feature is computed from them.
+const JPEG_QUALITY: u8 = 88;
+
 /// A lossless file of the picture. Floats are brought to 8 bits over `range`.
 pub fn encode_png(picture: &Picture, range: Option<IntensityRange>) -> Result<Vec<u8>> {
     let (bytes, depth) = match &picture.samples {
@@ -15,6 +18,7 @@ pub fn encode_png(picture: &Picture, range: Option<IntensityRange>) -> Result<Ve
     })
 }
 
+/// A PNG of the bytes. `describe` tells the encoder their colour type and depth.
 pub(super) fn png_file(
     (width, height): (usize, usize),
     bytes: &[u8],
@@ -36,7 +40,7 @@ pub fn encode_jpeg(picture: &Picture) -> Result<Vec<u8>> {
     };
     let mut file = Vec::new();
     let kind = if picture.channels == 1 { Luma } else { Rgb };
-    jpeg_encoder::Encoder::new(&mut file, 88)
+    jpeg_encoder::Encoder::new(&mut file, JPEG_QUALITY)
         .encode(&picture.to_bytes(picture.display_range(0.0)), width, height, kind)
         .about("writing a JPEG")?;
     Ok(file)

@@ -7,18 +7,23 @@ use crate::{Result, ensure};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
-/// The tiff crate reads from a `Vec` too. Any other type would put a second decoder into the download.
-type Decoder = JpegDecoder<ZCursor<Vec<u8>>>;
+type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
+
+/// Every marker is this byte and one more. It may also be repeated before a marker, as padding.
+const MARKER: u8 = 0xFF;
+const START_OF_IMAGE: u8 = 0xD8;
+const END_OF_IMAGE: u8 = 0xD9;
+const START_OF_SCAN: u8 = 0xDA;
 
 pub fn recognises(bytes: &[u8]) -> bool {
-    bytes.starts_with(&[0xFF, 0xD8, 0xFF])
+    bytes.starts_with(&[MARKER, START_OF_IMAGE, MARKER])
 }
 
 /// The header is that of the pixels as they are stored.
-fn open(bytes: &[u8]) -> Result<(Decoder, Header)> {
+fn open(bytes: &[u8]) -> Result<(Decoder<'_>, Header)> {
     ensure!(is_whole(bytes), "the JPEG is cut short; copy the file again");
     let options = DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let mut decoder = Decoder::new_with_options(ZCursor::new(bytes.to_vec()), options);
+    let mut decoder = Decoder::new_with_options(ZCursor::new(bytes), options);
     decoder.decode_headers().map_err(unreadable)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     check_size(width as u64, height as u64)?;
@@ -43,12 +48,12 @@ pub fn decode(bytes: &[u8]) -> Result<Picture> {
 fn is_whole(bytes: &[u8]) -> bool {
     let mut at = 2;
     // Step over the segments before the scan: an embedded thumbnail has an end marker of its own.
-    while let Some(&[0xFF, marker, high, low]) = bytes.get(at..at + 4) {
+    while let Some(&[MARKER, marker, high, low]) = bytes.get(at..at + 4) {
         match marker {
-            0xDA => break,
-            0xFF => at += 1,
+            START_OF_SCAN => break,
+            MARKER => at += 1,
             _ => at += 2 + usize::from(u16::from_be_bytes([high, low])),
         }
     }
-    bytes.get(at..).is_some_and(|scan| scan.windows(2).rev().any(|pair| pair == [0xFF, 0xD9]))
+    bytes.get(at..).is_some_and(|scan| scan.windows(2).rev().any(|pair| pair == [MARKER, END_OF_IMAGE]))
 }

@@ -5,12 +5,21 @@ use super::{IntensityRange, Picture, Plane, Samples};
 use fearless_simd::{Level, dispatch};
 use std::borrow::Cow;
 
+/// Levels are signed, as SIMD comparisons are. This is taken off a 16-bit value to make it one.
+const SIGN_OFFSET: u16 = 0x8000;
+/// The bulk of an image's values lies between these quantiles,
+const BULK: [f32; 2] = [0.005, 0.995];
+/// and an outlier is further from the bulk than this many times its width.
+const OUTLIER_WIDTHS: f32 = 4.0;
+
+/// The levels, row by row.
 #[derive(Clone)]
 pub enum Depth<'a> {
     Bytes(Cow<'a, [u8]>),
     Words(Vec<i16>),
 }
 
+/// One channel of a picture. 8-bit and 16-bit values are kept exactly, and floats are quantised to 16 bits.
 #[derive(Clone)]
 pub struct Levels<'a> {
     pub width: usize,
@@ -30,14 +39,25 @@ fn luma<T: Into<u32>>([red, green, blue]: [T; 3]) -> u32 {
     (19595 * red.into() + 38470 * green.into() + 7471 * blue.into() + 32768) >> 16
 }
 
+/// One value for each pixel of interleaved `channels`: that of `channel`, or without one its `luma`.
+fn pick<T: Copy>(values: &[T], channels: usize, channel: Option<usize>, luma: impl Fn([T; 3]) -> T) -> Cow<'_, [T]> {
+    let pixels = values.as_chunks::<3>().0.iter();
+    match (channels, channel) {
+        (1, _) => Cow::Borrowed(values),
+        (_, Some(channel)) => pixels.map(|pixel| pixel[channel]).collect(),
+        (_, None) => dispatch!(Level::new(), _ => pixels.map(|&pixel| luma(pixel)).collect()),
+    }
+}
+
 /// Narrows an extent to near the bulk of the values, so that one hot pixel cannot flatten the rest.
 fn without_outliers<T: Copy + Into<f32>>(values: &[T], (least, most): (f32, f32)) -> (f32, f32) {
-    let [low, high] = quantiles(values, [0.005, 0.995]);
-    let reach = if high > low { 4.0 * (high - low) } else { f32::INFINITY };
+    let [low, high] = quantiles(values, BULK);
+    let reach = if high > low { OUTLIER_WIDTHS * (high - low) } else { f32::INFINITY };
     (least.max(low - reach), most.min(high + reach))
 }
 
 impl<'a> Levels<'a> {
+    /// The luma of a picture. `range` gives black and white of a deep one, which otherwise has its own.
     pub fn grey(picture: &'a Picture, range: Option<IntensityRange>) -> Self {
         Self::mixed(picture, range, None)
     }
@@ -47,20 +67,8 @@ impl<'a> Levels<'a> {
         [0, 1, 2].map(|channel| Self::mixed(picture, range, Some(channel)))
     }
 
+    /// That channel, or without one the luma.
     fn mixed(picture: &'a Picture, range: Option<IntensityRange>, channel: Option<usize>) -> Self {
-        fn pick<T: Copy>(
-            values: &[T],
-            channels: usize,
-            channel: Option<usize>,
-            luma: impl Fn([T; 3]) -> T,
-        ) -> Cow<'_, [T]> {
-            let pixels = values.as_chunks::<3>().0.iter();
-            match (channels, channel) {
-                (1, _) => Cow::Borrowed(values),
-                (_, Some(channel)) => pixels.map(|pixel| pixel[channel]).collect(),
-                (_, None) => dispatch!(Level::new(), _ => pixels.map(|&pixel| luma(pixel)).collect()),
-            }
-        }
         let width = picture.width;
         let height = picture.height;
         let channels = picture.channels;
@@ -70,8 +78,8 @@ impl<'a> Levels<'a> {
             Samples::U8(values) => levels(Depth::Bytes(pick(values, channels, channel, |rgb| luma(rgb) as u8)), 0.0),
             Samples::U16(values) => {
                 let values = pick(values, channels, channel, |rgb| luma(rgb) as u16);
-                let words = values.iter().map(|&value| (value ^ 0x8000) as i16).collect();
-                levels(Depth::Words(words), black - 32768.0)
+                let words = values.iter().map(|&value| (value ^ SIGN_OFFSET) as i16).collect();
+                levels(Depth::Words(words), black - f32::from(SIGN_OFFSET))
             }
             Samples::F32(all) => {
                 let values = pick(all, channels, channel, |[r, g, b]| 0.299 * r + 0.587 * g + 0.114 * b);
@@ -85,21 +93,22 @@ impl<'a> Levels<'a> {
         let present = all_channels.iter().copied().filter(|&value| is_present(value));
         let extent = present.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (least, most) = without_outliers(all_channels, extent.unwrap_or_default());
-        let gain = 65535.0 / if most > least { most - least } else { range.white - range.black };
-        let level = |value: f32| (value - least) * gain - 32768.0;
+        let span = if most > least { most - least } else { range.white - range.black };
+        let gain = f32::from(u16::MAX) / span;
+        let level = |value: f32| (value - least) * gain - f32::from(SIGN_OFFSET);
+        // A hole repeats the last level before it, or the middle one at the very start.
         let mut last = level((least + most) / 2.0) as i16;
-        let words = values.iter().map(|&value| {
+        let mut words = vec![0; values.len()];
+        for (word, &value) in words.iter_mut().zip(values) {
             if is_present(value) {
                 last = level(value).round() as i16;
             }
-            last
-        });
-        let depth = Depth::Words(words.collect());
-        let holes = (!values.iter().all(|&value| is_present(value))).then(|| Plane {
-            width,
-            height,
-            data: values.iter().map(|&value| !is_present(value)).collect(),
-        });
+            *word = last;
+        }
+        let depth = Depth::Words(words);
+        let has_holes = !values.iter().all(|&value| is_present(value));
+        let holes =
+            has_holes.then(|| Plane { width, height, data: values.iter().map(|&value| !is_present(value)).collect() });
         Self { width, height, depth, black: level(range.black), span: (range.white - range.black) * gain, holes }
     }
 
@@ -111,7 +120,11 @@ impl<'a> Levels<'a> {
     pub fn read_row(&self, y: usize, out: &mut [i16]) {
         let row = y * self.width..(y + 1) * self.width;
         match &self.depth {
-            Depth::Bytes(bytes) => out.iter_mut().zip(&bytes[row]).for_each(|(out, &byte)| *out = byte.into()),
+            Depth::Bytes(bytes) => {
+                for (level, &byte) in out.iter_mut().zip(&bytes[row]) {
+                    *level = byte.into();
+                }
+            }
             Depth::Words(words) => out.copy_from_slice(&words[row]),
         }
     }

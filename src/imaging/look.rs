@@ -4,6 +4,11 @@ use super::Picture;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString, VariantArray};
 
+/// The share of the pixels that stretching turns black, and the share that it turns white.
+const STRETCHED_TAILS: f32 = 0.01;
+/// The histogram is taken from a copy of at most this many pixels on a side, which bounds its cost.
+const HISTOGRAM_SIDE: usize = 1024;
+
 #[derive(
     Clone,
     Copy,
@@ -32,29 +37,24 @@ pub enum Look {
 impl Look {
     /// `part` as RGBA, with the contrast that suits the `whole` picture it is from.
     pub fn render(self, part: &Picture, whole: &Picture) -> Vec<u8> {
-        let range = whole.display_range(if self == Self::Stretched { 0.01 } else { 0.0 });
+        let range = whole.display_range(if self == Self::Stretched { STRETCHED_TAILS } else { 0.0 });
         let bytes = part.to_bytes(range);
         let mut pixels: Vec<[u8; 4]> = match part.channels {
             1 => bytes.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
             _ => bytes.as_chunks().0.iter().map(|&[red, green, blue]| [red, green, blue, 255]).collect(),
         };
         if self != Self::Plain {
-            self.adjust(&mut pixels, &whole.shrunk_for(whole.width.max(whole.height), 1024).to_bytes(range));
+            let overview = whole.shrunk_for(whole.width.max(whole.height), HISTOGRAM_SIDE);
+            self.adjust(&mut pixels, &overview.to_bytes(range));
         }
         pixels.into_flattened()
     }
 
     /// Gives the pixels the contrast that suits these `levels`.
     pub fn adjust(self, pixels: &mut [[u8; 4]], levels: &[u8]) {
-        let mut counts = [0_usize; 256];
-        let mut below = 0;
-        levels.iter().for_each(|&level| counts[usize::from(level)] += 1);
-        // The share of the levels that are darker than each, counting half of its own.
-        let ranks = counts.map(|count| {
-            below += count;
-            (below as f32 - count as f32 / 2.0) / levels.len() as f32
-        });
-        let [black, white] = [0.01, 0.99].map(|share| ranks.partition_point(|&rank| rank < share) as f32);
+        let ranks = ranks(levels);
+        let [black, white] =
+            [STRETCHED_TAILS, 1.0 - STRETCHED_TAILS].map(|share| ranks.partition_point(|&rank| rank < share) as f32);
         let curve: [u8; 256] = std::array::from_fn(|level| match self {
             Self::Equalised => (255.0 * ranks[level]).round() as u8,
             Self::Stretched if white > black + 1.0 => {
@@ -63,7 +63,24 @@ impl Look {
             _ => level as u8,
         });
         for pixel in pixels {
-            pixel[..3].iter_mut().for_each(|level| *level = curve[usize::from(*level)]);
+            for level in &mut pixel[..3] {
+                *level = curve[usize::from(*level)];
+            }
         }
     }
+}
+
+/// The cumulative histogram: for each level, the share of the `levels` that are darker, counting half of its own.
+fn ranks(levels: &[u8]) -> [f32; 256] {
+    let mut counts = [0_usize; 256];
+    for &level in levels {
+        counts[usize::from(level)] += 1;
+    }
+    let mut ranks = [0.0; 256];
+    let mut up_to_here = 0;
+    for (rank, count) in ranks.iter_mut().zip(counts) {
+        up_to_here += count;
+        *rank = (up_to_here as f32 - count as f32 / 2.0) / levels.len() as f32;
+    }
+    ranks
 }

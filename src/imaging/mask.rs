@@ -8,7 +8,10 @@ use std::io::Cursor;
 
 pub type Mask = Plane<u8>;
 
+/// The id of a pixel without a class, as in Pascal VOC and Cityscapes.
 pub const UNLABELLED: u8 = 255;
+/// The number of values that a byte of a mask can have.
+pub const IDS: usize = 256;
 
 /// What a mask file holds at a pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -36,54 +39,73 @@ pub struct MaskFile {
 }
 
 impl MaskFile {
+    /// Reads a palette, grey, colour or float image as class values. A grey image saved as RGB counts as grey.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
+        // This checks the limits on size, which reading a palette PNG's indices does not.
         super::headers(bytes)?;
-        let (picture, palette) = match png_indices(bytes)? {
+        let Indexed { picture, palette } = match png_indices(bytes)? {
             Some(indexed) => indexed,
             None if tiff_pages::recognises(bytes) => tiff_pages::decode_indexed(bytes, 0)?,
-            None => (decode(bytes, 0)?, None),
+            None => Indexed { picture: decode(bytes, 0)?, palette: None },
         };
-        let key = |[r, g, b]: [u8; 3]| u32::from_be_bytes([1, r, g, b]);
-        let (keys, step): (Box<dyn Iterator<Item = u32>>, _) = match &picture.samples {
-            Samples::U8(values) if picture.channels == 3 && has_colour(values) => {
-                (Box::new(values.as_chunks().0.iter().map(|&rgb| key(rgb))), 1)
-            }
-            Samples::U16(values) if picture.channels == 3 && has_colour(values) => {
-                let shift = if values.iter().all(|&value| value < 256) { 0 } else { 8 };
-                let narrow = move |rgb: &[u16; 3]| key(rgb.map(|value| (value >> shift) as u8));
-                (Box::new(values.as_chunks().0.iter().map(narrow)), 1)
-            }
-            Samples::U8(values) => (Box::new(values.iter().map(|&value| value.into())), picture.channels),
-            Samples::U16(values) => (Box::new(values.iter().map(|&value| value.into())), picture.channels),
-            Samples::F32(values) => {
-                ensure!(picture.channels == 1 || !has_colour(values), "a colour mask must have 8 or 16 bits a channel");
-                let whole = values.iter().all(|value| value.fract() == 0.0 && *value < 65536.0);
-                ensure!(whole, "a mask must hold whole class numbers, and this one holds fractions");
-                (Box::new(values.iter().map(|&v| if v < 0.0 { UNLABELLED.into() } else { v as u32 })), picture.channels)
-            }
+        let (pixels, values) = index_values(&picture)?;
+        // Black and white may survive JPEG, but more values than two do not.
+        let is_blurred = super::jpeg::recognises(bytes) && values.len() > 2;
+        ensure!(!is_blurred, "JPEG blurs the values of a mask; save masks as PNG");
+        let shown = |value: MaskValue| match value {
+            MaskValue::Colour(colour) => Some(colour),
+            MaskValue::Id(id) => palette.as_ref()?.get(usize::from(id)).copied(),
         };
-        let mut slots = HashMap::new();
-        let mut values = Vec::new();
-        let mut last = (u32::MAX, 0);
-        let mut data = Vec::with_capacity(picture.width * picture.height);
-        for key in keys.step_by(step) {
-            if key != last.0 {
-                let slot = *slots.entry(key).or_insert_with(|| {
-                    values.push(match key.to_be_bytes() {
-                        [1, r, g, b] => (MaskValue::Colour([r, g, b]), Some([r, g, b])),
-                        _ => (MaskValue::Id(key as u16), palette.as_ref().and_then(|p| p.get(key as usize).copied())),
-                    });
-                    values.len() - 1
-                });
-                ensure!(slot < 256, "more than 256 different values: save masks as PNG, without smoothed edges");
-                last = (key, slot as u8);
-            }
-            data.push(last.1);
-        }
-        let blurred = super::jpeg::recognises(bytes) && values.len() > 2;
-        ensure!(!blurred, "JPEG blurs the values of a mask; save masks as PNG");
-        Ok(Self { pixels: Plane { width: picture.width, height: picture.height, data }, values })
+        let pixels = Plane { width: picture.width, height: picture.height, data: pixels };
+        Ok(Self { pixels, values: values.into_iter().map(|value| (value, shown(value))).collect() })
     }
+}
+
+/// For each pixel an index into the values that occur, and those values in the order of their first pixel.
+fn index_values(picture: &Picture) -> Result<(Vec<u8>, Vec<MaskValue>)> {
+    let channels = picture.channels;
+    match &picture.samples {
+        Samples::U8(values) if channels == 3 && has_colour(values) => {
+            index(values.as_chunks().0.iter().map(|&rgb| MaskValue::Colour(rgb)))
+        }
+        Samples::U16(values) if channels == 3 && has_colour(values) => {
+            // Some programs store 8-bit colours in 16 bits without scaling them.
+            let shift = if values.iter().all(|&value| value <= u8::MAX.into()) { 0 } else { 8 };
+            let narrow = |rgb: &[u16; 3]| MaskValue::Colour(rgb.map(|value| (value >> shift) as u8));
+            index(values.as_chunks().0.iter().map(narrow))
+        }
+        Samples::U8(values) => index(values.iter().step_by(channels).map(|&id| MaskValue::Id(id.into()))),
+        Samples::U16(values) => index(values.iter().step_by(channels).map(|&id| MaskValue::Id(id))),
+        Samples::F32(values) => {
+            ensure!(channels == 1 || !has_colour(values), "a colour mask must have 8 or 16 bits a channel");
+            let are_whole = values.iter().all(|&value| value.fract() == 0.0 && value <= u16::MAX.into());
+            ensure!(are_whole, "a mask must hold whole class numbers, and this one holds fractions");
+            let id = |&value: &f32| MaskValue::Id(if value < 0.0 { UNLABELLED.into() } else { value as u16 });
+            index(values.iter().step_by(channels).map(id))
+        }
+    }
+}
+
+fn index(pixels: impl ExactSizeIterator<Item = MaskValue>) -> Result<(Vec<u8>, Vec<MaskValue>)> {
+    let mut indices = Vec::with_capacity(pixels.len());
+    let mut values = Vec::new();
+    let mut known = HashMap::new();
+    // Most pixels repeat the one before, and need no look-up.
+    let mut last_value = None;
+    let mut last_index = 0;
+    for value in pixels {
+        if last_value != Some(value) {
+            let index = *known.entry(value).or_insert(values.len());
+            ensure!(index < IDS, "more than {IDS} different values: save masks as PNG, without smoothed edges");
+            if index == values.len() {
+                values.push(value);
+            }
+            last_value = Some(value);
+            last_index = index as u8;
+        }
+        indices.push(last_index);
+    }
+    Ok((indices, values))
 }
 
 fn has_colour<T: PartialEq>(rgb: &[T]) -> bool {
@@ -91,7 +113,10 @@ fn has_colour<T: PartialEq>(rgb: &[T]) -> bool {
 }
 
 /// A picture, and the palette if its values are indices into one.
-pub(super) type Indexed = (Picture, Option<Vec<[u8; 3]>>);
+pub(super) struct Indexed {
+    pub picture: Picture,
+    pub palette: Option<Vec<[u8; 3]>>,
+}
 
 /// A palette PNG as its indices: the usual decoders expand them to colours, which loses the ids.
 fn png_indices(bytes: &[u8]) -> Result<Option<Indexed>> {
@@ -111,7 +136,7 @@ fn png_indices(bytes: &[u8]) -> Result<Option<Indexed>> {
         bits => rows.flat_map(|row| unpack_bits(row, bits).take(width).map(|index| index as u8)).collect(),
     };
     let picture = Picture::new(width, height, Samples::U8(indices))?;
-    Ok(Some((picture.oriented(super::decode::orientation_of(bytes)), Some(palette))))
+    Ok(Some(Indexed { picture: picture.oriented(super::decode::orientation_of(bytes)), palette: Some(palette) }))
 }
 
 /// Values of fewer than 16 bits, packed from the high end of each byte.
@@ -125,7 +150,7 @@ pub(super) fn unpack_bits(row: &[u8], bits: usize) -> impl Iterator<Item = u16> 
 
 /// A palette PNG, which looks coloured and reads back as ids. Unlabelled pixels are transparent.
 pub fn encode(mask: &Mask, colours: impl IntoIterator<Item = (u8, [u8; 3])>) -> Result<Vec<u8>> {
-    let mut palette = [[0; 3]; 256];
+    let mut palette = [[0; 3]; IDS];
     for (id, colour) in colours {
         palette[usize::from(id)] = colour;
     }
@@ -139,13 +164,26 @@ pub fn encode(mask: &Mask, colours: impl IntoIterator<Item = (u8, [u8; 3])>) -> 
 }
 
 /// How many pixels hold each id.
+///
+/// ```
+/// use textonic::imaging::{Mask, mask};
+///
+/// let areas = mask::areas(&Mask::from_fn(10, 4, |x, _| u8::from(x >= 3)));
+/// assert_eq!(areas[..3], [12, 28, 0]);
+/// ```
 pub fn areas(mask: &Mask) -> Vec<u64> {
-    let mut areas = vec![0; 256];
-    for block in mask.data.chunks(32) {
-        if block.iter().fold(true, |same, &id| same & (id == block[0])) {
+    // Masks are mostly flat, and a block of this many pixels is compared in a few SIMD instructions.
+    const BLOCK: usize = 32;
+    let mut areas = vec![0; IDS];
+    for block in mask.data.chunks(BLOCK) {
+        // Unlike `all`, this does not stop early, which lets the compiler vectorise it.
+        let is_flat = block.iter().fold(true, |same, &id| same & (id == block[0]));
+        if is_flat {
             areas[usize::from(block[0])] += block.len() as u64;
         } else {
-            block.iter().for_each(|&id| areas[usize::from(id)] += 1);
+            for &id in block {
+                areas[usize::from(id)] += 1;
+            }
         }
     }
     areas

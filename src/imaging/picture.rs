@@ -1,12 +1,24 @@
 //! A decoded image at its own depth, upright, grey or RGB.
 
-use super::{MAX_PIXELS, Plane};
+use super::{MAX_PIXELS, Plane, metadata};
 use crate::{Result, ensure};
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer, pixels};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
+/// GIS files mark "no data" with values near the limit of a float, 3.4e38. No measurement is as large as this.
+const NO_DATA_MAGNITUDE: f32 = 1e30;
+/// Quantiles are estimated from about this many values, which bounds their cost.
+const QUANTILE_SAMPLES: usize = 100_000;
+/// The intensity range of a float image lies between these quantiles, so that a few wild pixels do not set it.
+const FLOAT_RANGE_QUANTILES: [f32; 2] = [0.001, 0.999];
+/// A float image whose top lies here is taken to run from 0 to 1. A darker one is in some other unit.
+const UNIT_RANGE_TOPS: std::ops::RangeInclusive<f32> = 0.25..=1.0;
+/// A deep image is shown with at least this share of its pixels clipped at each end, for the same reason.
+const MIN_DEEP_TAILS: f32 = 0.002;
+
+/// The values of a picture, row by row, with the channels of a pixel side by side.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Samples {
     U8(Vec<u8>),
@@ -53,6 +65,7 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// The largest square in the middle of an image of that size.
     pub fn middle_square(width: usize, height: usize) -> Self {
         let side = width.min(height);
         Self { x: (width - side) / 2, y: (height - side) / 2, width: side, height: side }
@@ -74,13 +87,13 @@ impl IntensityRange {
 
 /// NaN, the infinities and the huge values that GIS files use for "no data" are not pixels.
 pub(super) fn is_present(value: f32) -> bool {
-    value.abs() < 1e30
+    value.abs() < NO_DATA_MAGNITUDE
 }
 
 /// The values below which the two `shares` of the present `values` lie, from an even sample.
 pub(super) fn quantiles<T: Copy + Into<f32>>(values: &[T], shares: [f32; 2]) -> [f32; 2] {
+    let step = (values.len() / QUANTILE_SAMPLES) | 1;
     // A step that is a multiple of three would see one colour channel only.
-    let step = (values.len() / 100_000) | 1;
     let step = if step.is_multiple_of(3) { step + 2 } else { step };
     let sample: Vec<f32> = values.iter().step_by(step).map(|&v| v.into()).filter(|&v| is_present(v)).collect();
     shares.map(|share| crate::math::quantile(sample.clone(), share).unwrap_or(0.0))
@@ -88,6 +101,14 @@ pub(super) fn quantiles<T: Copy + Into<f32>>(values: &[T], shares: [f32; 2]) -> 
 
 impl Picture {
     /// Takes one to four interleaved values a pixel. Alpha, the second of two or the fourth, is dropped.
+    ///
+    /// ```
+    /// use textonic::imaging::{Picture, Samples};
+    ///
+    /// let picture = Picture::new(2, 1, Samples::U8(vec![1, 2, 3, 255, 4, 5, 6, 255]))?;
+    /// assert_eq!((picture.channels, picture.samples), (3, Samples::U8(vec![1, 2, 3, 4, 5, 6])));
+    /// # Ok::<(), textonic::Error>(())
+    /// ```
     pub fn new(width: usize, height: usize, samples: Samples) -> Result<Self> {
         let pixels = check_size(width as u64, height as u64)?;
         let given = samples.len() / pixels;
@@ -108,6 +129,7 @@ impl Picture {
         Rect { x: 0, y: 0, width: self.width, height: self.height }
     }
 
+    /// A copy of `area`, which must lie within the picture.
     pub fn cropped(&self, area: Rect) -> Self {
         let stride = self.width * self.channels;
         let len = area.width * self.channels;
@@ -123,14 +145,15 @@ impl Picture {
         if !(2..=8).contains(&exif) {
             return self;
         }
-        let swap = exif >= 5;
+        let swap = metadata::TRANSPOSING.contains(&exif);
         let flip_x = matches!(exif, 2 | 3 | 7 | 8);
         let flip_y = matches!(exif, 3 | 4 | 6 | 7);
         let (width, height) = if swap { (self.height, self.width) } else { (self.width, self.height) };
         let source = |x: usize, y: usize| {
             let (x, y) = if swap { (y, x) } else { (x, y) };
             let x = if flip_x { self.width - 1 - x } else { x };
-            (if flip_y { self.height - 1 - y } else { y }) * self.width + x
+            let y = if flip_y { self.height - 1 - y } else { y };
+            y * self.width + x
         };
         let samples = at_same_depth!(&self.samples, values => match self.channels {
             1 => Plane::from_fn(width, height, |x, y| values[source(x, y)]).data,
@@ -190,8 +213,8 @@ impl Picture {
                 Some(IntensityRange { black: 0.0, white: ((top + 1).next_power_of_two() - 1) as f32 })
             }
             Samples::F32(values) => {
-                let [low, high] = quantiles(values, [0.001, 0.999]);
-                let is_unit = low >= 0.0 && (0.25..=1.0).contains(&high);
+                let [low, high] = quantiles(values, FLOAT_RANGE_QUANTILES);
+                let is_unit = low >= 0.0 && UNIT_RANGE_TOPS.contains(&high);
                 let (black, white) = if is_unit { (0.0, 1.0) } else { (low.min(0.0), high) };
                 Some(IntensityRange { black, white: if white > black { white } else { black + 1.0 } })
             }
@@ -209,6 +232,7 @@ impl Picture {
         }
     }
 
+    /// `range` for a deep picture if there is one, or else the picture's own.
     pub(super) fn range_or_own(&self, range: Option<IntensityRange>) -> IntensityRange {
         let deep = range.filter(|_| !matches!(self.samples, Samples::U8(_)));
         deep.or_else(|| self.intensity_range()).unwrap_or(IntensityRange { black: 0.0, white: 255.0 })
@@ -217,7 +241,8 @@ impl Picture {
     /// The values to show as black and white, with the share `tails` of the pixels beyond each.
     /// Deep images always get their own contrast, or most would look black.
     pub fn display_range(&self, tails: f32) -> Option<IntensityRange> {
-        let deep = [tails.max(0.002), 1.0 - tails.max(0.002)];
+        let deep_tails = tails.max(MIN_DEEP_TAILS);
+        let deep = [deep_tails, 1.0 - deep_tails];
         let [black, white] = match &self.samples {
             Samples::U8(_) if tails == 0.0 => return None,
             Samples::U8(values) => quantiles(values, [tails, 1.0 - tails]),

@@ -1,5 +1,6 @@
 //! One value per pixel, row by row.
 
+/// An image of one channel of any type. `data` has `width * height` values.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Plane<T> {
     pub width: usize,
@@ -41,6 +42,13 @@ impl<T: Copy> Plane<T> {
 }
 
 /// The index that stands for `index` when `0..len` is mirrored about its first and last elements.
+///
+/// This is the border mode that `numpy.pad` calls `reflect`.
+///
+/// ```
+/// let indices = [-2, -1, 0, 3, 4, 5].map(|index| textonic::imaging::mirror(index, 4));
+/// assert_eq!(indices, [2, 1, 0, 3, 2, 1]);
+/// ```
 #[inline(always)]
 pub fn mirror(index: isize, len: usize) -> usize {
     if (0..len as isize).contains(&index) {

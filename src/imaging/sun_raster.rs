@@ -4,8 +4,14 @@ use super::picture::check_size;
 use super::{Header, Picture, Samples};
 use crate::{Result, ensure, error};
 
+const MAGIC: [u8; 4] = [0x59, 0xA6, 0x6A, 0x95];
+/// Eight big-endian words.
+const HEADER_BYTES: usize = 32;
+/// The header's types. The two below these are plain rows, and all but the last store blue first.
 const RUN_LENGTH: u32 = 2;
 const RGB_ORDER: u32 = 3;
+/// Starts a run. With a count of zero it stands for itself.
+const ESCAPE: u8 = 0x80;
 
 struct Raster<'a> {
     width: usize,
@@ -18,7 +24,7 @@ struct Raster<'a> {
 }
 
 pub fn recognises(bytes: &[u8]) -> bool {
-    bytes.starts_with(&[0x59, 0xA6, 0x6A, 0x95])
+    bytes.starts_with(&MAGIC)
 }
 
 fn cut_short() -> crate::Error {
@@ -26,7 +32,7 @@ fn cut_short() -> crate::Error {
 }
 
 fn parse(bytes: &[u8]) -> Result<Raster<'_>> {
-    let (head, rest) = bytes.split_at_checked(32).ok_or_else(cut_short)?;
+    let (head, rest) = bytes.split_at_checked(HEADER_BYTES).ok_or_else(cut_short)?;
     let [_, width, height, depth, _, kind, _, palette_len] =
         std::array::from_fn(|word| u32::from_be_bytes(head.as_chunks().0[word]));
     check_size(width.into(), height.into())?;
@@ -39,6 +45,7 @@ fn parse(bytes: &[u8]) -> Result<Raster<'_>> {
 }
 
 impl Raster<'_> {
+    /// The colour of an index. Without a palette it is a grey, and a set bit of a one-bit image is black.
     fn entry(&self, index: u8) -> [u8; 3] {
         let count = self.palette.len() / 3;
         match usize::from(index) {
@@ -60,6 +67,7 @@ pub fn header(bytes: &[u8]) -> Result<Header> {
 
 pub fn decode(bytes: &[u8]) -> Result<Picture> {
     let raster = parse(bytes)?;
+    // Rows are padded to 16 bits.
     let stride = ((raster.width as u64 * raster.depth as u64).div_ceil(16) * 2) as usize;
     let len = stride * raster.height;
     let expanded = (raster.kind == RUN_LENGTH).then(|| expand_runs(raster.body, len));
@@ -86,8 +94,8 @@ fn expand_runs(mut packed: &[u8], len: usize) -> Vec<u8> {
     let mut out = Vec::new();
     while out.len() < len {
         let (count, value, rest) = match packed {
-            [0x80, 0, rest @ ..] => (1, 0x80, rest),
-            [0x80, more, value, rest @ ..] => (usize::from(*more) + 1, *value, rest),
+            [ESCAPE, 0, rest @ ..] => (1, ESCAPE, rest),
+            [ESCAPE, more, value, rest @ ..] => (usize::from(*more) + 1, *value, rest),
             [value, rest @ ..] => (1, *value, rest),
             [] => break,
         };

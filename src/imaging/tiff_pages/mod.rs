@@ -11,9 +11,10 @@ use super::{Header, Picture, Rect, Samples, metadata};
 use crate::{Result, ensure, error};
 use itertools::Itertools;
 use tiff::decoder::{Decoder, Limits, ifd::Value};
-use tiff::tags::Tag;
+use tiff::tags::{PhotometricInterpretation, ResolutionUnit, SampleFormat, Tag};
 use view::PageView;
 
+/// Every page becomes an image of the project, and a damaged file can claim any number.
 const MAX_PAGES: usize = 20_000;
 
 type Reader<'a> = Decoder<PageView<'a>>;
@@ -22,8 +23,8 @@ pub fn recognises(bytes: &[u8]) -> bool {
     [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| bytes.starts_with(*magic))
 }
 
-fn explain(error: tiff::TiffError) -> crate::Error {
-    error!("the TIFF is damaged or uses a rare coding ({error}); save it again without compression, or as PNG")
+fn explain(cause: tiff::TiffError) -> crate::Error {
+    error!("the TIFF is damaged or uses a rare coding ({cause}); save it again without compression, or as PNG")
 }
 
 fn open(page: PageView) -> Result<Reader> {
@@ -33,16 +34,17 @@ fn open(page: PageView) -> Result<Reader> {
     Ok(Decoder::new(page).map_err(explain)?.with_limits(limits))
 }
 
+/// The first value of a tag, if the page has it.
 fn number(reader: &mut Reader, tag: Tag) -> Option<u16> {
     reader.find_tag_unsigned_vec(tag).ok()??.first().copied()
 }
 
 fn has_palette(reader: &mut Reader) -> bool {
-    number(reader, Tag::PhotometricInterpretation) == Some(3)
+    number(reader, Tag::PhotometricInterpretation) == Some(PhotometricInterpretation::RGBPalette.to_u16())
 }
 
 fn orientation(reader: &mut Reader) -> u8 {
-    number(reader, Tag::Orientation).unwrap_or(1) as u8
+    number(reader, Tag::Orientation).map_or(metadata::UPRIGHT, |exif| exif as u8)
 }
 
 pub fn headers(bytes: &[u8]) -> Result<Vec<Header>> {
@@ -53,6 +55,7 @@ pub fn headers(bytes: &[u8]) -> Result<Vec<Header>> {
     let mut pages: Vec<Header> = Vec::new();
     for directory in directories {
         let page = header(&mut open(PageView::new(bytes, directory))?)?;
+        // A stack often states its pixel size on the first page alone.
         let of_first = pages.first().and_then(|first| first.microns_per_pixel);
         pages.push(Header { microns_per_pixel: page.microns_per_pixel.or(of_first), ..page });
     }
@@ -69,7 +72,7 @@ fn header(reader: &mut Reader) -> Result<Header> {
         width: width as usize,
         height: height as usize,
         colour: samples >= 3 || has_palette(reader),
-        deep: bits > 8 || number(reader, Tag::SampleFormat) == Some(2),
+        deep: bits > 8 || number(reader, Tag::SampleFormat) == Some(SampleFormat::Int.to_u16()),
         taken: reader.get_tag_ascii_string(Tag::DateTime).ok().and_then(|text| metadata::seconds(text.as_bytes())),
         microns_per_pixel: pixel_size(reader),
     };
@@ -79,21 +82,22 @@ fn header(reader: &mut Reader) -> Result<Header> {
 fn pixel_size(reader: &mut Reader) -> Option<f64> {
     let Value::Rational(pixels, units) = reader.get_tag(Tag::XResolution).ok()? else { return None };
     // ImageJ names its unit in the description, because TIFF knows only inches and centimetres.
-    let image_features = reader.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
-    let named = image_features.lines().find_map(|line| line.strip_prefix("unit="));
-    let microns_per_unit = match (named, number(reader, Tag::ResolutionUnit)) {
+    let description = reader.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
+    let named = description.lines().find_map(|line| line.strip_prefix("unit="));
+    let unit = number(reader, Tag::ResolutionUnit).map_or(Some(ResolutionUnit::Inch), ResolutionUnit::from_u16);
+    let microns_per_unit = match (named, unit) {
         (Some("nm"), _) => 1e-3,
         (Some("micron" | "um" | "µm" | "\\u00B5m"), _) => 1.0,
         (Some("mm"), _) => 1e3,
-        (_, Some(3)) => 1e4,
-        (_, Some(2) | None) => 25400.0,
+        (_, Some(ResolutionUnit::Centimeter)) => 1e4,
+        (_, Some(ResolutionUnit::Inch)) => metadata::MICRONS_PER_INCH,
         _ => return None,
     };
     metadata::pixel_size(f64::from(pixels) / f64::from(units), microns_per_unit)
 }
 
 pub fn decode(bytes: &[u8], page: usize) -> Result<Picture> {
-    let (picture, palette) = decode_indexed(bytes, page)?;
+    let Indexed { picture, palette } = decode_indexed(bytes, page)?;
     let (Some(palette), Samples::U8(indices)) = (palette, &picture.samples) else { return Ok(picture) };
     let colours = indices.iter().flat_map(|&index| palette.get(usize::from(index)).copied().unwrap_or_default());
     Picture::new(picture.width, picture.height, Samples::U8(colours.collect()))
@@ -113,7 +117,7 @@ pub fn decode_indexed(bytes: &[u8], page: usize) -> Result<Indexed> {
     if picture.height > height as usize {
         picture = picture.cropped(Rect { x: 0, y: 0, width: width as usize, height: height as usize });
     }
-    Ok((picture.oriented(orientation(&mut reader)), palette))
+    Ok(Indexed { picture: picture.oriented(orientation(&mut reader)), palette })
 }
 
 fn palette(reader: &mut Reader) -> Result<Vec<[u8; 3]>> {

@@ -19,19 +19,7 @@ pub fn read(reader: &mut Reader, mut source: Reader) -> Result<Picture> {
     let bits = usize::from(number(reader, Tag::BitsPerSample).unwrap_or(1));
     let planes = layout.planes.max(1);
     let samples = if matches!(bits, 8 | 16 | 32 | 64) {
-        match raw {
-            DecodingResult::U8(values) => Samples::U8(values),
-            DecodingResult::U16(values) => Samples::U16(values),
-            DecodingResult::F32(values) => Samples::F32(values),
-            DecodingResult::F16(values) => Samples::F32(values.into_iter().map(f32::from).collect()),
-            DecodingResult::I8(values) => Samples::F32(values.into_iter().map(f32::from).collect()),
-            DecodingResult::I16(values) => Samples::F32(values.into_iter().map(f32::from).collect()),
-            DecodingResult::F64(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
-            DecodingResult::I32(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
-            DecodingResult::U32(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
-            DecodingResult::I64(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
-            DecodingResult::U64(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
-        }
+        widened(raw)
     } else {
         ensure!(bits < 16, "TIFF samples of {bits} bits are not supported; save the image at 16 or 32 bits");
         let stride = layout.row_stride.map_or(1, usize::from);
@@ -56,6 +44,23 @@ pub fn read(reader: &mut Reader, mut source: Reader) -> Result<Picture> {
     Picture::new(width, height, samples)
 }
 
+/// Unsigned samples of 8 and 16 bits as they are, and all others as floats.
+fn widened(raw: DecodingResult) -> Samples {
+    match raw {
+        DecodingResult::U8(values) => Samples::U8(values),
+        DecodingResult::U16(values) => Samples::U16(values),
+        DecodingResult::F32(values) => Samples::F32(values),
+        DecodingResult::F16(values) => Samples::F32(values.into_iter().map(f32::from).collect()),
+        DecodingResult::I8(values) => Samples::F32(values.into_iter().map(f32::from).collect()),
+        DecodingResult::I16(values) => Samples::F32(values.into_iter().map(f32::from).collect()),
+        DecodingResult::F64(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
+        DecodingResult::I32(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
+        DecodingResult::U32(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
+        DecodingResult::I64(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
+        DecodingResult::U64(values) => Samples::F32(values.into_iter().map(|value| value as f32).collect()),
+    }
+}
+
 /// Interleaves planes and converts print and video colours. Of many bands, the first three are kept.
 fn to_grey_or_rgb<T: Copy + Into<f32>>(
     values: Vec<T>,
@@ -76,8 +81,10 @@ fn to_grey_or_rgb<T: Copy + Into<f32>>(
         }),
         ColorType::YCbCr(_) if bands >= 3 => rgb(&|pixel| {
             let [y, cb, cr] = [0, 1, 2].map(|band| at(pixel, band).into());
-            let cb = cb - (white / 2.0).ceil();
-            let cr = cr - (white / 2.0).ceil();
+            let neutral = (white / 2.0).ceil();
+            let cb = cb - neutral;
+            let cr = cr - neutral;
+            // The inverse of Rec. 601.
             [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb].map(&narrow)
         }),
         _ if planes == 1 && bands <= 4 => Ok(values),

@@ -7,15 +7,26 @@ use tiff::tags::Tag;
 
 /// With room for each page's thumbnail or pyramid. This also ends a chain that runs in a circle.
 const MAX_DIRECTORIES: usize = 16 * super::MAX_PAGES;
+/// The version in the header of a BigTIFF.
+const BIG_TIFF: u64 = 43;
+/// The types of an entry whose value has two and four bytes.
 const SHORT: u64 = 3;
 const LONG: u64 = 4;
+/// The bits of `NewSubfileType` that mark a copy at reduced resolution, and a transparency mask.
+const COMPANION_BITS: u64 = 0b101;
 
 #[derive(Clone)]
 pub struct PageView<'a> {
     file: Cursor<&'a [u8]>,
     directory: u64,
-    /// Bytes that stand in for the file's own, and where.
-    patches: Vec<(u64, Vec<u8>)>,
+    overrides: Vec<Override>,
+}
+
+/// Bytes that stand in for the file's own.
+#[derive(Clone)]
+struct Override {
+    offset: u64,
+    bytes: Vec<u8>,
 }
 
 /// The byte order and the sizes of fields, in which BigTIFF differs.
@@ -23,20 +34,29 @@ pub struct PageView<'a> {
 struct Format<'a>(&'a [u8]);
 
 impl Format<'_> {
+    fn is_little_endian(self) -> bool {
+        self.0[0] == b'I'
+    }
+
+    /// The unsigned number of `len` bytes at that offset, unless the file ends before it.
     fn number(self, at: u64, len: u64) -> Option<u64> {
         let bytes = self.0.get(usize::try_from(at).ok()?..)?.get(..len as usize)?.iter();
         let shift_in = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
-        Some(if self.0[0] == b'I' { bytes.rfold(0, shift_in) } else { bytes.fold(0, shift_in) })
+        Some(if self.is_little_endian() { bytes.rfold(0, shift_in) } else { bytes.fold(0, shift_in) })
     }
 
     fn bytes(self, number: u64, len: u64) -> Vec<u8> {
         let len = len as usize;
-        if self.0[0] == b'I' { number.to_le_bytes()[..len].into() } else { number.to_be_bytes()[8 - len..].into() }
+        if self.is_little_endian() {
+            number.to_le_bytes()[..len].into()
+        } else {
+            number.to_be_bytes()[8 - len..].into()
+        }
     }
 
     /// The size of an offset, which is also where the first one stands.
     fn word(self) -> u64 {
-        if self.number(2, 2) == Some(43) { 8 } else { 4 }
+        if self.number(2, 2) == Some(BIG_TIFF) { 8 } else { 4 }
     }
 
     /// An entry is a tag, a type, a count and a value.
@@ -56,7 +76,7 @@ impl Format<'_> {
         let entry = self.entries(directory)?.start;
         let len = if self.number(entry + 2, 2)? == SHORT { 2 } else { 4 };
         let is_kind = self.number(entry, 2)? == u64::from(Tag::NewSubfileType.to_u16());
-        Some(is_kind && self.number(entry + 4 + self.word(), len)? & 0b101 != 0)
+        Some(is_kind && self.number(entry + 4 + self.word(), len)? & COMPANION_BITS != 0)
     }
 }
 
@@ -77,10 +97,11 @@ pub fn directories(bytes: &[u8]) -> impl Iterator<Item = u64> {
 impl<'a> PageView<'a> {
     pub fn new(bytes: &'a [u8], directory: u64) -> Self {
         let format = Format(bytes);
-        let patches = vec![(format.word(), format.bytes(directory, format.word()))];
-        Self { file: Cursor::new(bytes), directory, patches }
+        let first_directory = Override { offset: format.word(), bytes: format.bytes(directory, format.word()) };
+        Self { file: Cursor::new(bytes), directory, overrides: vec![first_directory] }
     }
 
+    /// Gives a tag that the page has another value.
     pub fn retag(&mut self, tag: Tag, value: u32) -> Result<()> {
         let format = Format(self.file.get_ref());
         let mut entries = format.entries(self.directory).unwrap_or_default().step_by(format.entry_size() as usize);
@@ -88,8 +109,8 @@ impl<'a> PageView<'a> {
         let entry = entry.ok_or_else(|| error!("the TIFF is damaged: its {tag:?} is missing"))?;
         // Some tags may only be short, and a value stands at the start of its field.
         let (kind, len) = if u16::try_from(value).is_ok() { (SHORT, 2) } else { (LONG, 4) };
-        let field = (entry + 4 + format.word(), format.bytes(value.into(), len));
-        self.patches.extend([(entry + 2, format.bytes(kind, 2)), field]);
+        self.overrides.push(Override { offset: entry + 2, bytes: format.bytes(kind, 2) });
+        self.overrides.push(Override { offset: entry + 4 + format.word(), bytes: format.bytes(value.into(), len) });
         Ok(())
     }
 }
@@ -98,7 +119,7 @@ impl Read for PageView<'_> {
     fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
         let start = self.file.position();
         let len = self.file.read(out)?;
-        for (at, &byte) in self.patches.iter().flat_map(|(at, bytes)| (*at..).zip(bytes)) {
+        for (at, &byte) in self.overrides.iter().flat_map(|Override { offset, bytes }| (*offset..).zip(bytes)) {
             if let Some(offset) = at.checked_sub(start).filter(|&offset| offset < len as u64) {
                 out[offset as usize] = byte;
             }
