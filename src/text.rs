@@ -1,4 +1,6 @@
-//! Unicode's forms and encodings, and decimal numbers. In wasm the JavaScript engine provides them, and their tables.
+//! Unicode's forms and encodings, and decimal numbers.
+//!
+//! In wasm the JavaScript engine normalises and decodes text, since it has the large tables for that already.
 
 use crate::{Result, ensure};
 
@@ -14,14 +16,6 @@ mod platform {
     /// Also with wide, joined and other variant letters made ordinary (NFKC).
     pub fn ordinary(text: &str) -> String {
         text.nfkc().collect()
-    }
-
-    pub fn lower(text: &str) -> String {
-        text.to_lowercase()
-    }
-
-    pub(super) fn number(text: &str) -> Option<f64> {
-        text.parse().ok()
     }
 
     /// Text in UTF-8, or in UTF-16 with its byte order mark.
@@ -41,23 +35,24 @@ mod platform {
     pub fn ordinary(text: &str) -> String {
         if text.is_ascii() { text.into() } else { JsString::from(text).normalize("NFKC").into() }
     }
-
-    pub fn lower(text: &str) -> String {
-        if text.is_ascii() { text.to_ascii_lowercase() } else { JsString::from(text).to_lower_case().into() }
-    }
-
-    pub(super) fn number(text: &str) -> Option<f64> {
-        Some(JsString::from(text).unchecked_into_f64())
-    }
 }
 
 pub use platform::*;
 
-/// A finite number such as `.5` or `-1e3`.
+/// In lower case, for comparing names.
+pub fn lower(text: &str) -> String {
+    text.to_lowercase()
+}
+
+/// A finite number.
+///
+/// ```
+/// use textonic::text::decimal;
+///
+/// assert_eq!([".5", "-1e3", "inf", "1,5"].map(decimal), [Some(0.5), Some(-1000.0), None, None]);
+/// ```
 pub fn decimal(text: &str) -> Option<f64> {
-    // Beyond these characters, Rust and JavaScript accept different things.
-    let is_plain = !text.is_empty() && text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte));
-    is_plain.then(|| number(text)).flatten().filter(|number| number.is_finite())
+    text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// Refuses what was decoded from another encoding, or from no text at all.

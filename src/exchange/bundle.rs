@@ -7,8 +7,16 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 /// The most that one file may hold, on disk or in a zip.
 pub const MAX_FILE_BYTES: u64 = 1_000_000_000;
+/// A small zip can unpack to more than a disk holds.
 const MAX_UNPACKED_BYTES: u128 = 50_000_000_000;
 
+/// Only these are deflated. Images are compressed already, and a small file has nothing to gain.
+const COMPRESSIBLE: [&str; 7] = [".json", ".csv", ".txt", ".js", ".ts", ".html", ".wasm"];
+const MAX_STORED_BYTES: usize = 1000;
+/// Near the fast end of the scale from 1 to 9, as the person is waiting for the download.
+const COMPRESSION_LEVEL: i64 = 2;
+
+/// Whether a file starts with a zip's first entry, or with the end record of an empty one.
 pub fn is_zip(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
@@ -18,6 +26,7 @@ pub fn check_file_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// A zip that is read one file at a time.
 pub struct Bundle<R>(ZipArchive<R>);
 
 impl<R: Read + Seek> Bundle<R> {
@@ -44,8 +53,8 @@ impl<R: Read + Seek> Bundle<R> {
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>> {
         let file = self.0.by_name(name).about(name)?;
         let promised = file.size();
-        let mut bytes = Vec::new();
         check_file_size(promised).about(name)?;
+        let mut bytes = Vec::new();
         // One byte more lets the reader reach the end, where it checks the checksum.
         file.take(promised + 1).read_to_end(&mut bytes).about(format_args!("{name} is damaged"))?;
         ensure!(bytes.len() as u64 == promised, "{name} is damaged: it is not of the size that the zip states");
@@ -53,6 +62,7 @@ impl<R: Read + Seek> Bundle<R> {
     }
 }
 
+/// Writes a zip without seeking, so that it need never be held whole.
 pub struct BundleWriter<W: Write>(ZipWriter<StreamWriter<W>>);
 
 impl<W: Write> BundleWriter<W> {
@@ -61,12 +71,13 @@ impl<W: Write> BundleWriter<W> {
     }
 
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        let is_text = [".json", ".csv", ".txt", ".js", ".ts", ".html", ".wasm"].iter().any(|end| name.ends_with(end));
-        let options = match is_text && bytes.len() > 1000 {
-            true => {
-                SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated).compression_level(Some(2))
-            }
-            false => SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored),
+        let is_compressible = COMPRESSIBLE.iter().any(|end| name.ends_with(end));
+        let options = if is_compressible && bytes.len() > MAX_STORED_BYTES {
+            SimpleFileOptions::DEFAULT
+                .compression_method(CompressionMethod::Deflated)
+                .compression_level(Some(COMPRESSION_LEVEL))
+        } else {
+            SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored)
         };
         self.0.start_file(name, options).about(name)?;
         self.0.write_all(bytes).about(name)

@@ -8,13 +8,21 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+/// The header is sought among this many lines, so that a large file without one is not read once for each separator.
+const MAX_TITLE_LINES: usize = 100;
+
+/// What each column may be called. An earlier name wins over a later one.
 const IMAGE: &[&str] = &["image", "file", "filename", "path"];
 const LABEL: &[&str] = &["label", "class"];
 const MASK: &[&str] = &["mask"];
+const GROUP: &[&str] = &["group"];
+const PAGE: &[&str] = &["page"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
+    /// Its line in the file, counted from one.
     pub line: u64,
+    /// A path with forward slashes, and `#2` after it for a second page.
     pub image: String,
     /// A class name, or the path of a mask.
     pub value: String,
@@ -31,14 +39,14 @@ pub struct LabelTable {
 fn cell(record: &csv::StringRecord, column: usize) -> &str {
     let cell = record.get(column).unwrap_or("").trim();
     // A space after the separator hides the quotes from the CSV reader.
-    from_text(
-        cell.strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'))
-            .filter(|_| record[column].starts_with(' '))
-            .unwrap_or(cell),
-    )
+    let unquoted = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    match unquoted {
+        Some(inner) if record[column].starts_with(' ') => from_text(inner),
+        _ => from_text(cell),
+    }
 }
 
+/// The columns with the first of the `names` that any column has.
 fn columns(header: &csv::StringRecord, names: &[&str]) -> Vec<usize> {
     let called =
         |name: &&str| (0..header.len()).filter(|&at| cell(header, at).eq_ignore_ascii_case(name)).collect::<Vec<_>>();
@@ -64,6 +72,16 @@ fn line_of(text: &str, start: &csv::Position) -> u64 {
 }
 
 impl LabelTable {
+    /// Reads a table with any of the usual separators. An error names the line that is wrong.
+    ///
+    /// ```
+    /// use textonic::exchange::label_table::LabelTable;
+    ///
+    /// let table = LabelTable::parse("My samples\nFile;Class\na.png;sand\nb.png;\n")?;
+    /// assert_eq!(table.rows.len(), 1);
+    /// assert_eq!((table.rows[0].line, &*table.rows[0].image, &*table.rows[0].value), (3, "a.png", "sand"));
+    /// # Ok::<(), textonic::Error>(())
+    /// ```
     pub fn parse(text: &str) -> Result<Self> {
         // The separator is the one with which some line reads as a header; whatever stands above that line is a title.
         for separator in SEPARATORS {
@@ -73,7 +91,7 @@ impl LabelTable {
                 .flexible(true)
                 .from_reader(text.as_bytes());
             let mut records = reader.into_records();
-            if let Some(header) = records.by_ref().flatten().take(100).find(is_header) {
+            if let Some(header) = records.by_ref().flatten().take(MAX_TITLE_LINES).find(is_header) {
                 return Self::read_rows(text, &header, records);
             }
         }
@@ -85,44 +103,83 @@ impl LabelTable {
         header: &csv::StringRecord,
         records: impl Iterator<Item = csv::Result<csv::StringRecord>>,
     ) -> Result<Self> {
-        let [image, label, mask, group, page] =
-            [IMAGE, LABEL, MASK, &["group"], &["page"]].map(|names| columns(header, names));
-        ensure!(label.is_empty() || mask.is_empty(), "there is both a label and a mask column; keep one");
-        let has_masks = label.is_empty();
-        let value = [label, mask].concat();
-        ensure!(image.len() == 1 && value.len() == 1, "two columns have the same name; keep one");
+        let columns = Columns::of(header)?;
         let mut rows = Vec::new();
-        let mut spellings = HashMap::new();
+        let mut first_spellings = HashMap::new();
         for record in records {
             let record = record.about("the table is damaged")?;
             let line = record.position().map_or(0, |start| line_of(text, start));
-            let optional = |found: &[usize]| found.first().map(|&at| cell(&record, at)).filter(|text| !text.is_empty());
-            let image = cell(&record, image[0]);
-            let value = cell(&record, value[0]);
-            let group = optional(&group);
-            let is_broken = [Some(image), Some(value), group].into_iter().flatten().any(|cell| cell.contains('\n'));
-            // A note may have several lines, but not ones that read as rows.
-            let hides_rows = record.iter().flat_map(|cell| cell.lines().skip(1)).any(reads_as_row);
-            ensure!(!is_broken && !hides_rows, "line {line}: a cell runs over several lines; is a quote left open?");
-            if is_header(&record) || image.starts_with("# ") {
-                continue;
+            let Some(mut row) = columns.read(&record, line)? else { continue };
+            if let Some(group) = &mut row.group {
+                *group = first_spellings.entry(plain_name(group)).or_insert_with(|| group.clone()).clone();
             }
-            if value.is_empty() {
-                let holds_a_row = image.trim_end_matches(SEPARATORS).rsplit(SEPARATORS).skip(1).any(is_image_name);
-                ensure!(!holds_a_row, "line {line} has another separator than the header");
-                continue;
-            }
-            ensure!(!image.is_empty(), "line {line}: \"{value}\" has no image beside it");
-            ensure!(
-                (header.len()..record.len()).all(|at| cell(&record, at).is_empty()),
-                "line {line} has more cells than the header; put quotes around a name that holds the separator"
-            );
-            let image = image.replace('\\', "/") + &optional(&page).map_or(String::new(), |page| format!("#{page}"));
-            let value = if has_masks { value.replace('\\', "/") } else { single_spaced(value) };
-            let first_spelling = |name: String| spellings.entry(plain_name(&name)).or_insert(name).clone();
-            rows.push(Row { line, image, value, group: group.map(single_spaced).map(first_spelling) });
+            rows.push(row);
         }
         ensure!(!rows.is_empty(), "the table has no labelled rows");
-        Ok(Self { has_masks, rows })
+        Ok(Self { has_masks: columns.has_masks, rows })
+    }
+}
+
+/// Where a table's header puts each field.
+struct Columns {
+    count: usize,
+    image: usize,
+    /// Of the label or the mask.
+    value: usize,
+    has_masks: bool,
+    group: Option<usize>,
+    page: Option<usize>,
+}
+
+impl Columns {
+    fn of(header: &csv::StringRecord) -> Result<Self> {
+        let image = columns(header, IMAGE);
+        let label = columns(header, LABEL);
+        let mask = columns(header, MASK);
+        ensure!(label.is_empty() || mask.is_empty(), "there is both a label and a mask column; keep one");
+        let has_masks = label.is_empty();
+        let value = if has_masks { mask } else { label };
+        ensure!(image.len() == 1 && value.len() == 1, "two columns have the same name; keep one");
+        Ok(Self {
+            count: header.len(),
+            image: image[0],
+            value: value[0],
+            has_masks,
+            group: columns(header, GROUP).first().copied(),
+            page: columns(header, PAGE).first().copied(),
+        })
+    }
+
+    /// `None` for a comment, a repeated header, or an image without a label.
+    fn read(&self, record: &csv::StringRecord, line: u64) -> Result<Option<Row>> {
+        let optional = |column: Option<usize>| column.map(|at| cell(record, at)).filter(|text| !text.is_empty());
+        let image = cell(record, self.image);
+        let value = cell(record, self.value);
+        let group = optional(self.group);
+
+        let is_broken = [Some(image), Some(value), group].into_iter().flatten().any(|cell| cell.contains('\n'));
+        // A note may have several lines, but not ones that read as rows.
+        let hides_rows = record.iter().flat_map(|cell| cell.lines().skip(1)).any(reads_as_row);
+        ensure!(!is_broken && !hides_rows, "line {line}: a cell runs over several lines; is a quote left open?");
+        if is_header(record) || image.starts_with("# ") {
+            return Ok(None);
+        }
+        if value.is_empty() {
+            let holds_a_row = image.trim_end_matches(SEPARATORS).rsplit(SEPARATORS).skip(1).any(is_image_name);
+            ensure!(!holds_a_row, "line {line} has another separator than the header");
+            return Ok(None);
+        }
+        ensure!(!image.is_empty(), "line {line}: \"{value}\" has no image beside it");
+        ensure!(
+            (self.count..record.len()).all(|at| cell(record, at).is_empty()),
+            "line {line} has more cells than the header; put quotes around a name that holds the separator"
+        );
+
+        let mut image = image.replace('\\', "/");
+        if let Some(page) = optional(self.page) {
+            image = format!("{image}#{page}");
+        }
+        let value = if self.has_masks { value.replace('\\', "/") } else { single_spaced(value) };
+        Ok(Some(Row { line, image, value, group: group.map(single_spaced) }))
     }
 }

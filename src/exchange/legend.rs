@@ -7,22 +7,30 @@ use std::collections::HashMap;
 
 pub const LEGEND_NAME: &str = "classes.txt";
 
+/// The name of each id.
 pub type Legend = HashMap<u16, String>;
 
 /// What data sets call the value that is no class.
 const NO_CLASS: [&str; 7] = ["unlabelled", "unlabeled", "void", "ignore", "ignored", "unknown", "none"];
 
 /// Lines of `ID NAME`. Text above the first of them is a title.
+///
+/// ```
+/// let legend = textonic::exchange::legend::parse_legend("Classes\n1 = dry grass\n255 void\n")?;
+/// assert_eq!(legend, [(1, "dry grass".to_owned())].into());
+/// # Ok::<(), textonic::Error>(())
+/// ```
 pub fn parse_legend(text: &str) -> Result<Legend> {
     let mut legend = Legend::new();
-    for (number, line) in text.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim).enumerate() {
+    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim)) {
         match legend_entry(line) {
             Some((id, name)) => {
-                ensure!(legend.insert(id, name.to_owned()).is_none(), "line {}: {id} is named twice", number + 1)
+                let earlier = legend.insert(id, name.to_owned());
+                ensure!(earlier.is_none(), "line {number}: {id} is named twice");
             }
             None if legend.is_empty() || line.is_empty() || line.starts_with('#') => {}
             None => {
-                return Err(error!("line {}: \"{line}\" is not a number and a name, as in \"3 water\"", number + 1));
+                return Err(error!("line {number}: \"{line}\" is not a number and a name, as in \"3 water\""));
             }
         }
     }
@@ -41,7 +49,8 @@ fn legend_entry(line: &str) -> Option<(u16, &str)> {
         _ => rest,
     };
     let unquoted = name.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    Some((id.parse().ok()?, unquoted.unwrap_or(name).trim())).filter(|(_, name)| !name.is_empty())
+    let name = unquoted.unwrap_or(name).trim();
+    if name.is_empty() { None } else { Some((id.parse().ok()?, name)) }
 }
 
 pub fn write_legend(classes: &[Class]) -> String {

@@ -4,6 +4,11 @@ use crate::text::{composed, lower};
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 
+/// File systems allow 255 bytes in a name. This leaves room for a page number and an extension.
+const MAX_NAME_BYTES: usize = 200;
+/// What data sets put after an image's name to name its mask.
+const MASK_SUFFIXES: [&str; 7] = ["_mask", "-mask", ".mask", "_label", "_labels", "_gt", "_seg"];
+
 fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."))
 }
@@ -36,14 +41,17 @@ fn is_barred(letter: char) -> bool {
 /// One name that every file system takes as a plain file or folder.
 pub fn safe_part(name: &str) -> String {
     let mut safe = name.replace(is_barred, "_");
-    safe.truncate((0..=200.min(safe.len())).rev().find(|&at| safe.is_char_boundary(at)).unwrap_or(0));
+    let end = (0..=MAX_NAME_BYTES.min(safe.len())).rfind(|&at| safe.is_char_boundary(at)).unwrap_or(0);
+    safe.truncate(end);
     let safe = safe.trim_end_matches([' ', '.']);
-    let device = safe.split('.').next().unwrap_or("").to_ascii_uppercase();
-    let is_port = device.len() == 4
-        && ["COM", "LPT"].iter().any(|port| device.starts_with(port))
-        && device.ends_with(|c: char| c.is_ascii_digit());
-    let is_reserved = is_port || ["", "CON", "PRN", "AUX", "NUL"].contains(&device.as_str());
-    format!("{}{safe}", if is_reserved { "_" } else { "" })
+    if is_reserved(safe) { format!("_{safe}") } else { safe.to_owned() }
+}
+
+/// Whether the name is empty before its first dot, or is one that Windows takes for a device.
+fn is_reserved(name: &str) -> bool {
+    let device = name.split('.').next().unwrap_or("").to_ascii_uppercase();
+    let is_port = matches!(device.as_bytes(), [b'C', b'O', b'M', b'0'..=b'9'] | [b'L', b'P', b'T', b'0'..=b'9']);
+    is_port || ["", "CON", "PRN", "AUX", "NUL"].contains(&device.as_str())
 }
 
 /// A relative path that cannot leave the folder that it is joined to.
@@ -55,22 +63,29 @@ pub fn safe_path(path: &str) -> String {
 /// Numbers the names that repeat, as file systems that ignore letter case see them.
 pub fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut taken = HashSet::new();
-    let mut repeats = HashMap::new();
-    let number = |name: String| {
+    let mut last_numbers: HashMap<String, usize> = HashMap::new();
+    let mut distinct = Vec::new();
+    for name in names {
         let mut candidate = name.clone();
         while !taken.insert(lower(&candidate)) {
-            candidate = format!("{name}-{}", repeats.entry(lower(&name)).and_modify(|n| *n += 1).or_insert(2_usize));
+            let number = last_numbers.entry(lower(&name)).or_insert(1);
+            *number += 1;
+            candidate = format!("{name}-{number}");
         }
-        candidate
-    };
-    names.into_iter().map(number).collect()
+        distinct.push(candidate);
+    }
+    distinct
 }
 
 /// For each file, the name that its outputs get before their own extension. It keeps its extension if it must.
+///
+/// ```
+/// let stems = textonic::exchange::names::output_stems(["a.png", "b.jpg", "b.png", "../c.png"]);
+/// assert_eq!(stems, ["a", "b.jpg", "b.png", "c"]);
+/// ```
 pub fn output_stems<'a>(paths: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let paths: Vec<String> = paths.into_iter().map(safe_path).collect();
-    let mut counts: HashMap<String, usize> = HashMap::new();
-    paths.iter().for_each(|path| *counts.entry(lower(without_extension(path))).or_default() += 1);
+    let counts = paths.iter().counts_by(|path| lower(without_extension(path)));
     let is_alone = |path: &str| counts[&lower(without_extension(path))] == 1;
     distinct(paths.iter().map(|path| if is_alone(path) { without_extension(path) } else { path }.to_owned()))
 }
@@ -78,17 +93,16 @@ pub fn output_stems<'a>(paths: impl IntoIterator<Item = &'a str>) -> Vec<String>
 /// The output name of one page of a file with several.
 pub fn page_stem(stem: &str, path: &str, page: usize) -> String {
     let extension = &path[without_extension(path).len()..];
-    format!(
-        "{}{}.page{}",
-        stem.strip_suffix(extension).unwrap_or(stem),
-        extension.replace(|c: char| !c.is_alphanumeric(), "."),
-        page + 1
-    )
+    let bare = stem.strip_suffix(extension).unwrap_or(stem);
+    let safe_extension = extension.replace(|letter: char| !letter.is_alphanumeric(), ".");
+    format!("{bare}{safe_extension}.page{}", page + 1)
 }
 
 /// Finds the image that a mask or a row of a table is about.
 pub struct Finder {
+    /// The folders and the file name of each image, in lower case.
     paths: Vec<Vec<String>>,
+    /// The images that each name may stand for.
     by_stem: HashMap<String, Vec<usize>>,
     /// The folders that images lie in.
     parents: HashSet<String>,
@@ -129,9 +143,7 @@ impl Finder {
         let wanted = folded_parts(path);
         let Some((name, folders)) = wanted.split_last() else { return Vec::new() };
         let stem = if split_page(name).is_some() { name } else { without_extension(name) };
-        let unsuffixed = ["_mask", "-mask", ".mask", "_label", "_labels", "_gt", "_seg"]
-            .iter()
-            .filter_map(|end| stem.strip_suffix(end));
+        let unsuffixed = MASK_SUFFIXES.iter().filter_map(|suffix| stem.strip_suffix(suffix));
         let same_name = self.by_stem.get(name).into_iter().flatten();
         let same_stem =
             [stem].into_iter().chain(unsuffixed).find_map(|key| self.by_stem.get(key)).into_iter().flatten();
@@ -139,7 +151,8 @@ impl Finder {
             let (own_name, own) = self.paths[index].split_last().expect("indexed by its name");
             let last_in_common = own.iter().rev().zip(folders.iter().rev()).take_while(|(a, b)| a == b).count();
             let in_common = own.iter().filter(|folder| folders.contains(folder)).count();
-            (last_in_common, in_common, own_name == name, std::cmp::Reverse(own.len() - in_common))
+            let other_folders = own.len() - in_common;
+            (last_in_common, in_common, own_name == name, std::cmp::Reverse(other_folders))
         };
         // A path into one of the images' folders is not about a namesake in another.
         let parent = folders.last().filter(|parent| self.parents.contains(*parent));

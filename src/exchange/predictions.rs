@@ -5,36 +5,50 @@ use crate::imaging::mask;
 use crate::labels::{Class, Unit};
 use crate::model::{Answer, Model};
 
+/// The image, then the verdict on a whole image or each class's share of a mask, then the page and any error.
 pub fn header(config: &FeatureConfig, classes: &[Class]) -> Vec<String> {
-    const OWN: [&str; 3] = ["image", "page", "error"];
-    let column = |name: &String| if OWN.contains(&name.as_str()) { format!("{name} (class)") } else { name.clone() };
-    let figures = match config.unit {
-        Unit::Image => ["label", "confidence", "unknown"].map(String::from).to_vec(),
-        Unit::Patch(_) => classes.iter().map(|class| column(&class.name)).collect(),
+    const IMAGE: &str = "image";
+    const PAGE: &str = "page";
+    const ERROR: &str = "error";
+    let class_column = |class: &Class| match class.name.as_str() {
+        IMAGE | PAGE | ERROR => format!("{} (class)", class.name),
+        _ => class.name.clone(),
     };
-    [vec![OWN[0].into()], figures, vec![OWN[1].into(), OWN[2].into()]].concat()
+    let mut header = vec![IMAGE.to_owned()];
+    match config.unit {
+        Unit::Image => header.extend(["label", "confidence", "unknown"].map(String::from)),
+        Unit::Patch(_) => header.extend(classes.iter().map(class_column)),
+    }
+    header.extend([PAGE, ERROR].map(String::from));
+    header
 }
 
 /// `page` counts from 0, and is given only where the file has several.
 pub fn row(model: &Model, image: &str, page: Option<usize>, answer: &Answer) -> Vec<String> {
-    let figures = match answer {
+    let mut row = vec![image.to_owned()];
+    match answer {
         Answer::Class(verdict) => {
-            vec![
-                model.classes[verdict.class].name.clone(),
-                format!("{:.4}", verdict.confidence),
-                u8::from(verdict.unknown).to_string(),
-            ]
+            row.push(model.classes[verdict.class].name.clone());
+            row.push(format!("{:.4}", verdict.confidence));
+            row.push(u8::from(verdict.unknown).to_string());
         }
         Answer::Mask(mask) => {
             let areas = mask::areas(mask);
-            let total = areas[..mask::UNLABELLED.into()].iter().sum::<u64>().max(1) as f64;
-            model.classes.iter().map(|class| format!("{:.6}", areas[usize::from(class.id)] as f64 / total)).collect()
+            let labelled = areas[..mask::UNLABELLED.into()].iter().sum::<u64>().max(1) as f64;
+            let share = |class: &Class| format!("{:.6}", areas[usize::from(class.id)] as f64 / labelled);
+            row.extend(model.classes.iter().map(share));
         }
-    };
-    [vec![image.into()], figures, vec![page.map_or(String::new(), |page| (page + 1).to_string()), String::new()]]
-        .concat()
+    }
+    let page = page.map_or(String::new(), |page| (page + 1).to_string());
+    let no_error = String::new();
+    row.extend([page, no_error]);
+    row
 }
 
+/// The row of an image that gave no answer: its name first, the cause last, and nothing between.
 pub fn failed_row(header: &[String], image: &str, cause: &str) -> Vec<String> {
-    [vec![image.into()], vec![String::new(); header.len() - 2], vec![cause.into()]].concat()
+    let mut row = vec![image.to_owned()];
+    row.resize(header.len() - 1, String::new());
+    row.push(cause.to_owned());
+    row
 }

@@ -4,6 +4,11 @@ use crate::Result;
 use crate::imaging::{Mask, Picture, Samples, encode_jpeg, encode_png, mask};
 use crate::labels::Class;
 
+/// An overlay's opacity is `TINT_PARTS` in `PARTS`, which is 45%: the texture stays visible under the colour.
+const PARTS: u16 = 20;
+const TINT_PARTS: u16 = 9;
+
+/// A PNG that shows the classes' colours, and reads back as their ids.
 pub fn palette_png(mask: &Mask, classes: &[Class]) -> Result<Vec<u8>> {
     mask::encode(mask, classes.iter().map(|class| (class.id as u8, class.colour)))
 }
@@ -20,18 +25,27 @@ pub fn class_png(mask: &Mask, class: &Class) -> Result<Vec<u8>> {
 
 /// The picture tinted by class, as a JPEG.
 pub fn overlay_jpeg(picture: &Picture, mask: &Mask, classes: &[Class]) -> Result<Vec<u8>> {
-    // For each id, the share of twenty that the pixel keeps, and what the tint adds.
-    let mut tints = [(20, [0; 3]); 256];
-    classes
-        .iter()
-        .for_each(|class| tints[usize::from(class.id as u8)] = (11, class.colour.map(|tint| 9 * u16::from(tint))));
+    /// A value becomes `(kept * value + added) / PARTS`.
+    #[derive(Clone, Copy)]
+    struct Tint {
+        kept: u16,
+        added: [u16; 3],
+    }
+
+    let mut tints = [Tint { kept: PARTS, added: [0; 3] }; mask::IDS];
+    for class in classes {
+        let added = class.colour.map(|channel| TINT_PARTS * u16::from(channel));
+        tints[usize::from(class.id as u8)] = Tint { kept: PARTS - TINT_PARTS, added };
+    }
     let mut rgb = picture.to_bytes(picture.display_range(0.0));
     if picture.channels == 1 {
         rgb = rgb.into_iter().flat_map(|grey| [grey; 3]).collect();
     }
     for (pixel, &id) in rgb.as_chunks_mut::<3>().0.iter_mut().zip(&mask.data) {
-        let (kept, added) = tints[usize::from(id)];
-        pixel.iter_mut().zip(added).for_each(|(value, added)| *value = ((kept * u16::from(*value) + added) / 20) as u8);
+        let tint = tints[usize::from(id)];
+        for (value, added) in pixel.iter_mut().zip(tint.added) {
+            *value = ((tint.kept * u16::from(*value) + added) / PARTS) as u8;
+        }
     }
     encode_jpeg(&Picture::new(picture.width, picture.height, Samples::U8(rgb))?)
 }

@@ -24,23 +24,39 @@ pub fn from_text(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|_| looks_like_formula(cell)).unwrap_or(cell)
 }
 
-/// RFC 4180, with line feeds. The csv crate's writer would add a float parser of 15 kB to both halves of the download.
+/// The rows as RFC 4180, with line feeds, and with [`as_text`] applied to every cell.
+///
+/// ```
+/// let text = textonic::exchange::table::csv([["image", "label"], ["a,b.png", "=sand"]]);
+/// assert_eq!(text, "image,label\n\"a,b.png\",'=sand\n");
+/// ```
 pub fn csv<Row: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<Item = Row>) -> String {
-    let mut out = String::new();
+    const IN_MEMORY: &str = "writing to memory does not fail";
+    let mut writer = csv_writer(Vec::new());
     for row in rows {
-        for (column, cell) in row.into_iter().enumerate() {
-            push_cell(&mut out, if column == 0 { "" } else { "," }, &as_text(cell.as_ref()));
-        }
-        out.push('\n');
+        write_text_cells(&mut writer, row).expect(IN_MEMORY);
+        end_row(&mut writer).expect(IN_MEMORY);
     }
-    out
+    String::from_utf8(writer.into_inner().expect(IN_MEMORY)).expect("the cells are UTF-8")
 }
 
-fn push_cell(out: &mut String, separator: &str, cell: &str) {
-    match cell.contains([',', '"', '\r', '\n']) {
-        true => out.extend([separator, "\"", &cell.replace('"', "\"\""), "\""]),
-        false => out.extend([separator, cell]),
+pub(super) fn csv_writer<W: std::io::Write>(out: W) -> csv::Writer<W> {
+    csv::WriterBuilder::new().flexible(true).terminator(csv::Terminator::Any(b'\n')).from_writer(out)
+}
+
+/// Adds cells to the present row, guarded by [`as_text`].
+pub(super) fn write_text_cells<W: std::io::Write>(
+    writer: &mut csv::Writer<W>,
+    cells: impl IntoIterator<Item: AsRef<str>>,
+) -> csv::Result<()> {
+    for cell in cells {
+        writer.write_field(as_text(cell.as_ref()).as_bytes())?;
     }
+    Ok(())
+}
+
+pub(super) fn end_row<W: std::io::Write>(writer: &mut csv::Writer<W>) -> csv::Result<()> {
+    writer.write_record(std::iter::empty::<&[u8]>())
 }
 
 /// Writes float32 rows as they come, a value at a time, so `out` should buffer.
