@@ -8,7 +8,6 @@ mod error;
 pub mod exchange;
 pub mod features;
 pub mod imaging;
-#[cfg(feature = "worker")]
 pub mod jobs;
 pub mod labels;
 pub mod learn;

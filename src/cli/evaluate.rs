@@ -81,7 +81,7 @@ fn figures(confusion: &Confusion, classes: &[Class]) -> Value {
 
 fn as_json(evaluation: &Evaluation) -> Value {
     let mut value = figures(&evaluation.direct, &evaluation.classes);
-    value["method"] = evaluation.method.clone().into();
+    value["method"] = evaluation.method.to_string().into();
     value["unit"] = evaluation.unit().into();
     value["local_accuracy"] = json!(evaluation.stages.map(|[local, _]| local));
     value["context_accuracy"] = json!(evaluation.stages.map(|[_, context]| context));

@@ -1,12 +1,31 @@
 //! Masks and pictures as files for people and other tools.
 
 use crate::Result;
-use crate::imaging::{Mask, Picture, Samples, encode_jpeg, encode_png, mask};
-use crate::labels::Class;
+use crate::imaging::{Mask, Picture, Rect, Samples, encode_jpeg, encode_png, mask};
+use crate::labels::{Class, IGNORED, Label, Layer, Layout};
 
 /// An overlay's opacity is `TINT_PARTS` in `PARTS`, which is 45%: the texture stays visible under the colour.
 const PARTS: u16 = 20;
 const TINT_PARTS: u16 = 9;
+
+/// The labels of an image as class ids. Ignored pixels are unlabelled. The ids must fit a byte.
+pub fn mask_of_labels(layer: &Layer, layout: &Layout) -> Mask {
+    let id = |label: Option<Label>| match label {
+        Some(label) if label.class != IGNORED => label.class as u8,
+        _ => mask::UNLABELLED,
+    };
+    layer.to_plane(layout.width, layout.height, id)
+}
+
+/// Each patch that is mostly of one of the classes, with the index of that class.
+pub fn patch_classes(mask: &Mask, layout: &Layout, classes: &[Class]) -> Vec<(Rect, usize)> {
+    let labels = Layer::from_plane(mask, |id| Some(Label::direct(id.into()))).patch_labels(layout);
+    let with_class = |(patch, label): (usize, Option<Label>)| {
+        let id = label?.class;
+        Some((layout.rect(patch), classes.iter().position(|class| class.id == id)?))
+    };
+    labels.into_iter().enumerate().filter_map(with_class).collect()
+}
 
 /// A PNG that shows the classes' colours, and reads back as their ids.
 pub fn palette_png(mask: &Mask, classes: &[Class]) -> Result<Vec<u8>> {

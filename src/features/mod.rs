@@ -4,6 +4,7 @@ mod band;
 mod centiles;
 mod completed;
 mod config;
+pub mod inspection;
 pub mod lab;
 mod lbp;
 mod mapping;

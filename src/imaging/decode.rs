@@ -11,6 +11,9 @@ pub const MAX_PIXELS: u64 = 150_000_000;
 /// The most that one image may take once decoded, whatever its depth.
 pub(super) const MAX_DECODED_BYTES: u64 = 1_000_000_000;
 
+/// This much of the start of a file is enough to tell its format.
+pub const SIGNATURE_BYTES: usize = 32;
+
 /// What is known of one page before its pixels are read.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Header {

@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod framing;
 mod jpeg;
 mod levels;
 pub mod look;
@@ -13,8 +14,11 @@ mod sun_raster;
 pub mod synthetic;
 mod tiff_pages;
 
-pub use decode::{Header, MAX_PIXELS, decode, headers, is_image, is_image_name, needs_browser, survey};
+pub use decode::{
+    Header, MAX_PIXELS, SIGNATURE_BYTES, decode, headers, is_image, is_image_name, needs_browser, survey,
+};
 pub use encode::{encode_jpeg, encode_png};
+pub use framing::{Framing, Region};
 pub use levels::{Depth, Levels};
 pub use mask::Mask;
 pub use picture::{IntensityRange, Picture, Rect, Samples};

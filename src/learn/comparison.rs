@@ -1,11 +1,19 @@
 //! How well one choice of features sorts a set of samples (Turtinen 2007, 3.2).
 
+use super::sample_maps::SomLayout;
 use crate::Result;
+use crate::features::FeatureReader;
+use crate::labels::PatchRef;
 use crate::maps::{Isomap, IsomapOptions, Som, SomOptions, quality};
 use crate::math::{self, Match, View};
+use crate::model::FittedSom;
+use crate::train::MapSettings;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
+/// The SOM is sized as if there were at most this many samples, which gives 8x8 nodes: it must fit beside the others.
+const MAX_SAMPLES_FOR_SIZE: usize = 260;
 /// Leave-one-out 3-NN needs a sample and three others.
 const MIN_LABELLED: usize = 4;
 /// Keeps the quantisation error finite when all samples are the same.
@@ -32,6 +40,31 @@ pub struct LabelledFigures {
     /// The share of that accuracy that each map loses.
     pub som_reduction: f32,
     pub isomap_reduction: f32,
+}
+
+/// A comparison, with the samples laid out on its SOM.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compared {
+    pub layout: SomLayout,
+    pub comparison: Comparison,
+}
+
+/// [`compare`] on all of the sorted samples, in the features as a map sees them.
+pub fn of_samples(
+    reader: FeatureReader,
+    patch_refs: &[PatchRef],
+    labels: &[Option<u16>],
+    settings: &MapSettings,
+) -> Result<Compared> {
+    let (transform, rows) = reader.sample_for_map(patch_refs, usize::MAX, 0)?;
+    let mut options = settings.som_options(reader.config, patch_refs.len().min(MAX_SAMPLES_FOR_SIZE));
+    if settings.size.is_none() {
+        // The measures of quality assume a smoother map than labelling wants.
+        options.radius = SomOptions::default().radius;
+    }
+    let comparison = compare(rows.view(), labels, &options, &settings.isomap)?;
+    let fitted_som = Arc::new(FittedSom { transform, som: comparison.som.clone() });
+    Ok(Compared { layout: SomLayout::new(fitted_som, comparison.winners.clone()), comparison })
 }
 
 /// Fits both maps to the rows, with the SOM's distance, and measures them. `labels` has an entry for each row.

@@ -1,6 +1,6 @@
 //! Trains without each fold of groups in turn, and tests on it.
 
-use super::evaluation::{Evaluation, Originals};
+use super::evaluation::{Evaluation, EvaluationMethod, Originals};
 use crate::classify::examples;
 use crate::features::FeatureSource;
 use crate::labels::{ClassId, Label, Layer};
@@ -11,13 +11,19 @@ use itertools::Itertools;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+/// Each fold is a whole training, and one on patches takes much longer than one on whole images.
+const PATCH_FOLDS: usize = 3;
+const IMAGE_FOLDS: usize = 5;
+
+/// All folds in turn. Groups are kept whole and classes balanced, as in scikit-learn's `StratifiedGroupKFold`.
 pub fn run(training_spec: &TrainingSpec, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
     let folds = (0..most_folds(training_spec)).map(|index| fold(training_spec, index, source, originals));
     Evaluation::of_parts(folds.collect::<Result<Vec<_>>>()?)
 }
 
+/// The folds to run. With fewer groups than this, the last ones are empty.
 pub fn most_folds(training_spec: &TrainingSpec) -> usize {
-    if training_spec.config.unit.is_patch() { 3 } else { 5 }
+    if training_spec.config.unit.is_patch() { PATCH_FOLDS } else { IMAGE_FOLDS }
 }
 
 /// One fold's part of the evaluation, which is empty where there are too few groups for it.
@@ -30,9 +36,7 @@ pub fn fold(
     let (all_labels, grouping) = PatchLabels::of(&training_spec.labelled_images);
     ensure!(!all_labels.is_empty(), "there is nothing to test on: label some samples first");
     if training_spec.painting.is_some() {
-        let method = "The painted map was compared with your labels. It was made from the same images, so others \
-                      may do worse.";
-        let mut evaluation = Evaluation::empty(&training_spec.classes, method.into());
+        let mut evaluation = Evaluation::empty(&training_spec.classes, EvaluationMethod::PaintedMap);
         if fold == 0 {
             let model = training_spec.train_on(&[], grouping, source, Effort::Answers)?.model;
             evaluation.add(&model, &training_spec.labelled_images, source, originals)?;
@@ -49,14 +53,10 @@ pub fn fold(
     let main_classes = all_labels.iter().filter_map(main_class).collect_vec();
     let folds = examples::folds(&main_classes, &groups, count, &mut Random::new(training_spec.options.classifier.seed));
     let method = match grouping {
-        Grouping::Groups => ": each image was classified by a model that saw nothing of its group.",
-        _ => {
-            ". Some labels come from a single recording, so stretches of its time were held out; \
-             new material may do worse."
-        }
+        Grouping::Groups => EvaluationMethod::GroupFolds { folds: count },
+        _ => EvaluationMethod::TimeFolds { folds: count },
     };
-    let mut evaluation =
-        Evaluation::empty(&training_spec.classes, format!("Cross-validation in {count} folds{method}"));
+    let mut evaluation = Evaluation::empty(&training_spec.classes, method);
     let (kept, held) = examples::split(&folds, fold);
     let kept = kept.iter().map(|&index| all_labels[index].clone()).collect_vec();
     // A class with a single image cannot be both taught and tested.
@@ -86,13 +86,12 @@ fn fold_of_regions(
     source: &dyn FeatureSource,
     originals: Originals,
 ) -> Result<Evaluation> {
-    let method = "Only one image is labelled, so regions of it were held out; other images may do worse.";
-    let mut evaluation = Evaluation::empty(&training_spec.classes, method.into());
+    let mut evaluation = Evaluation::empty(&training_spec.classes, EvaluationMethod::Regions);
     let labelled_image = training_spec
         .labelled_images
         .iter()
         .find(|labelled_image| labelled_image.image == patch_labels.image)
-        .expect("a sheet comes from a lesson");
+        .expect("patch labels come from a labelled image");
     let cols = patch_labels.cols;
     let rows = patch_labels.labels.len() / patch_labels.cols;
     let mut is_held = vec![false; patch_labels.labels.len()];

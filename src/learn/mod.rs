@@ -8,6 +8,8 @@ pub mod cross_validation;
 pub mod evaluation;
 pub mod guide;
 pub mod monitor;
+pub mod prediction;
 pub mod proposals;
 pub mod ranking;
+pub mod sample_maps;
 pub mod similar;

@@ -1,45 +1,35 @@
 //! Classes for a person who has none yet.
 
-use crate::Result;
 use crate::features::FeatureReader;
 use crate::labels::PatchRef;
 use crate::maps::{isomap::Point, kmeans};
 use crate::math::{self, Distance, Match, Random, References};
+use crate::{Result, ensure};
+use std::cmp::Reverse;
+
+/// The clusters are fitted to at most this many samples, and the others then join the nearest.
+const MAX_FITTED: usize = 4000;
+/// k-means depends on its start, so the best of a few is taken.
+const KMEANS_TRIES: usize = 4;
 
 /// For each sample, the index of its proposed class, or none if it lies too far out to be suggested.
 pub type Proposal = Vec<Option<u16>>;
 
-/// The members of each cluster, nearest to its centre first.
-fn ranked(members: &[Match], clusters: usize) -> Vec<Vec<usize>> {
-    let mut ranked = vec![Vec::new(); clusters];
-    for index in math::order(&members.iter().map(|member| member.distance).collect::<Vec<_>>()) {
-        ranked[members[index].index as usize].push(index);
-    }
-    ranked.retain(|members| !members.is_empty());
-    ranked
-}
-
-fn numbered(samples: usize, clusters: &[Vec<usize>], kept: impl Fn(usize) -> usize) -> Proposal {
-    let mut proposal = vec![None; samples];
-    for (class, members) in (0..).zip(clusters) {
-        members.iter().take(kept(members.len())).for_each(|&index| proposal[index] = Some(class));
-    }
-    proposal
-}
-
-/// k-means on the features. The nearer part of each cluster is suggested, the largest cluster first.
+/// k-means on the features. The nearer two thirds of each cluster are suggested, the largest cluster first.
 pub fn by_features(reader: FeatureReader, patch_refs: &[PatchRef], count: usize) -> Result<Proposal> {
-    crate::ensure!(!patch_refs.is_empty(), "there are no samples to group");
-    let (transform, rows) = reader.sample_for_map(patch_refs, 4000, 0)?;
+    ensure!(!patch_refs.is_empty(), "there are no samples to group");
+    let (transform, rows) = reader.sample_for_map(patch_refs, MAX_FITTED, 0)?;
     let distance = reader.config.distance(None);
-    let centres = kmeans::cluster(rows.view(), count, distance, 4, &mut Random::new(0)).centres;
+    let centres = kmeans::cluster(rows.view(), count, distance, KMEANS_TRIES, &mut Random::new(0)).centres;
     let references = References::new(distance, centres.view());
-    let mut clusters = ranked(
-        &reader.map("Proposing classes", patch_refs, |rows| references.nearest(transform.apply(&rows).view()))?,
-        count,
-    );
-    clusters.sort_by_cached_key(|members| !(members.len() as u64));
-    Ok(numbered(patch_refs.len(), &clusters, |size| (2 * size).div_ceil(3)))
+    let nearest =
+        reader.map("Proposing classes", patch_refs, |rows| references.nearest(transform.apply(&rows).view()))?;
+    let mut clusters = members_by_distance(&nearest, count);
+    clusters.sort_by_key(|members| Reverse(members.len()));
+    for members in &mut clusters {
+        members.truncate((2 * members.len()).div_ceil(3));
+    }
+    Ok(proposal(patch_refs.len(), &clusters))
 }
 
 /// Grades (Turtinen 2007, 5.2.2.3): k-means on an Isomap, ordered along its first axis and cut to equal sizes.
@@ -47,10 +37,35 @@ pub fn grades(points: &[Point], count: usize) -> Proposal {
     if points.is_empty() {
         return Vec::new();
     }
-    let clusters =
-        kmeans::cluster(math::matrix(points.concat(), 2).view(), count, Distance::Euclidean, 4, &mut Random::new(0));
-    let mut grades = ranked(&clusters.members, count);
-    grades.sort_by_cached_key(|members| math::sort_key(points[members[0]][0]));
+    let rows = math::matrix(points.concat(), 2);
+    let clusters = kmeans::cluster(rows.view(), count, Distance::Euclidean, KMEANS_TRIES, &mut Random::new(0));
+    let mut grades = members_by_distance(&clusters.members, count);
+    let position = |members: &[usize]| points[members[0]][0];
+    grades.sort_by(|a, b| position(a).total_cmp(&position(b)));
     let smallest = grades.iter().map(Vec::len).min().unwrap_or(0);
-    numbered(points.len(), &grades, |_| smallest)
+    for members in &mut grades {
+        members.truncate(smallest);
+    }
+    proposal(points.len(), &grades)
+}
+
+/// The members of each cluster that has any, nearest to its centre first. `nearest` has each sample's centre.
+fn members_by_distance(nearest: &[Match], clusters: usize) -> Vec<Vec<usize>> {
+    let distances: Vec<f32> = nearest.iter().map(|centre| centre.distance).collect();
+    let mut members = vec![Vec::new(); clusters];
+    for sample in math::order(&distances) {
+        members[nearest[sample].index as usize].push(sample);
+    }
+    members.retain(|members| !members.is_empty());
+    members
+}
+
+fn proposal(samples: usize, classes: &[Vec<usize>]) -> Proposal {
+    let mut proposal = vec![None; samples];
+    for (class, members) in (0..).zip(classes) {
+        for &sample in members {
+            proposal[sample] = Some(class);
+        }
+    }
+    proposal
 }

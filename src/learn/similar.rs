@@ -5,9 +5,20 @@ use crate::features::{FeatureReader, FeatureTransform};
 use crate::labels::PatchRef;
 use crate::math::{self, Random, References};
 
+/// The scaling of the features is estimated from this many samples.
+const TRANSFORM_SAMPLES: usize = 3000;
+
+/// The indices of the `count` of the sorted `patch_refs` that are most like `seed`, the nearest first.
+pub fn nearest(reader: FeatureReader, patch_refs: &[PatchRef], seed: PatchRef, count: usize) -> Result<Vec<usize>> {
+    let mut nearest = math::order(&distances(reader, patch_refs, seed)?);
+    nearest.truncate(count);
+    Ok(nearest)
+}
+
 /// The distance from `seed` to each of the sorted `patch_refs`, wherever in their images they are.
 pub fn distances(reader: FeatureReader, patch_refs: &[PatchRef], seed: PatchRef) -> Result<Vec<f32>> {
-    let sample = reader.rows(&Random::new(0).choose(patch_refs, 3000), &FeatureTransform::default())?;
+    let sample = reader.rows(&Random::new(0).choose(patch_refs, TRANSFORM_SAMPLES), &FeatureTransform::default())?;
+    // As if they were of one image, so that position plays no part.
     let transform = FeatureTransform::for_map(reader.config, &sample, 1);
     let references =
         References::new(reader.config.distance(None).symmetric(), reader.rows(&[seed], &transform)?.view());

@@ -1,9 +1,9 @@
 //! A worker's wasm: runs one job at a time for `www/code/worker-entry.js`, reading and writing blobs.
 
 use js_sys::{Array, Uint8Array};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use textonic::imaging::{Picture, Samples};
-use textonic::jobs::{self, Host, Part, Span};
+use textonic::jobs::{self, Caches, Host, Part, Span};
 use textonic::{Result, error};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
@@ -101,6 +101,11 @@ impl Host for Browser {
 
     fn milliseconds(&self) -> f64 {
         now()
+    }
+
+    fn caches(&self) -> &Caches {
+        static CACHES: LazyLock<Caches> = LazyLock::new(Caches::default);
+        &CACHES
     }
 }
 

@@ -66,7 +66,7 @@ fn only_direct_labels_count_as_accuracy_and_suggestions_as_nothing() {
 fn a_single_image_is_tested_by_regions_and_says_so() {
     let (document, all_features) = project(config("auto", Some(8)), [labelled_mosaic(0)]);
     let evaluation = cross_validate(&document, &all_features).unwrap();
-    assert!(evaluation.method.contains("regions") && evaluation.direct.accuracy().unwrap() > 0.75);
+    assert!(evaluation.method == evaluation::EvaluationMethod::Regions && evaluation.direct.accuracy().unwrap() > 0.75);
     assert_eq!(evaluation.direct.total(), 192 * 128);
 }
 
@@ -195,6 +195,6 @@ fn a_painted_map_is_tested_once_and_not_called_cross_validated() {
     let (mut document, all_features) = project(painted.settings.config.clone(), (0..3).map(labelled_mosaic));
     document.painted = painted.painted;
     let evaluation = cross_validate(&document, &all_features).unwrap();
-    assert!(evaluation.method.starts_with("The painted map"), "{}", evaluation.method);
+    assert_eq!(evaluation.method, evaluation::EvaluationMethod::PaintedMap);
     assert_eq!(evaluation.direct.total(), 3 * 192 * 128);
 }

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use textonic::features::FeatureConfig;
 use textonic::features::{FeatureSpec, PRESETS};
-use textonic::jobs::mapping::{Compare, SomLayout};
+use textonic::jobs::mapping::{self, Compare, SomLayout};
 use textonic::labels::PatchRef;
 use textonic::labels::{IGNORED, Origin};
 use textonic::learn::comparison::Comparison;
@@ -100,7 +100,7 @@ async fn compare(task: Task, library: &Library, features: FeatureSpec) -> Result
         labels: samples.iter().map(label).collect(),
         settings: app().settings.read_untracked().map,
     };
-    let ((layout, comparison), _) = pool::run(job, attachments, Some(task)).await?;
+    let (mapping::Compared { layout, comparison }, _) = pool::run(job, attachments, Some(task)).await?;
     Ok(Compared { samples, layout, comparison })
 }
 

@@ -10,6 +10,7 @@ use crate::state::{MapKind, app};
 use crate::store::projects::session;
 use leptos::prelude::*;
 use textonic::error;
+use textonic::exchange::feature_table::Captions;
 use textonic::exchange::names;
 use textonic::jobs::exporting::Features;
 
@@ -62,15 +63,11 @@ pub fn numbers(kind: Table, as_csv: bool) {
                 app().labels.read_untracked()[sample as usize]
                     .map_or(String::new(), |label| app().class_name(label.class))
             };
-            (
-                library
-                    .ids
-                    .iter()
-                    .map(|&id| app().title(id))
-                    .zip(library.sample_index.layouts.iter().copied())
-                    .collect(),
-                level.samples.iter().map(label).collect(),
-            )
+            Captions {
+                names: library.ids.iter().map(|&id| app().title(id)).collect(),
+                layouts: library.sample_index.layouts.clone(),
+                labels: level.samples.iter().map(label).collect(),
+            }
         });
         let mut attachments = Attachments::default();
         let job = Features {

@@ -11,6 +11,7 @@ use crate::store::originals;
 use leptos::prelude::*;
 use textonic::Result;
 use textonic::exchange::names;
+use textonic::jobs::Original;
 use textonic::jobs::exporting::{Basis, Product, Render, Rendered, Subject};
 use textonic::learn::ranking::Thresholds;
 use textonic::project::{ImageEntry, ImageId};
@@ -77,7 +78,7 @@ pub async fn render(
         let subject = |one: &Sitter| Subject {
             name: one.entry.name.clone(),
             stem: one.stem.clone(),
-            original: (one.id, attachments.add(&one.file)),
+            original: Original { id: one.id, file: attachments.add(&one.file) },
             is_paged: one.entry.pages > 1,
         };
         let subjects = batch.iter().map(subject).collect();
@@ -86,10 +87,10 @@ pub async fn render(
                 let images = library.and_then(|library| {
                     Some((library, batch.iter().map(|one| library.index(one.id)).collect::<Option<Vec<_>>>()?))
                 });
-                Basis::Model(
-                    model.attach(&mut attachments),
-                    images.map(|(library, images)| library.store_of(&images, &mut attachments)),
-                )
+                Basis::Model {
+                    model: model.attach(&mut attachments),
+                    store: images.map(|(library, images)| library.store_of(&images, &mut attachments)),
+                }
             }
             Maker::Labels => app().document.with_untracked(|document| {
                 let blank = |one: &Sitter| {
@@ -98,7 +99,7 @@ pub async fn render(
                 let layers = batch.iter().map(|one| {
                     (document.layout(&one.entry), document.labels.get(&one.id).cloned().unwrap_or_else(|| blank(one)))
                 });
-                Basis::Labels(document.classes.clone(), layers.collect())
+                Basis::Labels { classes: document.classes.clone(), layers: layers.collect() }
             }),
         };
         let (results, files) =

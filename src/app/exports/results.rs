@@ -46,7 +46,7 @@ async fn download_masks(
     if !annotated.is_empty() {
         files.push((
             "coco.json".into(),
-            pool::run(Coco(annotated, classes.to_vec()), Attachments::default(), None).await?.1,
+            pool::run(Coco { images: annotated, classes: classes.to_vec() }, Attachments::default(), None).await?.1,
         ));
     }
     download_zip(task, "-masks.zip", texts, files).await
@@ -124,7 +124,7 @@ pub fn sorted_images() {
         let mut sitters = Vec::new();
         let mut seen = HashSet::new();
         for (sitter, image, class) in labelled_sitters(&library)? {
-            let class = class.or_else(|| Some(predicted.get(image)?.0));
+            let class = class.or_else(|| Some(predicted.get(image)?.class));
             let folder = &folders[classes.iter().position(|known| Some(known.id) == class).unwrap_or(classes.len())];
             let name = names::safe_part(names::file_name(&sitter.entry.name));
             let stem = names::without_extension(&name);

@@ -6,6 +6,7 @@ use crate::state::app;
 use crate::widgets;
 use leptos::prelude::*;
 use textonic::labels::{Class, Origin};
+use textonic::learn::prediction::Prediction;
 use textonic::project::ImageEntry;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -80,7 +81,7 @@ impl Colouring {
             }
             Self::Prediction | Self::Confidence => {
                 let predictions = app().predictions.get();
-                let shade = |&(class, confidence): &(u16, f32)| {
+                let shade = |&Prediction { class, confidence }: &Prediction| {
                     plain(if self == Self::Prediction { class } else { (255.0 * confidence) as u16 })
                 };
                 samples.iter().map(|&sample| predictions.as_ref()?.get(sample as usize).map(shade)).collect()

@@ -159,7 +159,7 @@ fn finish() {
     let changed = earlier
         .zip(before)
         .filter(|(a, b)| a.len() == b.len())
-        .map(|(a, b)| a.iter().zip(b.iter()).filter(|(a, b)| a.0 != b.0).count() as f32 / a.len() as f32);
+        .map(|(a, b)| a.iter().zip(b.iter()).filter(|(a, b)| a.class != b.class).count() as f32 / a.len() as f32);
     if !agreed.is_empty() {
         guide().curve.write().push((
             guide().decisions.get_value(),
@@ -186,7 +186,7 @@ pub fn answered(selection: &Selection, class: ClassId) {
         let said = round
             .before
             .as_ref()
-            .and_then(|before| textonic::math::majority(samples.iter().map(|&sample| before[sample as usize].0)));
+            .and_then(|before| textonic::math::majority(samples.iter().map(|&sample| before[sample as usize].class)));
         round.agreed.extend(said.map(|said| said == class));
     }
     advance();

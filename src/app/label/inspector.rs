@@ -9,6 +9,7 @@ use crate::state::app;
 use crate::store::originals;
 use crate::widgets::{self, hint};
 use leptos::prelude::*;
+use textonic::features::inspection::PixelCode;
 use textonic::jobs::preview::{Inspect, Inspected};
 use textonic::math::Random;
 
@@ -17,7 +18,7 @@ pub fn dialog() -> AnyView {
         return widgets::dialog("Inspector", "narrow", hint("Click a sample first."));
     };
     let labelled = app().labels.read()[sample as usize].map(|label| label.class);
-    let class = labelled.or_else(|| Some(app().predictions.get()?[sample as usize].0));
+    let class = labelled.or_else(|| Some(app().predictions.get()?[sample as usize].class));
     let inspected = RwSignal::new(None);
     activity::start("Inspecting", async move |_| {
         let library = library::ready()?;
@@ -43,16 +44,17 @@ pub fn dialog() -> AnyView {
 }
 
 fn draw_ring(pen: &Pen, seen: &Inspected, [x, y]: [usize; 2]) {
-    let margin = seen.margin;
-    let side = 2 * seen.margin + 1;
-    let pixels: Vec<_> =
-        itertools::iproduct!(0..side, 0..side).map(|(dy, dx)| rgba([seen.grey.at(x + dx, y + dy); 3], 255)).collect();
+    let margin = seen.window.margin;
+    let side = 2 * seen.window.margin + 1;
+    let pixels: Vec<_> = itertools::iproduct!(0..side, 0..side)
+        .map(|(dy, dx)| rgba([seen.window.grey.at(x + dx, y + dy); 3], 255))
+        .collect();
     let transform =
         Transform::fitting([-0.5 - margin as f64, -0.5 - margin as f64, side as f64, side as f64], pen.size, 0.0);
     pen.picture(&pen::sprite(&pixels, side), [0.0, 0.0, pen.size[0], pen.size[1]], false);
-    let code = seen.codes.at(x, y).0;
+    let code = seen.window.codes.at(x, y).pattern;
     let radius = (transform.scale * 0.3).clamp(6.0, 12.0);
-    for (bit, offset) in seen.offsets.iter().enumerate() {
+    for (bit, offset) in seen.window.offsets.iter().enumerate() {
         let at = transform.to_screen(offset.map(f64::from));
         let is_set = code >> bit & 1 == 1;
         pen.circle(at, radius);
@@ -89,9 +91,9 @@ fn draw_features(pen: &Pen, seen: &Inspected) {
 }
 
 fn report(seen: Inspected, class: Option<String>) -> AnyView {
-    let side = seen.codes.width;
+    let side = seen.window.codes.width;
     let has_kin = seen.kin_features.is_some();
-    let ring = seen.ring.clone();
+    let ring = seen.window.ring.clone();
     let seen = StoredValue::new(seen);
     let pixel = RwSignal::new(side / 2 * side + side / 2);
     let at = move || [pixel.get() % side, pixel.get() / side];
@@ -141,22 +143,22 @@ fn report(seen: Inspected, class: Option<String>) -> AnyView {
     let bits = move || {
         let seen = seen.read_value();
         let [x, y] = at();
-        let (code, bin) = seen.codes.at(x, y);
-        format!("{ring}: code {code:0width$b}, bin {bin}", width = seen.offsets.len())
+        let PixelCode { pattern: code, bin } = seen.window.codes.at(x, y);
+        format!("{ring}: code {code:0width$b}, bin {bin}", width = seen.window.offsets.len())
     };
     let caption = class.filter(|_| has_kin).map_or("This sample's features.".into(), |class| {
         format!("This sample's features as bars, and the mean of \"{class}\" as a line.")
     });
     view! {
         <div class="inspector">
-            {picture("The pixels. Point at one.", |seen, x, y| [seen.grey.at(x + seen.margin, y + seen.margin); 3])}
+            {picture("The pixels. Point at one.", |seen, x, y| [seen.window.grey.at(x + seen.window.margin, y + seen.window.margin); 3])}
             <figure>
                 <canvas role="img" aria-label="The ring of neighbours" node_ref=ring_surface.node></canvas>
                 <figcaption data-testid="code">{bits}</figcaption>
             </figure>
             {picture(
                 "The bin at each pixel, from dark to bright",
-                |seen, x, y| pen::ramp(f32::from(seen.codes.at(x, y).1) / (seen.bins - 1) as f32),
+                |seen, x, y| pen::ramp(f32::from(seen.window.codes.at(x, y).bin) / (seen.window.bins - 1) as f32),
             )} <figure class="bars">
                 <canvas role="img" aria-label="The features" node_ref=bars.node></canvas>
                 <figcaption>{caption}</figcaption>

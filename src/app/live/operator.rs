@@ -15,7 +15,7 @@ use crate::widgets::{self, button, card, css, hint, ink_on, switch, when};
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::jobs::learning::Populate;
-use textonic::jobs::learning::Repaint;
+use textonic::jobs::learning::{Repaint, Repainted};
 use textonic::jobs::mapping::SomLayout;
 use textonic::maps::Lattice;
 use textonic::project::Record;
@@ -28,7 +28,7 @@ const STAGE: &str = "population";
 fn repaint(nodes: Vec<u16>) {
     activity::start("Repainting the map", async move |_| {
         let (Some(model), mut attachments) = (untrack(model), Attachments::default()) else { return Ok(()) };
-        let ((facts, fitted_som), file) =
+        let (Repainted { facts, fitted_som }, file) =
             pool::run(Repaint { model: model.attach(&mut attachments), nodes: nodes.clone() }, attachments, None)
                 .await?;
         if let Some((name, _)) = live().opened.get_untracked() {
@@ -232,7 +232,7 @@ pub fn view() -> AnyView {
                 view! {
                     {switch(
                         map,
-                        move |map| map.map_or_else(|| ().into_any(), |(lattice, nodes)| canvas(lattice, nodes, desk)),
+                        move |map| map.map_or_else(|| ().into_any(), |map| canvas(map.lattice, map.node_classes, desk)),
                     )}
                     <div class="fields">{when(|| live().opened.read().is_none(), views)}{switch(classes, brushes)}</div>
                     {when(move || brush.read().is_some(), || hint("Once painted, this map is the classifier."))}

@@ -42,7 +42,7 @@ impl TrainedModel {
 }
 
 /// The class and confidence of each sample of the library.
-pub type Predictions = Vec<(ClassId, f32)>;
+pub type Predictions = Vec<textonic::learn::prediction::Prediction>;
 
 /// The key of all that training depends on, if there is anything to train on.
 pub fn inputs(library: &Library) -> Option<u64> {

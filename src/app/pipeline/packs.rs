@@ -8,8 +8,8 @@ use crate::store::{cache, originals};
 use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
 use textonic::features::FeatureConfig;
-use textonic::jobs::importing::{ExtractFeatures, Extracted};
-use textonic::jobs::{FeatureStore, Span};
+use textonic::jobs::importing::{ExtractFeatures, Extracted, ImageToExtract};
+use textonic::jobs::{FeatureStore, Pack, PackedImage, Span};
 use textonic::project::ImageId;
 use textonic::{Error, Result};
 use wasm_bindgen::JsValue;
@@ -85,10 +85,10 @@ pub fn store<'a>(
     let mut places = HashMap::new();
     for (pack, span) in images {
         let place = *places.entry(pack.key).or_insert_with(|| {
-            store.packs.push((pack.key, attachments.add(pack)));
+            store.packs.push(Pack { key: pack.key, part: attachments.add(pack) });
             store.packs.len() as u32 - 1
         });
-        store.images.push((place, span.clone()));
+        store.images.push(PackedImage { pack: place, span: span.clone() });
     }
     store
 }
@@ -123,10 +123,10 @@ pub async fn describe(
         let attach = |&id: &ImageId| {
             let original = originals::attach(id, &mut attachments).map_err(|error| errors.push((id, error))).ok()?;
             let earlier = packs().previews.read_untracked().get(&id).filter(|_| pixels(&id) > 250_000).cloned();
-            Some((original, earlier.map(|jpeg| attachments.add(&jpeg))))
+            Some(ImageToExtract { original, earlier_preview: earlier.map(|jpeg| attachments.add(&jpeg)) })
         };
         let images: Vec<_> = batch.iter().filter_map(attach).collect();
-        let ids: Vec<ImageId> = images.iter().map(|((id, _), _)| *id).collect();
+        let ids: Vec<ImageId> = images.iter().map(|image| image.original.id).collect();
         let (results, pack) =
             match pool::run(ExtractFeatures { config: config.clone(), images, previews: is_own }, attachments, None)
                 .await

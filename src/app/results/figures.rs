@@ -86,7 +86,7 @@ fn report(evaluation: Arc<Evaluation>) -> AnyView {
             )}
             {evaluation.stages.map(|_| figure(percent(main.mean_iou()), "Mean IoU"))}
         </div>
-        {hint(&evaluation.method)}
+        {hint(evaluation.method.to_string())}
         {caveat}
         {corrections}
         {evaluation

@@ -7,6 +7,7 @@ use crate::widgets::{self, card, cells, counted, hint, switch};
 use leptos::prelude::*;
 use textonic::labels::Origin;
 use textonic::learn::confusion::percent;
+use textonic::learn::prediction::Prediction;
 use textonic::math::sort_key;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,15 +23,15 @@ pub fn view() -> AnyView {
         let Some((predictions, library)) = predictions.zip(app().library.get()) else { return hint("Classifying…") };
         let mut samples = labels::samples_where(|label| label.is_none_or(|label| label.origin == Origin::Suggested));
         match order {
-            Order::LeastSure => samples.sort_by_cached_key(|&sample| sort_key(predictions[sample as usize].1)),
-            Order::MostSure => samples.sort_by_cached_key(|&sample| sort_key(-predictions[sample as usize].1)),
+            Order::LeastSure => samples.sort_by_cached_key(|&sample| sort_key(predictions[sample as usize].confidence)),
+            Order::MostSure => samples.sort_by_cached_key(|&sample| sort_key(-predictions[sample as usize].confidence)),
             Order::Name => samples.sort_by_cached_key(|&sample| app().title(library.image_of(sample))),
         }
         if samples.is_empty() {
             return hint("Every image has a label. Add more images, or apply the model to new ones.");
         }
         let row = move |&sample: &u32| {
-            let (class, confidence) = predictions[sample as usize];
+            let Prediction { class, confidence } = predictions[sample as usize];
             let name = view! {
                 <span class="named">
                     {review::picture(sample)}

@@ -42,7 +42,7 @@ pub fn samples(evaluation: &Evaluation, outcomes: Vec<Outcome>) -> AnyView {
         return hint("No sample lies mostly in this cell: these are pixels along borders.");
     };
     let ids: Vec<ClassId> = evaluation.classes.iter().map(|class| class.id).collect();
-    let is_of_truth = evaluation.is_of_test_set;
+    let is_of_truth = evaluation.is_of_test_set();
     let item = move |outcome: &Outcome| {
         let sample = library.sample_index.sample(outcome.patch_ref);
         let said =
@@ -65,7 +65,7 @@ pub fn doubts() -> AnyView {
         let Some(Ok(evaluation)) = evaluation else { return ().into_any() };
         let doubted: Vec<Outcome> =
             evaluation.outcomes.iter().filter(|one| one.truth != one.predicted).copied().collect();
-        let (title, reading) = match evaluation.is_of_test_set {
+        let (title, reading) = match evaluation.is_of_test_set() {
             true => ("Where it differs from the ground truth", "then the truth"),
             false => ("Labels that the classifier doubts", "then your label, which you can change here"),
         };

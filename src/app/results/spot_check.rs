@@ -44,8 +44,11 @@ fn begin() {
     };
     let mut random = Random::new(fresh_key());
     let unchecked = labels::samples_where(|label| label.is_none_or(|label| label.origin != Origin::Direct));
-    let mut left: Vec<_> =
-        random.choose(&unchecked, SAMPLES).into_iter().map(|sample| (sample, predictions[sample as usize].0)).collect();
+    let mut left: Vec<_> = random
+        .choose(&unchecked, SAMPLES)
+        .into_iter()
+        .map(|sample| (sample, predictions[sample as usize].class))
+        .collect();
     random.shuffle(&mut left);
     if left.is_empty() {
         notices::tell("Every sample has a direct label already, so the figures on this page are accuracy.");

@@ -125,13 +125,18 @@ fn tint(pen: &Pen, id: ImageId, square: Rect) -> Option<()> {
     let samples = library.sample_index.samples(image);
     if layout.whole {
         let labelled = app().labels.read().get(samples.start)?.map(|label| label.class);
-        let class = labelled.or_else(|| Some(app().predictions.get()?.get(samples.start)?.0))?;
+        let class = labelled.or_else(|| Some(app().predictions.get()?.get(samples.start)?.class))?;
         pen.frame([0.0, pen.size[1] - 9.0, if labelled.is_some() { pen.size[0] } else { 18.0 }, 9.0]);
         pen.fill_with(&widgets::css(palette(class)), 1.0);
         return Some(());
     }
-    let pixels: Vec<_> =
-        app().predictions.get()?.get(samples)?.iter().map(|&(class, _)| pen::rgba(palette(class), 125)).collect();
+    let pixels: Vec<_> = app()
+        .predictions
+        .get()?
+        .get(samples)?
+        .iter()
+        .map(|prediction| pen::rgba(palette(prediction.class), 125))
+        .collect();
     let gain = pen.size[0] / square.width as f64;
     let [x, y, width, height] = crate::label::viewer::overlays::grid_area(&layout);
     let area = [(x - square.x as f64) * gain, (y - square.y as f64) * gain, width * gain, height * gain];

@@ -28,7 +28,7 @@ pub fn slice(file: FileId) -> Result<Slice> {
 }
 
 pub fn attach(id: ImageId, attachments: &mut Attachments) -> Result<Original> {
-    Ok((id, attachments.add(&slice(id.file)?)))
+    Ok(Original { id, file: attachments.add(&slice(id.file)?) })
 }
 
 /// Keeps the files that are new. They are saved with the next edit, in its transaction.

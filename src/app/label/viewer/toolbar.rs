@@ -91,7 +91,7 @@ pub(super) fn verdict() -> Option<AnyView> {
         .predictions
         .get()
         .and_then(|all| all.get(sample).copied())
-        .and_then(|(class, confidence)| Some((app().class(class)?, confidence)));
+        .and_then(|prediction| Some((app().class(prediction.class)?, prediction.confidence)));
     let predicted = predicted.map(|(class, confidence)| {
         view! {
             <span>"Model"</span>

@@ -1,0 +1,182 @@
+//! Each image's result at full size, and the files that are made of it.
+
+use crate::Result;
+use crate::exchange::coco::{self, Annotated};
+use crate::exchange::{names, predictions, renders};
+use crate::features::{FeatureSource, Purpose};
+use crate::imaging::{self, Mask, Picture, mask};
+use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original, Span};
+use crate::labels::{Class, Layer, Layout, check_mask_ids};
+use crate::learn::ranking::{self, Thresholds};
+use crate::model::{Answer, Model};
+use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use std::cell::OnceCell;
+use std::sync::Arc;
+use strum::{Display, EnumString, VariantArray};
+
+/// A kind of file for each image. The name is that of its folder.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, SerializeDisplay, DeserializeFromStr,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::unknown_name::<Self>)]
+pub enum Product {
+    Masks,
+    Ids,
+    PerClass,
+    Overlays,
+    Patches,
+    Coco,
+}
+
+/// An image to render.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Subject {
+    pub name: String,
+    /// What its files are called, before their extension.
+    pub stem: String,
+    pub original: Original,
+    /// Whether its file has several pages.
+    pub is_paged: bool,
+}
+
+/// Where the results come from.
+#[derive(Serialize, Deserialize)]
+pub enum Basis {
+    Model {
+        model: ModelPart,
+        /// The subjects' features. Without it they are new images, and their features are made here.
+        store: Option<FeatureStore>,
+    },
+    Labels {
+        classes: Vec<Class>,
+        /// For each subject.
+        layers: Vec<(Layout, Arc<Layer>)>,
+    },
+}
+
+/// Gives a result for each subject. One that fails gets an error of its own, and the others go on.
+#[derive(Serialize, Deserialize)]
+pub struct Render {
+    pub subjects: Vec<Subject>,
+    pub basis: Basis,
+    pub products: Vec<Product>,
+    pub thresholds: Thresholds,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Rendered {
+    /// Paths, and where their bytes are in the blob.
+    pub files: Vec<(String, Span)>,
+    /// Its row of `predictions.csv`.
+    pub row: Vec<String>,
+    /// For each class, its pixels and its score for search.
+    pub areas: Vec<u64>,
+    pub scores: Vec<f32>,
+    pub annotated: Option<Annotated>,
+}
+
+impl Job for Render {
+    type Output = Vec<Result<Rendered>>;
+
+    fn run(self, host: &dyn Host) -> Result<Self::Output> {
+        let renderers = self.subjects.iter().enumerate().map(|(index, subject)| Renderer {
+            job: &self,
+            host,
+            index,
+            subject,
+            picture: OnceCell::new(),
+        });
+        Ok(match &self.basis {
+            Basis::Model { model, store } => {
+                let model = model.load(host)?;
+                renderers.map(|renderer| renderer.of_model(&model, store.as_ref())).collect()
+            }
+            Basis::Labels { classes, layers } => renderers
+                .zip(layers)
+                .map(|(renderer, (layout, layer))| renderer.of_labels(classes, layout, layer))
+                .collect(),
+        })
+    }
+}
+
+/// The work on one subject.
+struct Renderer<'a> {
+    job: &'a Render,
+    host: &'a dyn Host,
+    index: usize,
+    subject: &'a Subject,
+    /// Most products need no pixels, so the original is decoded when it is first asked for.
+    picture: OnceCell<Result<Picture>>,
+}
+
+impl Renderer<'_> {
+    fn picture(&self) -> Result<&Picture> {
+        self.picture.get_or_init(|| self.subject.original.picture(self.host)).as_ref().map_err(Clone::clone)
+    }
+
+    fn of_labels(&self, classes: &[Class], layout: &Layout, layer: &Layer) -> Result<Rendered> {
+        check_mask_ids(classes)?;
+        self.of_mask(&renders::mask_of_labels(layer, layout), layout, classes)
+    }
+
+    fn of_model(&self, model: &Model, store: Option<&FeatureStore>) -> Result<Rendered> {
+        let features = match store {
+            Some(store) => store.open(self.host).image_features(self.index)?,
+            None => Arc::new(model.config.extract(self.picture()?, Purpose::Answering)?),
+        };
+        let layout = features.layout;
+        let original = || self.picture().cloned();
+        let mut scores = Vec::new();
+        let answer = if layout.whole {
+            model.answer(&features, &original)?
+        } else {
+            let probabilities = model.probabilities(&features, model.detail);
+            scores = ranking::scores(&probabilities, layout.grid.cols(), self.job.thresholds);
+            let size = (layout.width, layout.height);
+            Answer::Mask(model.segment(&features, &probabilities, model.detail, size, &original)?)
+        };
+        let page = self.subject.is_paged.then_some(self.subject.original.id.page as usize);
+        let row = predictions::row(model, &self.subject.name, page, &answer);
+        let rendered = match &answer {
+            Answer::Mask(mask) => self.of_mask(mask, &layout, &model.classes)?,
+            Answer::Class(_) => Rendered::default(),
+        };
+        Ok(Rendered { row, scores, ..rendered })
+    }
+
+    /// The areas of a mask, and its products.
+    fn of_mask(&self, mask: &Mask, layout: &Layout, classes: &[Class]) -> Result<Rendered> {
+        let stem = &self.subject.stem;
+        let folders = names::distinct(classes.iter().map(|class| names::safe_part(&class.name)));
+        let mut files = Vec::new();
+        let mut annotated = None;
+        for &product in &self.job.products {
+            let mut add =
+                |path: String, bytes: Vec<u8>| files.push((format!("{product}/{path}"), self.host.emit(&bytes)));
+            match product {
+                Product::Masks => add(format!("{stem}.png"), renders::palette_png(mask, classes)?),
+                Product::Ids => add(format!("{stem}.png"), renders::id_png(mask)?),
+                Product::Overlays => add(format!("{stem}.jpg"), renders::overlay_jpeg(self.picture()?, mask, classes)?),
+                Product::Coco => annotated = Some(coco::annotate(self.subject.name.clone(), mask)),
+                Product::PerClass => {
+                    for (class, folder) in classes.iter().zip(&folders) {
+                        add(format!("{folder}/{stem}.png"), renders::class_png(mask, class)?);
+                    }
+                }
+                Product::Patches => {
+                    let picture = self.picture()?;
+                    let range = picture.intensity_range();
+                    for (rect, class) in renders::patch_classes(mask, layout, classes) {
+                        let png = imaging::encode_png(&picture.cropped(rect), range)?;
+                        add(format!("{}/{stem}_x{}_y{}.png", folders[class], rect.x, rect.y), png);
+                    }
+                }
+            }
+        }
+        let areas_by_id = mask::areas(mask);
+        let areas = classes.iter().map(|class| areas_by_id[usize::from(class.id)]).collect();
+        Ok(Rendered { files, areas, annotated, ..Rendered::default() })
+    }
+}

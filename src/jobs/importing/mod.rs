@@ -1,0 +1,13 @@
+//! Jobs that read what a person drops on the page.
+
+mod features;
+mod labels;
+mod pictures;
+mod probe;
+mod unpack;
+
+pub use features::{ExtractFeatures, Extracted, ImageToExtract};
+pub use labels::{ReadLegend, ReadMasks, ReadTable};
+pub use pictures::{KeepFrame, MakePaper};
+pub use probe::{Probe, Probed};
+pub use unpack::{Unpack, Unpacked};
