@@ -30,6 +30,14 @@ pub fn map<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Ve
     indices.map(work).collect()
 }
 
+/// Both results, made side by side where there are threads.
+pub fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    return rayon::join(first, second);
+    #[cfg(not(feature = "parallel"))]
+    (first(), second())
+}
+
 /// [`map`] for work that can fail, with a report after each item.
 pub fn try_map<T: Send>(
     stage: &str,

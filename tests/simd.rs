@@ -156,7 +156,7 @@ proptest! {
         points in 3..=32_usize,
         seed: u64,
     ) {
-        let points = if mapping.most_points() < 32 { 3 + points % 6 } else { points };
+        let points = if mapping.max_points() < 32 { 3 + points % 6 } else { points };
         let plane = random_plane(width, height, 3, seed);
         let ring = Ring::new(points, 1.5);
         let found =

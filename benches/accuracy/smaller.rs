@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use textonic::classify::{Classifier, Examples, LabelledSom, Method, Options, Rule};
+use textonic::classify::{Classifier, Examples, LabelledSom, Method, Options};
 use textonic::features::FeatureTransform;
 use textonic::labels::ClassId;
 use textonic::maps::{Som, SomOptions};
@@ -26,7 +26,7 @@ fn examples(task: &Task<ClassId>, spec: &str) -> Result<[Examples; 2]> {
 }
 
 fn accuracy(classifier: &Classifier, test: &Examples) -> f64 {
-    let probabilities = classifier.probabilities(test.rows.view());
+    let probabilities = classifier.predict_proba(test.rows.view());
     share(math::rows(&probabilities).zip(&test.labels).map(|(row, &label)| math::argmax(row) == usize::from(label)))
 }
 
@@ -37,7 +37,7 @@ fn nearest(train: &Examples, k: usize, distance: Distance) -> Result<Classifier>
 fn som(train: &Examples, distance: Distance) -> Result<Classifier> {
     let som =
         Som::fit(train.rows.view(), &SomOptions { width: 10, height: 8, distance, ..MapSettings::default().som })?;
-    Ok(Classifier { classes: train.classes, rooted: false, rule: Rule::Som(LabelledSom::by_majority(som, train)) })
+    Ok(Classifier::of_som(LabelledSom::by_majority(som, train)))
 }
 
 /// Table 6.
@@ -64,7 +64,7 @@ pub fn keyframes(folder: &Path) -> Result<()> {
 fn microseconds(classifier: &Classifier, test: &Examples) -> Result<f64> {
     let pass = |_| {
         let start = Instant::now();
-        std::hint::black_box(classifier.probabilities(test.rows.view()));
+        std::hint::black_box(classifier.predict_proba(test.rows.view()));
         start.elapsed()
     };
     let fastest = rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| (0..30).map(pass).min());

@@ -152,7 +152,7 @@ impl Classifier {
     pub fn predict(&self, values: Vec<f32>) -> Result<JsValue> {
         let samples = rows(values, self.dims)?;
         self.distance.check(samples.view())?;
-        let shares = self.classifier.probabilities(samples.view());
+        let shares = self.classifier.predict_proba(samples.view());
         let best = math::rows(&shares).map(|row| (row, math::argmax(row)));
         let (labels, confidence): (Vec<u32>, Vec<f32>) =
             best.map(|(row, class)| (self.labels[class], row[class])).unzip();

@@ -1,10 +1,24 @@
 //! From scores to probabilities that mean what they say.
 
 use crate::math::{self, Matrix};
-use serde::{Deserialize, Serialize};
+
+/// The prior on a sigmoid: a slope that suits an SVM's margins, no offset, and how firmly each is held.
+const PRIOR_SLOPE: f32 = 3.0;
+const SLOPE_PRECISION: f32 = 0.01;
+const OFFSET_PRECISION: f32 = 0.2;
+/// A flatter or a falling sigmoid would undo the machine's decisions.
+const MIN_SLOPE: f32 = 0.1;
+/// Newton's method stops at a step this short, or after this many.
+const NEWTON_TOLERANCE: f32 = 1e-3;
+const NEWTON_STEPS: usize = 30;
+/// The same for the sweeps of pairwise coupling. The tolerance is divided among the classes.
+const COUPLING_TOLERANCE: f32 = 0.005;
+const COUPLING_SWEEPS: usize = 100;
+/// A sharpness is sought within this many octaves of one, and as many halvings fix it to under a percent.
+const OCTAVES: u8 = 12;
 
 /// Platt scaling (Turtinen 2007, Eq. 15).
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sigmoid {
     pub slope: f32,
     pub offset: f32,
@@ -19,36 +33,40 @@ impl Sigmoid {
         let mut slope = 1.0_f32;
         let mut offset = 0.0_f32;
         let mut odds = vec![0.0; scores.len()];
-        for _ in 0..30 {
+        for _ in 0..NEWTON_STEPS {
             odds.iter_mut().zip(scores).for_each(|(odds, score)| *odds = slope * score + offset);
             math::exp_scaled(&mut odds, -1.0);
-            let mut by_slope = 0.01 * (slope - 3.0);
-            let mut by_offset = 0.2 * offset;
-            let mut slope_slope = 0.01;
+            let mut by_slope = SLOPE_PRECISION * (slope - PRIOR_SLOPE);
+            let mut by_offset = OFFSET_PRECISION * offset;
+            let mut slope_slope = SLOPE_PRECISION;
             let mut slope_offset = 0.0;
-            let mut offset_offset = 0.2;
+            let mut offset_offset = OFFSET_PRECISION;
             for (score, sign, odds) in itertools::izip!(scores, signs, &odds) {
                 let p = 1.0 / (1.0 + odds);
                 let miss = p - if *sign > 0.0 { high } else { low };
                 let weight = p * (1.0 - p);
-                by_slope = by_slope + miss * score;
-                by_offset = by_offset + miss;
+                by_slope += miss * score;
+                by_offset += miss;
                 slope_slope += weight * score * score;
-                slope_offset = slope_offset + weight * score;
-                offset_offset = offset_offset + weight;
+                slope_offset += weight * score;
+                offset_offset += weight;
             }
             let determinant = slope_slope * offset_offset - slope_offset * slope_offset;
             let slope_step = (offset_offset * by_slope - slope_offset * by_offset) / determinant;
             let offset_step = (slope_slope * by_offset - slope_offset * by_slope) / determinant;
             // Newton's method, with steps kept short enough not to overshoot.
             let length = slope_step.abs().max(offset_step.abs());
-            slope = slope - slope_step / length.max(1.0);
-            offset = offset - offset_step / length.max(1.0);
-            if length < 1e-3 {
+            slope -= slope_step / length.max(1.0);
+            offset -= offset_step / length.max(1.0);
+            if length < NEWTON_TOLERANCE {
                 break;
             }
         }
-        if slope > 0.1 && offset.is_finite() { Self { slope, offset } } else { Self { slope: 0.1, offset: 0.0 } }
+        if slope > MIN_SLOPE && offset.is_finite() {
+            Self { slope, offset }
+        } else {
+            Self { slope: MIN_SLOPE, offset: 0.0 }
+        }
     }
 }
 
@@ -73,18 +91,18 @@ pub fn couple(wins: &[f32], out: &mut [f32]) {
     for (row, share) in quadratic.chunks_exact(classes).zip(&*out) {
         slopes.iter_mut().zip(row).for_each(|(slope, term)| *slope += share * term);
     }
-    for _ in 0..100 {
+    for _ in 0..COUPLING_SWEEPS {
         let level: f32 = out.iter().zip(&slopes).map(|(share, slope)| share * slope).sum();
-        if slopes.iter().all(|slope| (slope - level).abs() < 0.005 / classes as f32) {
+        if slopes.iter().all(|slope| (slope - level).abs() < COUPLING_TOLERANCE / classes as f32) {
             break;
         }
         let mut level = level;
         let mut total = 1.0;
         for (a, row) in quadratic.chunks_exact(classes).enumerate() {
             let step = (level / total - slopes[a]) / row[a];
-            out[a] = out[a] + step;
-            total = total + step;
-            level = level + step * (step * row[a] + 2.0 * slopes[a]);
+            out[a] += step;
+            total += step;
+            level += step * (step * row[a] + 2.0 * slopes[a]);
             slopes.iter_mut().zip(row).for_each(|(slope, term)| *slope += step * term);
         }
         out.iter_mut().chain(&mut slopes).for_each(|value| *value /= total);
@@ -94,7 +112,7 @@ pub fn couple(wins: &[f32], out: &mut [f32]) {
 /// The factor on held-out `scores` whose softmax best explains the `labels`.
 pub fn sharpness(scores: &Matrix, labels: &[u16]) -> f32 {
     // A little doubt in the targets keeps a set without one error from asking for infinite confidence.
-    let doubt = 1.0 / (labels.len() as f32 + 2.0);
+    let smoothing = 1.0 / (labels.len() as f32 + 2.0);
     let is_too_sharp = |factor: f32| {
         let mut shares = scores.clone();
         math::softmax(&mut shares, factor);
@@ -103,15 +121,19 @@ pub fn sharpness(scores: &Matrix, labels: &[u16]) -> f32 {
             let rival =
                 scores.iter().enumerate().filter(|(class, _)| *class != own).fold(f32::MIN, |top, (_, &s)| top.max(s));
             let expected: f32 = scores.iter().zip(shares).map(|(score, share)| (score - scores[own]) * share).sum();
-            expected - doubt * (rival - scores[own])
+            expected - smoothing * (rival - scores[own])
         };
         itertools::izip!(math::rows(scores), math::rows(&shares), labels).map(excess).sum::<f32>() > 0.0
     };
-    let mut low = -12.0_f32;
-    let mut high = 12.0_f32;
-    for _ in 0..12 {
+    let mut low = -f32::from(OCTAVES);
+    let mut high = f32::from(OCTAVES);
+    for _ in 0..OCTAVES {
         let middle = (low + high) / 2.0;
-        *(if is_too_sharp(middle.exp2()) { &mut high } else { &mut low }) = middle;
+        if is_too_sharp(middle.exp2()) {
+            high = middle;
+        } else {
+            low = middle;
+        }
     }
     ((low + high) / 2.0).exp2()
 }

@@ -1,14 +1,10 @@
 //! The conditional random field that adds context to patch probabilities (Turtinen 2007, 5.1).
-//!
-//! An edge's features are the similarities of Eq. 18, averaged over the texture bins and over the colour bins, and
-//! ranked into [`LEVELS`] steps. Edges of equal steps then share one table, whatever the size of the image.
 
 use super::belief::{Beliefs, Edges, Potentials};
+use super::edge_features::LEVELS;
 use crate::math::{self, Matrix};
 use crate::work;
-use serde::{Deserialize, Serialize};
 
-const LEVELS: usize = 6;
 /// A constant, and the two similarities.
 const FEATURES: usize = 3;
 const TABLES: usize = 2 * LEVELS * LEVELS;
@@ -16,64 +12,16 @@ const SWEEPS: usize = 3;
 /// How much each feature favours equal classes, whichever they are. Untrained, that smooths within like regions.
 const SHARED: [f32; FEATURES] = [0.5, 0.2, 0.2];
 /// A classifier's "never" is not trusted further than this.
-const LEAST_PROBABILITY: f32 = 1e-4;
-
-/// Measures how alike neighbouring patches are, in two views of their features.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Likeness {
-    /// For each view, one over the greatest value of each of its bins, and zero for the others.
-    gains: [Vec<f32>; 2],
-    steps: [[f32; LEVELS - 1]; 2],
-}
-
-impl Likeness {
-    /// `grids` are the features of some training images, each with its number of columns.
-    pub fn fit(grids: &[(&Matrix, usize)], views: &[Vec<usize>; 2]) -> Self {
-        let mut tops = vec![1e-6_f32; grids[0].0.ncols()];
-        for row in grids.iter().flat_map(|(rows, _)| math::rows(rows)) {
-            tops.iter_mut().zip(row).for_each(|(top, value)| *top = top.max(value.abs()));
-        }
-        let gains =
-            [0, 1].map(|view| (0..tops.len()).map(|bin| f32::from(views[view].contains(&bin)) / tops[bin]).collect());
-        let mut likeness = Self { gains, steps: Default::default() };
-        for view in 0..2 {
-            let gaps = |&(rows, cols): &(&Matrix, usize)| {
-                let edges = Edges::all(cols, rows.nrows()).step_by(1 + rows.nrows() / 500);
-                edges.map(|(a, b, _)| likeness.gap(view, rows, a, b)).collect::<Vec<_>>()
-            };
-            let gaps: Vec<f32> = grids.iter().flat_map(gaps).collect();
-            let step = |level| math::quantile(gaps.clone(), (level + 1) as f32 / LEVELS as f32).unwrap_or(0.0);
-            likeness.steps[view] = std::array::from_fn(step);
-        }
-        likeness
-    }
-
-    fn gap(&self, view: usize, rows: &Matrix, a: usize, b: usize) -> f32 {
-        let mut sums = [0.0; 8];
-        let [a, b, gains] = [math::row(rows, a), math::row(rows, b), &self.gains[view]].map(|row| row.as_chunks::<8>());
-        for (a, b, gains) in itertools::izip!(a.0, b.0, gains.0) {
-            (0..8).for_each(|lane| sums[lane] += (a[lane] - b[lane]).abs() * gains[lane]);
-        }
-        sums.iter().sum::<f32>()
-            + itertools::izip!(a.1, b.1, gains.1).map(|(a, b, gain)| (a - b).abs() * gain).sum::<f32>()
-    }
-
-    pub fn edges(&self, rows: &Matrix, cols: usize) -> Edges {
-        let mut tables = vec![[0; 2]; rows.nrows()];
-        for (a, b, direction) in Edges::all(cols, rows.nrows()) {
-            let [texture, colour] = [0, 1].map(|view| {
-                let gap = self.gap(view, rows, a, b);
-                self.steps[view].iter().filter(|&&step| gap > step).count()
-            });
-            tables[a][direction] = ((direction * LEVELS + texture) * LEVELS + colour) as u8;
-        }
-        Edges { cols, tables }
-    }
-
-    pub fn takes(&self, dims: usize) -> bool {
-        self.gains.iter().all(|gains| gains.len() == dims)
-    }
-}
+const MIN_PROBABILITY: f32 = 1e-4;
+/// Keeps the products of potentials within single precision.
+const MAX_LOG_POTENTIAL: f32 = 8.0;
+/// The strengths that the learned weights are tried at.
+const STRENGTHS: [f32; 4] = [0.0, 0.25, 0.5, 1.0];
+/// The shared weights rest on every edge, so their prior is weak.
+const SHARED_PRECISION: f32 = 2.0;
+/// One pair of classes may meet in a single image, whose patches are far from independent, so its prior is as strong
+/// as this many whole images.
+const PAIR_PRIOR_IMAGES: f32 = 10.0;
 
 /// One training image. Its probabilities must come from a classifier that was not trained on it.
 pub struct Field {
@@ -83,11 +31,11 @@ pub struct Field {
     pub labels: Vec<Option<u16>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Crf {
-    classes: usize,
+    pub classes: usize,
     /// Whether edges across and down have their own weights, and order matters: sky lies above grass, not below.
-    directed: bool,
+    pub directed: bool,
     /// [`SHARED`], then a weight for each direction, feature and pair of classes.
     pub weights: Vec<f32>,
 }
@@ -112,7 +60,7 @@ impl Crf {
         // The weights are scaled to whatever strength then predicts the fields best.
         let scaled =
             |strength: f32| Self { weights: weights.iter().map(|weight| strength * weight).collect(), ..*self };
-        let candidates = [0.0, 0.25, 0.5, 1.0].map(scaled);
+        let candidates = STRENGTHS.map(scaled);
         let scores = candidates.each_ref().map(|candidate| candidate.accuracy(fields));
 
         candidates[math::argmax(&scores)].clone()
@@ -149,7 +97,7 @@ impl Crf {
         let potential = |table, (a, b)| {
             let mut log = 0.0;
             self.terms(table, a, b, |index, factor| log += self.weights[index] * factor);
-            log.clamp(-8.0, 8.0).exp()
+            log.clamp(-MAX_LOG_POTENTIAL, MAX_LOG_POTENTIAL).exp()
         };
         (0..TABLES)
             .map(|table| Matrix::from_shape_fn((self.classes, self.classes), |pair| potential(table, pair)))
@@ -185,9 +133,9 @@ impl Crf {
         });
         let start = Self::untrained(self.classes, self.directed).weights;
         let count = fields.iter().flat_map(|field| field.labels.iter().flatten()).count().max(1) as f32;
-        // The shared weights rest on every edge. One pair of classes may meet in a single image, whose patches are far
-        // from independent, so its prior is as strong as ten whole images.
-        let precision = |index: usize| if index < SHARED.len() { 2.0 } else { 10.0 * count / fields.len() as f32 };
+        let precision = |index: usize| {
+            if index < SHARED.len() { SHARED_PRECISION } else { PAIR_PRIOR_IMAGES * count / fields.len() as f32 }
+        };
         let mut gradient: Vec<f32> =
             (0..start.len()).map(|index| precision(index) * (self.weights[index] - start[index])).collect();
         let mut loss =
@@ -214,5 +162,5 @@ impl Crf {
 
 /// The association potential of Eq. 14.
 fn unary(probabilities: &Matrix) -> Matrix {
-    probabilities.mapv(|probability| probability.max(LEAST_PROBABILITY))
+    probabilities.mapv(|probability| probability.max(MIN_PROBABILITY))
 }

@@ -3,12 +3,14 @@
 //! Each class gets the direction in an RBF kernel's space that separates its mean from the overall mean, after the
 //! variation within classes has been whitened away. One Cholesky factorisation finds them all.
 
-use super::{Examples, calibrate, examples};
+use super::learner::{
+    ExampleBudget, FitParams, Fitted, FittedClassifier, HeldOut, Learner, MethodInfo, Prediction, Thoroughness,
+};
+use super::{Examples, Method, Parameters, calibrate, examples};
 use crate::math::{self, Distance, Matrix, Random, References, View};
-use crate::work;
+use crate::{Result, work};
 use ndarray::Axis;
-use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The kernel is exp(-WIDTH * distance / mean distance).
 const WIDTH: f32 = 0.25;
@@ -16,8 +18,17 @@ const WIDTH: f32 = 0.25;
 const SHRINKAGE: f32 = 5e-4;
 /// The sharpness of probabilities when some class is too small to hold an example out.
 const UNCALIBRATED: f32 = 10.0;
+/// Bounds on a calibrated sharpness, which a few held-out examples could otherwise send anywhere.
+const MIN_SHARPNESS: f32 = 1.0;
+const MAX_SHARPNESS: f32 = 100.0;
+/// The folds that calibrate it. Each costs a factorisation, so beyond `MANY_EXAMPLES` there are fewer.
+const FOLDS: usize = 5;
+const FOLDS_OF_MANY: usize = 3;
+const MANY_EXAMPLES: usize = 1000;
+/// Added to each class's spacing, in units of the kernel's length, as copies of one image have none.
+const MIN_SPACING: f32 = 1e-4;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 struct Directions {
     /// A row for each example and a column for each class.
     weights: Matrix,
@@ -26,7 +37,7 @@ struct Directions {
     centres: Matrix,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Discriminant {
     support: Matrix,
     rate: f32,
@@ -34,12 +45,7 @@ pub struct Discriminant {
     sharpness: f32,
     /// For each class, how far its examples typically are from any example of another group.
     spacing: Vec<f32>,
-    /// The strangeness of each example while it was held out, or none if none could be.
-    #[serde(skip)]
-    pub held_out_novelty_score: Vec<f32>,
-    #[serde(skip)]
-    pub held_out_errors: usize,
-    #[serde(skip)]
+    held_out: HeldOut,
     references: OnceLock<References>,
 }
 
@@ -51,7 +57,9 @@ fn class_means(rows: View, labels: &[u16], classes: usize) -> Matrix {
 /// Takes from each row the mean row of its class.
 fn within_classes(mut rows: Matrix, labels: &[u16], classes: usize) -> Matrix {
     let means = class_means(rows.view(), labels, classes);
-    rows.rows_mut().into_iter().zip(labels).for_each(|(mut row, &label)| row -= &means.row(label.into()));
+    for (mut row, &label) in rows.rows_mut().into_iter().zip(labels) {
+        row -= &means.row(label.into());
+    }
     rows
 }
 
@@ -103,87 +111,141 @@ fn kernel(mut distances: Matrix, rate: f32) -> Matrix {
     distances - 1.0
 }
 
+/// For each class, the mean distance from its examples to the nearest example of another group.
+fn spacing(examples: &Examples, distances: &Matrix, rate: f32) -> Vec<f32> {
+    let nearest_of_other_group = |(row, own): (&[f32], &u32)| {
+        let others = row.iter().zip(&examples.groups).filter(|(_, group)| *group != own);
+        others.map(|(&distance, _)| distance).reduce(f32::min).unwrap_or(0.0)
+    };
+    let gaps = math::matrix(math::rows(distances).zip(&examples.groups).map(nearest_of_other_group).collect(), 1);
+    class_means(gaps.view(), &examples.labels, examples.classes).iter().map(|gap| gap + MIN_SPACING / rate).collect()
+}
+
+/// A fit without one fold, and what it makes of that fold.
+struct Run {
+    directions: Directions,
+    scores: Matrix,
+    novelty_scores: Vec<f32>,
+    truths: Vec<u16>,
+}
+
 impl Discriminant {
     /// The factorisation is cubic in the number of examples.
     pub const MAX_EXAMPLES: usize = 3000;
 
-    pub fn fit(examples: &Examples, calibrated: bool, random: &mut Random) -> Self {
+    fn fit(examples: &Examples, thoroughness: Thoroughness, random: &mut Random) -> Self {
         let examples = examples.capped(Self::MAX_EXAMPLES, random);
-        let labels = &examples.labels;
-        let classes = examples.classes;
         let distances = References::all_pairs(Distance::Euclidean, examples.rows.view());
         let rate = WIDTH / math::mean(distances.view()).mean().unwrap_or(1.0).max(1e-12);
-        let nearest_stranger = |(row, own): (&[f32], &u32)| {
-            let others = row.iter().zip(&examples.groups).filter(|(_, group)| *group != own);
-            others.map(|(&distance, _)| distance).reduce(f32::min).unwrap_or(0.0)
+        let spacing = spacing(&examples, &distances, rate);
+        let fold_count = match thoroughness {
+            Thoroughness::Preview | Thoroughness::Trial => 0,
+            Thoroughness::Full if examples.len() > MANY_EXAMPLES => FOLDS_OF_MANY,
+            Thoroughness::Full => FOLDS,
         };
-        let gaps = math::matrix(math::rows(&distances).zip(&examples.groups).map(nearest_stranger).collect(), 1);
-        let spacing: Vec<f32> = class_means(gaps.view(), labels, classes).iter().map(|gap| gap + 1e-4 / rate).collect();
-        let count = if !calibrated {
-            0
-        } else if examples.len() > 1000 {
-            3
-        } else {
-            5
-        };
-        let folds = examples.folds(count.max(1), random);
+        let folds = examples.folds(fold_count.max(1), random);
+        let labels_of = |indices: &[usize]| indices.iter().map(|&index| examples.labels[index]).collect::<Vec<u16>>();
+
         // The last run holds nothing out, and is the one that is kept.
-        let mut runs = work::map(count + 1, |fold| {
-            work::report("Training", fold, count + 1);
-            let (kept, held) = examples::split(&folds, if fold < count { fold } else { usize::MAX });
-            let own_labels: Vec<u16> = kept.iter().map(|&index| labels[index]).collect();
-            let among = |rows: &[usize]| math::select_columns(&math::select(distances.view(), rows), &kept);
+        let mut runs = work::map(fold_count + 1, |fold| {
+            work::report("Training", fold, fold_count + 1);
+            let is_last = fold == fold_count;
+            let (kept, held) = examples::split(&folds, if is_last { usize::MAX } else { fold });
+            let labels = labels_of(&kept);
+            let truths = labels_of(&held);
             // A run that lacks a class has scores on another scale, which say nothing about those of the last run.
-            let is_needed =
-                fold == count || !held.is_empty() && held.iter().all(|&index| own_labels.contains(&labels[index]));
-            let directions = is_needed.then(|| Directions::fit(kernel(among(&kept), rate), &own_labels, classes))?;
-            let distances = among(&held);
-            let scores = directions.scores(&distances, rate);
-            Some((directions.novelty_score(&scores, &distances, &spacing), scores, held, directions))
+            let can_judge = !truths.is_empty() && truths.iter().all(|truth| labels.contains(truth));
+            if !is_last && !can_judge {
+                return None;
+            }
+            let to_kept = |rows: &[usize]| math::select_columns(&math::select(distances.view(), rows), &kept);
+            let directions = Directions::fit(kernel(to_kept(&kept), rate), &labels, examples.classes);
+            let held_distances = to_kept(&held);
+            let scores = directions.scores(&held_distances, rate);
+            let novelty_scores = directions.novelty_score(&scores, &held_distances, &spacing);
+            Some(Run { directions, scores, novelty_scores, truths })
         });
-        let (.., directions) = runs.pop().flatten().expect("the last run is always made");
-        let mut held_out_novelty_score = Vec::new();
-        let mut scores = Vec::new();
-        let mut truths = Vec::new();
-        for (novelty_score, own_scores, held, _) in runs.into_iter().flatten() {
-            held_out_novelty_score.extend(novelty_score);
-            scores.push(own_scores);
-            truths.extend(held.iter().map(|&index| labels[index]));
-        }
-        let scores = math::stack(&scores, classes);
-        Self {
-            sharpness: if truths.is_empty() {
-                UNCALIBRATED
-            } else {
-                calibrate::sharpness(&scores, &truths).clamp(1.0, 100.0)
-            },
-            held_out_errors: truths.len() - super::count_right(&scores, &truths),
-            held_out_novelty_score,
-            support: examples.rows,
-            rate,
+        let directions = runs.pop().flatten().expect("the last run is always made").directions;
+
+        let runs: Vec<Run> = runs.into_iter().flatten().collect();
+        let scores = math::stack(&runs.iter().map(|run| &run.scores).collect::<Vec<_>>(), examples.classes);
+        let truths: Vec<u16> = runs.iter().flat_map(|run| &run.truths).copied().collect();
+        let sharpness = if truths.is_empty() {
+            UNCALIBRATED
+        } else {
+            calibrate::sharpness(&scores, &truths).clamp(MIN_SHARPNESS, MAX_SHARPNESS)
+        };
+        let held_out = HeldOut {
+            errors: truths.len() - super::count_right(&scores, &truths),
+            novelty_scores: runs.into_iter().flat_map(|run| run.novelty_scores).collect(),
+        };
+        Self { support: examples.rows, rate, directions, sharpness, spacing, held_out, references: OnceLock::new() }
+    }
+}
+
+impl Learner for Discriminant {
+    const INFO: MethodInfo =
+        MethodInfo { budget: ExampleBudget::at_most(Self::MAX_EXAMPLES), ..MethodInfo::titled("Kernel discriminant") };
+
+    fn learn(examples: &Examples, params: &FitParams) -> Result<Fitted> {
+        Ok(Arc::new(Self::fit(examples, params.thoroughness, &mut Random::new(params.options.seed))))
+    }
+
+    fn load(Parameters { mut tensors, .. }: Parameters) -> Result<Fitted> {
+        let directions = Directions {
+            weights: tensors.matrix("weights")?,
+            bias: tensors.vector("bias")?,
+            centres: tensors.matrix("centres")?,
+        };
+        Ok(Arc::new(Self {
+            support: tensors.matrix("support")?,
+            rate: tensors.scalar("rate")?,
             directions,
-            spacing,
+            sharpness: tensors.scalar("sharpness")?,
+            spacing: tensors.vector("spacing")?,
+            held_out: HeldOut::default(),
             references: OnceLock::new(),
-        }
+        }))
+    }
+}
+
+impl FittedClassifier for Discriminant {
+    fn method(&self) -> Method {
+        Method::Discriminant
     }
 
-    /// Probabilities, and how strange each sample is: compare it with [`Self::held_out_novelty_score`].
-    pub fn predict_with_novelty(&self, samples: View) -> (Matrix, Vec<f32>) {
-        let distances = self
-            .references
-            .get_or_init(|| References::new(Distance::Euclidean, self.support.view()))
-            .distances(samples);
+    fn predict(&self, samples: View, _: usize) -> Prediction {
+        let references = self.references.get_or_init(|| References::new(Distance::Euclidean, self.support.view()));
+        let distances = references.distances(samples);
         let mut scores = self.directions.scores(&distances, self.rate);
-        let novelty_score = self.directions.novelty_score(&scores, &distances, &self.spacing);
+        let novelty_scores = self.directions.novelty_score(&scores, &distances, &self.spacing);
         math::softmax(&mut scores, self.sharpness);
-        (scores, novelty_score)
+        Prediction { probabilities: scores, novelty_scores: Some(novelty_scores) }
     }
 
-    pub fn takes(&self, dims: usize, classes: usize) -> bool {
+    fn takes(&self, dims: usize, classes: usize) -> bool {
         let Directions { weights, bias, centres } = &self.directions;
-        (self.support.ncols(), weights.dim(), centres.dim())
-            == (dims, (self.support.nrows(), classes), (classes, classes))
-            && (bias.len(), self.spacing.len()) == (classes, classes)
-            && !self.support.is_empty()
+        !self.support.is_empty()
+            && self.support.ncols() == dims
+            && weights.dim() == (self.support.nrows(), classes)
+            && centres.dim() == (classes, classes)
+            && bias.len() == classes
+            && self.spacing.len() == classes
+    }
+
+    fn save(&self) -> Parameters {
+        let mut saved = Parameters::default();
+        saved.tensors.put_matrix("support", &self.support);
+        saved.tensors.put_scalar("rate", self.rate);
+        saved.tensors.put_matrix("weights", &self.directions.weights);
+        saved.tensors.put_vector("bias", &self.directions.bias);
+        saved.tensors.put_matrix("centres", &self.directions.centres);
+        saved.tensors.put_scalar("sharpness", self.sharpness);
+        saved.tensors.put_vector("spacing", &self.spacing);
+        saved
+    }
+
+    fn held_out(&self) -> Option<&HeldOut> {
+        Some(&self.held_out)
     }
 }

@@ -1,7 +1,10 @@
 //! Labelled samples, and how they are split so that no group is on both sides.
 
 use crate::math::{self, Matrix, Random};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+
+/// When examples are thinned, a class keeps at least this fraction of an even share.
+const RAREST_SHARE: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Examples {
@@ -54,9 +57,9 @@ impl Examples {
         by_class(&self.labels, self.classes)
     }
 
-    /// About `most` of the examples, in order of class.
-    pub fn capped(&self, most: usize, random: &mut Random) -> Self {
-        self.select(&stratified(&self.by_class(), most, random))
+    /// About `limit` of the examples, in order of class.
+    pub fn capped(&self, limit: usize, random: &mut Random) -> Self {
+        self.select(&stratified(&self.by_class(), limit, random))
     }
 
     pub fn folds(&self, count: usize, random: &mut Random) -> Vec<usize> {
@@ -66,29 +69,32 @@ impl Examples {
 
 pub fn by_class(labels: &[u16], classes: usize) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); classes];
-    labels.iter().enumerate().for_each(|(index, &label)| members[usize::from(label)].push(index));
+    for (index, &label) in labels.iter().enumerate() {
+        members[usize::from(label)].push(index);
+    }
     members
 }
 
-/// About `most` of the members. Classes keep their proportions, except that a rare one is not thinned out.
-pub fn stratified(classes: &[Vec<usize>], most: usize, random: &mut Random) -> Vec<usize> {
+/// About `limit` of the members. Classes keep their proportions, except that a rare one is not thinned out.
+pub fn stratified<T: Clone>(classes: &[Vec<T>], limit: usize, random: &mut Random) -> Vec<T> {
     let total = classes.iter().map(Vec::len).sum::<usize>().max(1) as f64;
-    let quota = |members: &[usize]| {
-        ((members.len() as f64 * most as f64 / total).ceil() as usize).max(most / (8 * classes.len()))
+    let quota = |members: &[T]| {
+        ((members.len() as f64 * limit as f64 / total).ceil() as usize).max(limit / (RAREST_SHARE * classes.len()))
     };
     classes.iter().flat_map(|members| random.choose(members, quota(members))).collect()
 }
 
 /// A fold for each sample. Groups stay whole, and those of one class are dealt round the folds.
 pub fn folds(labels: &[u16], groups: &[u32], count: usize, random: &mut Random) -> Vec<usize> {
-    let mut members: HashMap<u32, Vec<u16>> = HashMap::new();
-    groups.iter().zip(labels).for_each(|(&group, &label)| members.entry(group).or_default().push(label));
-    let mut order: Vec<_> = members.into_iter().map(|(group, labels)| (math::majority(labels), group)).collect();
-    order.sort_by_cached_key(|&(_, group)| u64::from(group));
+    let mut labels_of_groups: BTreeMap<u32, Vec<u16>> = BTreeMap::new();
+    for (&group, &label) in groups.iter().zip(labels) {
+        labels_of_groups.entry(group).or_default().push(label);
+    }
+    let mut order: Vec<_> =
+        labels_of_groups.into_iter().map(|(group, labels)| (math::majority(labels), group)).collect();
     random.shuffle(&mut order);
-    order.sort_by_cached_key(|&(label, _)| label.map_or(0, u64::from));
-    let fold: HashMap<u32, usize> =
-        order.iter().enumerate().map(|(place, &(_, group))| (group, place % count)).collect();
+    order.sort_by_key(|&(main_label, _)| main_label);
+    let fold: HashMap<u32, usize> = order.iter().enumerate().map(|(rank, &(_, group))| (group, rank % count)).collect();
     groups.iter().map(|group| fold[group]).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use clap::{Args, Parser};
 use std::path::PathBuf;
+use strum::VariantArray;
 use textonic::classify::{Coding, Decoding, Method};
 use textonic::features::FeatureSpec;
 use textonic::features::{Crop, Scale};
@@ -29,8 +30,7 @@ pub struct FeaturesArgs {
     /// Images, folders, or - for a list of paths on standard input
     #[arg(required = true)]
     pub inputs: Vec<PathBuf>,
-    /// A feature spec, such as riu2:8,1+16,2+24,3
-    #[arg(long, value_name = "SPEC", default_value = "auto")]
+    #[arg(long, value_name = "SPEC", default_value = "auto", help = features_help())]
     pub features: FeatureSpec,
     /// The side of a patch in pixels [default: whole images]
     #[arg(long, value_name = "N")]
@@ -85,6 +85,13 @@ fn unlabelled(text: &str) -> Result<Unlabelled, String> {
     }
 }
 
+fn features_help() -> String {
+    format!(
+        "A feature spec, such as riu2:8,1+16,2+24,3. Its families: {}",
+        textonic::features::family_names().join(" ")
+    )
+}
+
 fn map_size(text: &str) -> Result<(usize, usize), &'static str> {
     let sides = text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
     sides.ok_or("give a width and a height, such as 10x8")
@@ -94,8 +101,7 @@ fn map_size(text: &str) -> Result<(usize, usize), &'static str> {
 pub struct TrainingArgs {
     /// A folder with a subfolder for each class, a folder with images/ and masks/, a CSV, or a project file
     pub data: PathBuf,
-    /// A feature spec, such as riu2:8,1+16,2+24,3 [default: auto]
-    #[arg(long, value_name = "SPEC")]
+    #[arg(long, value_name = "SPEC", help = features_help() + " [default: auto]")]
     pub features: Option<FeatureSpec>,
     /// The side of a patch in pixels, after scaling [default: proposed for masks, whole images for labels]
     #[arg(long, value_name = "N")]
@@ -109,8 +115,7 @@ pub struct TrainingArgs {
     /// The mask value that is no class [default: 255]
     #[arg(long, value_name = "N|none", value_parser = unlabelled)]
     pub unlabelled: Option<Unlabelled>,
-    /// auto, knn, som, svm, logistic, lda or network
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = itertools::join(Method::VARIANTS, ", "))]
     pub classifier: Option<Method>,
     /// For knn, som and svm: loglik, chi2, euclidean (the RBF kernel) or hellinger
     #[arg(long, value_name = "NAME")]

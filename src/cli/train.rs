@@ -69,7 +69,7 @@ impl Prepared {
 pub fn run(args: &TrainArgs) -> Result<()> {
     let prepared = Prepared::from_args(&args.training_spec, Purpose::Training)?;
     let trained = prepared.training_spec().train(&prepared.all_features, Effort::Full)?;
-    trained.notes.iter().for_each(say);
+    trained.decisions.iter().for_each(say);
     write_file(&args.output, &trained.model.to_bytes())?;
     let classes = &trained.model.classes;
     let names = classes.iter().map(|class| class.name.as_str()).take(10).chain((classes.len() > 10).then_some("…"));

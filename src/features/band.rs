@@ -38,7 +38,8 @@ impl Band {
     }
 
     pub fn load(&mut self, levels: &Levels, top: usize) {
-        (self.top, self.rows) = (top, Self::ROWS.min(levels.height - top));
+        self.top = top;
+        self.rows = Self::ROWS.min(levels.height - top);
         dispatch!(Level::new(), simd => fill(simd, self, levels));
     }
 }

@@ -110,14 +110,14 @@ fn means(levels: &Levels, taps: &[Tap], band: &mut Band) -> (f32, f32) {
                 for (&size, &centre, _) in
                     itertools::izip!(&row_sizes, centres, holes.row(top + y)).filter(|(.., hole)| !**hole)
                 {
-                    sizes = sizes + u64::from(size);
-                    total = total + centre as u64;
-                    count = count + 1;
+                    sizes += u64::from(size);
+                    total += centre as u64;
+                    count += 1;
                 }
             } else {
                 sizes += row_sizes[..levels.width].iter().map(|&size| u64::from(size)).sum::<u64>();
-                total = total + centres.iter().map(|&centre| centre as u64).sum::<u64>();
-                count = count + levels.width as u64;
+                total += centres.iter().map(|&centre| centre as u64).sum::<u64>();
+                count += levels.width as u64;
             }
         }
     }
@@ -172,8 +172,8 @@ fn sum_sizes<S: Simd>(simd: S, taps: &[Tap], band: &Band, start: usize, out: &mu
         let mut high = S::u32s::splat(simd, 0);
         for neighbour in &neighbours {
             let sizes = (neighbour.levels(simd, at) - centre).abs().cast_unsigned().widen();
-            low = low + sizes.0;
-            high = high + sizes.1;
+            low += sizes.0;
+            high += sizes.1;
         }
         low.store_slice(&mut out[..lanes / 2]);
         high.store_slice(&mut out[lanes / 2..]);

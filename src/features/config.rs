@@ -1,26 +1,33 @@
 //! From a picture to its rows of features: crop, scale, patches and the feature spec.
 
-use crate::features::lab::{Guide, Lab};
-use crate::features::{FeatureSpec, material, pooling};
+use super::lab::Guide;
+use super::{Block, FeatureSpec, FeatureTransform, Input};
 use crate::imaging::{IntensityRange, Picture, Rect};
-use crate::labels::Grid;
-use crate::labels::{Layout, Unit};
-use crate::math::{self, Distance, Matrix};
+use crate::labels::{Grid, Layout, Unit};
+use crate::math::{Distance, Matrix};
 use crate::{Error, Result, ensure, error};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 /// The most feature values that one image may give: 800 MB.
 const MAX_VALUES: u64 = 200_000_000;
+const PATCH_SIDES: RangeInclusive<usize> = 2..=65_536;
+/// How many patches wide the surroundings are that pooled features mostly describe.
+const POOLED_REACH: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
 pub enum Scale {
     /// The image's own pixels: for micrographs and material samples.
     #[default]
     Native,
     /// The long side is brought to this many pixels: for photographs from any camera.
     Fit(usize),
+}
+
+impl Scale {
+    /// The long sides that an image can be fitted to.
+    pub const SIDES: RangeInclusive<usize> = 16..=8192;
 }
 
 impl std::str::FromStr for Scale {
@@ -48,8 +55,8 @@ impl std::str::FromStr for Crop {
     }
 }
 
+/// All that decides which rows a picture gives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct FeatureConfig {
     pub features: FeatureSpec,
     pub unit: Unit,
@@ -58,7 +65,7 @@ pub struct FeatureConfig {
     pub range: Option<IntensityRange>,
 }
 
-/// Which optional parts a description needs.
+/// Which optional parts of [`ImageFeatures`] are needed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Training,
@@ -70,15 +77,18 @@ pub enum Purpose {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImageFeatures {
     pub layout: Layout,
+    /// A stored row for each patch. [`FeatureConfig::expand`] makes the full rows of them.
     pub rows: Matrix,
-    /// The same rows with the rings turned by half a step, as further examples.
-    pub turned: Option<Matrix>,
+    /// A second example of a whole image, for training, if any family has an augmentation.
+    pub augmented: Option<Matrix>,
+    /// The colours whose edges a mask follows.
     pub guide: Option<Guide>,
 }
 
 impl FeatureConfig {
+    /// The families, with `auto` resolved.
     pub fn spec(&self) -> FeatureSpec {
-        self.features.resolved(self.unit.is_patch())
+        self.features.resolved(self.unit)
     }
 
     /// The same, with `auto` replaced by what it stands for today.
@@ -93,11 +103,11 @@ impl FeatureConfig {
 
     pub fn check(&self) -> Result<()> {
         ensure!(
-            self.unit.patch_side().is_none_or(|side| (2..=65_536).contains(&side)),
+            self.unit.patch_side().is_none_or(|side| PATCH_SIDES.contains(&side)),
             "a patch must be from 2 to 65536 pixels on a side"
         );
         ensure!(
-            !matches!(self.scale, Scale::Fit(side) if !(16..=8192).contains(&side)),
+            !matches!(self.scale, Scale::Fit(side) if !Scale::SIDES.contains(&side)),
             "the scale must be native, or from 16 to 8192 pixels"
         );
         let is_range = |range: IntensityRange| (range.white - range.black).is_normal() && range.white > range.black;
@@ -151,19 +161,20 @@ impl FeatureConfig {
 
     pub fn extract(&self, picture: &Picture, purpose: Purpose) -> Result<ImageFeatures> {
         let layout = self.layout(picture.width, picture.height);
-        let spec = self.spec();
         self.check_size(layout.grid)?;
+        let spec = self.spec();
         let working = self.working(picture);
-        let cells = layout.grid.cells();
-        let is_guided = purpose != Purpose::Training && !layout.whole;
-        let lab = (is_guided || spec.is_scene()).then(|| Lab::of(&working, self.range, layout.grid.patch));
-        let (rows, turned) = if spec.is_material() && layout.whole && purpose != Purpose::Answering {
-            let mut both = material::describe(&working, self.range, &cells, &[0.0, 0.5]);
-            (both.remove(0), both.pop())
+        let input = Input::new(&working, self.range, layout.grid);
+        let is_augmented = self.unit.is_image() && purpose != Purpose::Answering && spec.has_augmentation();
+        let (rows, augmented) = if is_augmented {
+            let [rows, augmented] = spec.extract_augmented(&input)?;
+            (rows, Some(augmented))
         } else {
-            (spec.extract(&working, self.range, &cells, lab.as_ref())?, None)
+            (spec.extract(&input)?, None)
         };
-        Ok(ImageFeatures { layout, rows, turned, guide: lab.filter(|_| is_guided).map(|lab| lab.to_guide()) })
+        let is_guided = self.unit.is_patch() && purpose != Purpose::Training;
+        let guide = is_guided.then(|| input.lab().to_guide());
+        Ok(ImageFeatures { layout, rows, augmented, guide })
     }
 
     pub fn check_size(&self, grid: Grid) -> Result<()> {
@@ -178,44 +189,44 @@ impl FeatureConfig {
 
     /// The features that the command and the module hand out: a row for each patch, free of its position.
     pub fn features_of(&self, picture: &Picture) -> Result<Matrix> {
-        let layout = self.layout(picture.width, picture.height);
+        let grid = self.layout(picture.width, picture.height).grid;
+        self.check_size(grid)?;
         let spec = self.spec();
-        if !spec.is_scene() {
-            self.check_size(layout.grid)?;
-            return spec.extract(&self.working(picture), self.range, &layout.grid.cells(), None);
+        let rows = spec.extract(&Input::new(&self.working(picture), self.range, grid))?;
+        if !spec.is_pooled() {
+            return Ok(rows);
         }
-        Ok(self.public_columns(&self.expand(&self.extract(picture, Purpose::Training)?, None)))
+        Ok(self.local_columns().apply(&spec.expand(&rows, grid.cols(), None)).into_owned())
     }
 
-    pub fn public_columns(&self, expanded: &Matrix) -> Matrix {
-        math::owned(expanded.slice(ndarray::s![.., ..self.spec().dims()]))
+    /// From full rows to those that are handed out.
+    pub fn local_columns(&self) -> FeatureTransform {
+        FeatureTransform::of_blocks(self.spec().blocks(), Block::is_local)
     }
 
-    /// Everything that a classifier or a map may look at, for some patches or for all.
-    pub fn expand<'a>(&self, image_features: &'a ImageFeatures, picks: Option<&[usize]>) -> Cow<'a, Matrix> {
-        let ImageFeatures { rows, layout, .. } = image_features;
-        match picks {
-            _ if self.spec().is_scene() => Cow::Owned(pooling::features(rows, layout.grid.cols(), picks)),
-            Some(picks) => Cow::Owned(math::select(rows.view(), picks)),
-            None => Cow::Borrowed(rows),
-        }
+    /// The full rows of some patches or of all: everything that a classifier or a map may look at.
+    pub fn expand<'a>(&self, features: &'a ImageFeatures, picks: Option<&[usize]>) -> Cow<'a, Matrix> {
+        self.spec().expand(&features.rows, features.layout.grid.cols(), picks)
     }
 
     pub fn expanded_dims(&self) -> usize {
-        if self.spec().is_scene() { pooling::PLACED_DIMS } else { self.spec().dims() }
+        self.spec().blocks().dims()
     }
 
     /// The distance asked for if it applies to these features, or else their usual one.
     pub fn distance(&self, asked: Option<Distance>) -> Distance {
-        match self.spec() {
-            spec if !spec.is_positive() => Distance::Euclidean,
-            spec if spec.is_histograms() => asked.unwrap_or(Distance::LogLikelihood),
-            _ => asked.filter(|&distance| distance != Distance::LogLikelihood).unwrap_or(Distance::Hellinger),
+        let spec = self.spec();
+        if spec.blocks().are_histograms() {
+            asked.unwrap_or(Distance::LogLikelihood)
+        } else if spec.blocks().are_non_negative() {
+            asked.filter(|&distance| distance != Distance::LogLikelihood).unwrap_or(Distance::Hellinger)
+        } else {
+            Distance::Euclidean
         }
     }
 
     /// How many patches wide the surroundings are that a patch's features mostly describe.
     pub fn reach(&self) -> f32 {
-        if self.spec().is_scene() { 4.0 } else { 1.0 }
+        if self.spec().is_pooled() { POOLED_REACH } else { 1.0 }
     }
 }

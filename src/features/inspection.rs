@@ -1,6 +1,6 @@
 //! How one LBP ring sees one patch, pixel by pixel, for a person who wants to understand the features.
 
-use super::{Family, FeatureConfig, Mapper, Operator, prepared};
+use super::{FeatureConfig, Mapper, Operator, prepared};
 use crate::imaging::{Levels, Picture, Plane, mirror};
 use serde::{Deserialize, Serialize};
 
@@ -76,9 +76,5 @@ impl Inspection {
 }
 
 fn first_operator(config: &FeatureConfig) -> Operator {
-    let as_operator = |family: &Family| match family {
-        Family::Lbp(operator) => Some(*operator),
-        _ => None,
-    };
-    config.spec().families().iter().find_map(as_operator).unwrap_or(Operator::riu2(8, 1.0))
+    config.spec().operator().unwrap_or(Operator::riu2(8, 1.0))
 }

@@ -34,7 +34,7 @@ fn least_rotation(code: u32, points: usize) -> u32 {
 
 impl Mapping {
     /// Beyond this, the histogram would have more bins than any patch has pixels.
-    pub fn most_points(self) -> usize {
+    pub fn max_points(self) -> usize {
         match self {
             Self::Raw => 8,
             Self::RotationInvariant => 16,

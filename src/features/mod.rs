@@ -1,30 +1,38 @@
-//! The LBP family and colour, gathered over patches.
+//! From pixels to rows of features, in named blocks of columns.
+//!
+//! A [`FeatureConfig`] crops and scales a picture and cuts it into patches. Its [`FeatureSpec`] lists the families to
+//! compute, each of which declares its [`Block`]s. Training, maps and co-training choose among the blocks by what they
+//! declare, and never ask which family they came from.
 
 mod band;
-mod centiles;
+mod block;
 mod completed;
 mod config;
+mod families;
+mod family;
 pub mod inspection;
 pub mod lab;
-mod lbp;
+mod map_transform;
 mod mapping;
-pub mod material;
-pub mod pooling;
+mod operator;
 mod proposal;
 mod reader;
 mod ring;
-mod scene;
 mod smooth;
 mod spec;
 mod syntax;
 mod tally;
 mod transform;
-mod variants;
+mod views;
 
+pub use block::{Block, Blocks, Kind, Resolution, Role};
 pub use config::{Crop, FeatureConfig, ImageFeatures, Purpose, Scale};
-pub use lbp::{Operator, prepared};
+pub use families::{PRESETS, family_names};
+pub use family::{Input, Preset};
+pub use map_transform::{MIN_IMAGES_FOR_POSITION, is_upright};
 pub use mapping::{Mapper, Mapping};
+pub use operator::{Operator, prepared};
 pub use reader::{FeatureReader, FeatureSource};
 pub use ring::Ring;
-pub use spec::{Family, FeatureSpec, PRESETS, Preset};
-pub use transform::{FeatureTransform, IMAGES_FOR_POSITION};
+pub use spec::FeatureSpec;
+pub use transform::FeatureTransform;

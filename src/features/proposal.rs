@@ -1,25 +1,50 @@
 //! The unit, scale and patch size that suit a set of images, judged from their headers.
 
-use crate::features::{FeatureConfig, Scale};
+use super::{FeatureConfig, Scale};
 use crate::imaging::Header;
 use crate::labels::Unit;
+use std::ops::RangeInclusive;
 
+/// Along the long side: fine enough for outlines, and few enough patches for a quick map.
 const PATCHES_ACROSS: usize = 64;
+/// Pooled features borrow from their surroundings, so their patches can be tiny.
+const POOLED_PATCH_SIDES: RangeInclusive<usize> = 3..=64;
+/// Plain histograms need enough pixels to fill their bins.
+const HISTOGRAM_PATCH_SIDES: RangeInclusive<usize> = 12..=64;
 
+/// Fewer images than this are too few to learn from as one sample each.
+const MIN_WHOLE_IMAGES: usize = 12;
+/// A longer image than this seldom shows just one texture.
+const MAX_WHOLE_SIDE: usize = 300;
+
+/// The long side that photographs are brought down to, which bounds the work whatever the camera.
+const FITTED_SIDE: usize = 512;
+/// A photograph that is one sample is left as it is up to this side, where shrinking would save little.
+const MAX_NATIVE_SAMPLE_SIDE: usize = 640;
+/// Small photographs are enlarged towards this side, so that their patches are fine enough for outlines.
+const ENLARGED_SIDE: usize = 256;
+/// Enlarged further, the smallest patch would cover less than one of the image's own pixels.
+const MAX_ENLARGEMENT: usize = *POOLED_PATCH_SIDES.start();
+
+/// The median long side.
 fn long_side(headers: &[&Header]) -> usize {
     let sides = headers.iter().map(|header| header.width.max(header.height) as f32).collect();
-    crate::math::quantile(sides, 0.5).unwrap_or(512.0) as usize
+    crate::math::quantile(sides, 0.5).map_or(FITTED_SIDE, |side| side as usize)
 }
 
 fn mostly(headers: &[&Header], holds: impl Fn(&Header) -> bool) -> bool {
     2 * headers.iter().filter(|header| holds(header)).count() > headers.len()
 }
 
+fn clamp(value: usize, range: RangeInclusive<usize>) -> usize {
+    value.clamp(*range.start(), *range.end())
+}
+
 impl FeatureConfig {
     /// Many small grey or square images are samples of one texture each, and anything else is a scene.
     pub fn suits_whole_images(headers: &[&Header]) -> bool {
-        headers.len() >= 12
-            && long_side(headers) <= 300
+        headers.len() >= MIN_WHOLE_IMAGES
+            && long_side(headers) <= MAX_WHOLE_SIDE
             && mostly(headers, |header| !header.colour || header.width == header.height)
     }
 
@@ -27,25 +52,32 @@ impl FeatureConfig {
     pub fn propose(headers: &[&Header], whole: bool) -> Self {
         let side = long_side(headers);
         let are_photographs = mostly(headers, |header| header.colour && !header.deep);
-        let scale = match whole {
-            true if are_photographs && side > 640 => Scale::Fit(512),
-            // Enlarged further, a patch would cover less than one of the image's own pixels.
-            false if are_photographs => Scale::Fit(side.clamp((3 * side).clamp(16, 256), 512)),
-            _ => Scale::Native,
-        };
-        let unit = if whole { Unit::Image } else { Unit::Patch(Self::propose_patch(headers, scale)) };
-        Self { scale, unit, ..Self::default() }
+        if whole {
+            let is_shrunk = are_photographs && side > MAX_NATIVE_SAMPLE_SIDE;
+            let scale = if is_shrunk { Scale::Fit(FITTED_SIDE) } else { Scale::Native };
+            return Self { scale, unit: Unit::Image, ..Self::default() };
+        }
+        let enlarged = (MAX_ENLARGEMENT * side).clamp(*Scale::SIDES.start(), ENLARGED_SIDE);
+        let scale = if are_photographs { Scale::Fit(side.clamp(enlarged, FITTED_SIDE)) } else { Scale::Native };
+        Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..Self::default() }
     }
 
+    /// The patch size for the default features.
     pub fn propose_patch(headers: &[&Header], scale: Scale) -> usize {
-        let side = if let Scale::Fit(side) = scale { side } else { long_side(headers) };
-        ((side + PATCHES_ACROSS / 2) / PATCHES_ACROSS).clamp(3, 64)
+        let side = match scale {
+            Scale::Fit(side) => side,
+            Scale::Native => long_side(headers),
+        };
+        clamp((side + PATCHES_ACROSS / 2) / PATCHES_ACROSS, POOLED_PATCH_SIDES)
     }
 
-    /// A patch size for these features: plain histograms need enough pixels to fill their bins.
+    /// With a patch size that suits these features. Whole images stay whole.
     pub fn with_fitting_patch(self, headers: &[&Header]) -> Self {
+        if self.unit.is_image() {
+            return self;
+        }
         let fine = Self::propose_patch(headers, self.scale);
-        let side = if self.features.resolved(true).is_scene() { fine } else { (2 * fine).clamp(12, 64) };
-        if self.unit.is_patch() { Self { unit: Unit::Patch(side), ..self } } else { self }
+        let side = if self.spec().is_pooled() { fine } else { clamp(2 * fine, HISTOGRAM_PATCH_SIDES) };
+        Self { unit: Unit::Patch(side), ..self }
     }
 }

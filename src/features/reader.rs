@@ -1,12 +1,17 @@
-//! The samples of many images under one numbering, read a few images at a time.
+//! The rows of many images, read a few images at a time so that memory stays bounded.
 
-use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures};
+use super::{FeatureConfig, FeatureTransform, ImageFeatures};
 use crate::labels::PatchRef;
-use crate::math::{self, Matrix};
+use crate::math::{self, Matrix, Random};
 use crate::{Result, work};
 use std::sync::Arc;
 
-/// Where descriptions are kept: in memory for the command, in storage for the page.
+/// A batch with this many rows is long enough for matrix products to run at full speed.
+const BATCH_ROWS: usize = 256;
+/// Pooling costs much the same for one patch of an image as for all, so few images are a batch's worth of work.
+const BATCH_IMAGES_OF_PATCHES: usize = 4;
+
+/// Where the features of images are kept: in memory for the command, in storage for the page.
 pub trait FeatureSource: Sync {
     fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>>;
 }
@@ -17,44 +22,32 @@ impl FeatureSource for Vec<Arc<ImageFeatures>> {
     }
 }
 
+/// Reads full rows from a source. Every list of patches that it is given must be sorted.
 #[derive(Clone, Copy)]
 pub struct FeatureReader<'a> {
     pub config: &'a FeatureConfig,
     pub source: &'a dyn FeatureSource,
 }
 
+/// The wanted patches of a few images.
+struct Batch<'a> {
+    images: Vec<&'a [PatchRef]>,
+    rows: usize,
+}
+
 impl FeatureReader<'_> {
-    /// Calls `read` on the expanded rows of `patch_refs`, which are sorted, in blocks of whole images.
+    /// Calls `read` on the rows of the patches, in batches of whole images, on all cores.
     pub fn scan<T: Send>(
         &self,
         stage: &str,
         patch_refs: &[PatchRef],
         read: impl Fn(Matrix) -> T + Send + Sync,
     ) -> Result<Vec<T>> {
-        let mut blocks: Vec<(usize, Vec<&[PatchRef]>)> = Vec::new();
-        for image in patch_refs.chunk_by(|a, b| a.image == b.image) {
-            match blocks.last_mut() {
-                Some((rows, images)) if *rows < 256 && (self.config.unit.is_image() || images.len() < 4) => {
-                    *rows += image.len();
-                    images.push(image);
-                }
-                _ => blocks.push((image.len(), vec![image])),
-            }
-        }
-        work::try_map(stage, blocks.len(), |block| {
-            let expand = |patch_refs: &&[PatchRef]| {
-                let picks: Vec<usize> = patch_refs.iter().map(|patch_ref| patch_ref.patch as usize).collect();
-                Ok(self
-                    .config
-                    .expand(&*self.source.image_features(patch_refs[0].image as usize)?, Some(&picks))
-                    .into_owned())
-            };
-            let mut parts: Vec<Matrix> = blocks[block].1.iter().map(expand).collect::<Result<_>>()?;
-            Ok(read(if parts.len() == 1 { parts.remove(0) } else { math::stack(&parts, self.config.expanded_dims()) }))
-        })
+        let batches = self.batches(patch_refs);
+        work::try_map(stage, batches.len(), |index| self.rows_of_batch(&batches[index]).map(&read))
     }
 
-    /// One value for each place.
+    /// One value for each patch.
     pub fn map<T: Send>(
         &self,
         stage: &str,
@@ -64,8 +57,50 @@ impl FeatureReader<'_> {
         Ok(self.scan(stage, patch_refs, read)?.into_iter().flatten().collect())
     }
 
+    /// A transformed row for each patch.
     pub fn rows(&self, patch_refs: &[PatchRef], transform: &FeatureTransform) -> Result<Matrix> {
         let dims = transform.output_dims(self.config.expanded_dims()).unwrap_or(0);
-        Ok(math::stack(&self.scan("Reading features", patch_refs, |rows| transform.apply(&rows).into_owned())?, dims))
+        let batches = self.scan("Reading features", patch_refs, |rows| transform.apply(&rows).into_owned())?;
+        Ok(math::stack(&batches, dims))
+    }
+
+    /// The transform for a map, and the rows under it of at most `limit` of the patches, drawn at random.
+    pub fn sample_for_map(
+        &self,
+        patch_refs: &[PatchRef],
+        limit: usize,
+        seed: u64,
+    ) -> Result<(FeatureTransform, Matrix)> {
+        let chosen = Random::new(seed).choose(patch_refs, limit);
+        let rows = self.rows(&chosen, &FeatureTransform::default())?;
+        let images = chosen.chunk_by(|a, b| a.image == b.image).count();
+        let transform = FeatureTransform::for_map(self.config, &rows, images);
+        let transformed = transform.apply(&rows).into_owned();
+        Ok((transform, transformed))
+    }
+
+    fn batches<'a>(&self, patch_refs: &'a [PatchRef]) -> Vec<Batch<'a>> {
+        let max_images = if self.config.unit.is_patch() { BATCH_IMAGES_OF_PATCHES } else { BATCH_ROWS };
+        let mut batches: Vec<Batch> = Vec::new();
+        for image in patch_refs.chunk_by(|a, b| a.image == b.image) {
+            match batches.last_mut() {
+                Some(batch) if batch.rows < BATCH_ROWS && batch.images.len() < max_images => {
+                    batch.rows += image.len();
+                    batch.images.push(image);
+                }
+                _ => batches.push(Batch { images: vec![image], rows: image.len() }),
+            }
+        }
+        batches
+    }
+
+    fn rows_of_batch(&self, batch: &Batch) -> Result<Matrix> {
+        let mut parts = Vec::new();
+        for patch_refs in &batch.images {
+            let features = self.source.image_features(patch_refs[0].image as usize)?;
+            let picks: Vec<usize> = patch_refs.iter().map(|patch_ref| patch_ref.patch as usize).collect();
+            parts.push(self.config.expand(&features, Some(&picks)).into_owned());
+        }
+        Ok(if parts.len() == 1 { parts.remove(0) } else { math::stack(&parts, self.config.expanded_dims()) })
     }
 }

@@ -1,14 +1,14 @@
 //! Which of the features a classifier or a map looks at, and how much each counts.
 
-use crate::features::FeatureConfig;
-use crate::features::pooling::{ABOVE_AND_BELOW, HEIGHT, IMAGE, LOCAL_DIMS, NEAR, REGION};
+use super::{Block, Blocks};
 use crate::math::{self, Matrix, Standardiser};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
-/// With fewer images than this, where things are in them is an accident.
-pub const IMAGES_FOR_POSITION: usize = 8;
+/// Added to each column's spread before dividing by it, so that the noise of a nearly constant one is not blown up.
+const SPREAD_FLOOR: f32 = 0.02;
 
+/// Picks columns, and then scales them. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FeatureTransform {
     /// With none, all.
@@ -18,65 +18,66 @@ pub struct FeatureTransform {
     pub scaler: Option<Standardiser>,
 }
 
+/// Brings features of many units to one scale.
+pub(super) fn fit_scaler(rows: &Matrix) -> Standardiser {
+    Standardiser::fit(rows.view(), SPREAD_FLOOR)
+}
+
 impl FeatureTransform {
-    pub fn first(count: usize) -> Self {
-        Self { columns: Some((0..count).collect()), ..Self::default() }
+    pub fn of_columns(columns: Vec<usize>) -> Self {
+        Self { columns: Some(columns), ..Self::default() }
     }
 
-    /// A scene's features with the look of the whole image, but nothing that says where in it a patch is.
-    pub fn without_position() -> Self {
-        Self { columns: Some((0..LOCAL_DIMS).chain(IMAGE).collect()), ..Self::default() }
+    /// Keeps the wanted blocks.
+    pub fn of_blocks(blocks: &Blocks, is_wanted: impl Fn(&Block) -> bool) -> Self {
+        let columns = blocks.columns(is_wanted);
+        if columns.len() == blocks.dims() { Self::default() } else { Self::of_columns(columns) }
+    }
+
+    /// Its columns but the `unwanted`, for rows of `dims` values.
+    pub fn without(&self, unwanted: &[usize], dims: usize) -> Self {
+        let columns = self.columns.clone().unwrap_or_else(|| (0..dims).collect());
+        Self::of_columns(columns.into_iter().filter(|column| !unwanted.contains(column)).collect())
+    }
+
+    /// The same columns, each standardised over the `rows`.
+    pub fn standardised(self, rows: &Matrix) -> Self {
+        let unscaled = Self { scaler: None, ..self };
+        Self { scaler: Some(fit_scaler(&unscaled.apply(rows))), ..unscaled }
+    }
+
+    pub fn is_identity(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The input column that the output's `column` is taken from.
+    pub fn source_column(&self, column: usize) -> usize {
+        self.columns.as_ref().map_or(column, |columns| columns[column])
     }
 
     pub fn apply<'a>(&self, rows: &'a Matrix) -> Cow<'a, Matrix> {
-        let mut seen = self
-            .columns
-            .as_ref()
-            .map_or(Cow::Borrowed(rows), |columns| Cow::Owned(math::select_columns(rows, columns)));
+        let mut output = match &self.columns {
+            Some(columns) => Cow::Owned(math::select_columns(rows, columns)),
+            None => Cow::Borrowed(rows),
+        };
         if self.rest {
-            let rest = math::rows(rows)
-                .zip(math::rows(&seen))
-                .map(|(all, kept)| (all.iter().sum::<f32>() - kept.iter().sum::<f32>()).max(0.0));
-            seen = Cow::Owned(math::join(&[seen.as_ref().clone(), math::matrix(rest.collect(), 1)]));
+            let left_out =
+                |(all, kept): (&[f32], &[f32])| (all.iter().sum::<f32>() - kept.iter().sum::<f32>()).max(0.0);
+            let rest = math::rows(rows).zip(math::rows(&output)).map(left_out).collect();
+            output = Cow::Owned(math::join(&[output.into_owned(), math::matrix(rest, 1)]));
         }
-        self.scaler.as_ref().map(|scaler| Cow::Owned(scaler.apply(seen.view()))).unwrap_or(seen)
+        if let Some(scaler) = &self.scaler {
+            output = Cow::Owned(scaler.apply(output.view()));
+        }
+        output
     }
 
-    /// `None` if the lens does not fit rows of `dims` values.
+    /// `None` if it does not fit rows of `dims` values.
     pub fn output_dims(&self, dims: usize) -> Option<usize> {
         let is_within = self.columns.iter().flatten().all(|&column| column < dims);
         let kept = self.columns.as_ref().map_or(dims, Vec::len);
-        let dims = kept + usize::from(self.rest);
-        (is_within && kept > 0 && self.scaler.as_ref().is_none_or(|scaler| scaler.takes(dims))).then_some(dims)
+        let output = kept + usize::from(self.rest);
+        let is_scaled_right = self.scaler.as_ref().is_none_or(|scaler| scaler.takes(output));
+        (is_within && kept > 0 && is_scaled_right).then_some(output)
     }
-
-    /// The view in which similar samples lie closest, from the expanded rows of a sample of `images` images.
-    pub fn for_map(config: &FeatureConfig, rows: &Matrix, images: usize) -> Self {
-        if !config.spec().is_scene() {
-            return Self::default();
-        }
-        let all = Standardiser::fit(rows.view(), 0.02);
-        let has_colour = all.gain[REGION.start + 1..REGION.start + 3].iter().any(|&gain| gain < 10.0);
-        let mut weights = vec![0.0; rows.ncols()];
-        weights[REGION].fill(1.0);
-        weights[REGION.start..REGION.start + 3].fill(if has_colour { 3.0 } else { 1.0 });
-        if images >= IMAGES_FOR_POSITION && has_an_up(rows, &all) {
-            weights[ABOVE_AND_BELOW].fill(1.0);
-            weights[IMAGE].fill(1.0);
-            weights[HEIGHT] = 4.0;
-        } else {
-            weights[NEAR].fill(0.4);
-        }
-        let columns: Vec<usize> = (0..weights.len()).filter(|&column| weights[column] > 0.0).collect();
-        let centre = columns.iter().map(|&column| all.centre[column]).collect();
-        let gain = columns.iter().map(|&column| all.gain[column] * weights[column]).collect();
-        Self { columns: Some(columns), rest: false, scaler: Some(Standardiser { centre, gain }) }
-    }
-}
-
-/// Whether looks change with height in the image, as in photographs and unlike in micrographs or aerial tiles.
-fn has_an_up(rows: &Matrix, scale: &Standardiser) -> bool {
-    let standard = scale.apply(rows.view());
-    let correlation = |column: usize| standard.column(column).dot(&standard.column(HEIGHT)) / rows.nrows() as f32;
-    REGION.map(correlation).any(|correlation| correlation.abs() > 0.25)
 }

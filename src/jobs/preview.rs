@@ -4,7 +4,7 @@ pub use crate::imaging::{Framing, Region};
 
 use super::{FeatureStore, Host, Job, ModelPart, Original};
 use crate::features::inspection::Inspection;
-use crate::features::{FeatureReader, FeatureSource, FeatureTransform};
+use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{self, Mask, Picture, Rect, look::Look};
 use crate::labels::PatchRef;
 use crate::learn::monitor::{FramePlan, Observation};
@@ -106,7 +106,7 @@ impl Job for Inspect {
 }
 
 fn mean_features(reader: FeatureReader, patch_refs: &[PatchRef]) -> Result<Vec<f32>> {
-    let rows = reader.rows(patch_refs, &FeatureTransform::first(reader.config.spec().dims()))?;
+    let rows = reader.rows(patch_refs, &reader.config.local_columns())?;
     Ok(math::mean(rows.view()).to_vec())
 }
 

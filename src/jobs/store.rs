@@ -70,7 +70,7 @@ pub struct ModelPart {
 
 impl ModelPart {
     pub(super) fn load(&self, host: &dyn Host) -> Result<Arc<Model>> {
-        host.caches().models.get_or_load(self.key, self.part.size(), || Model::from_bytes(&host.read(&self.part)?))
+        host.caches().models.get_or_load(self.key, self.part.size(), || Ok(Model::from_bytes(&host.read(&self.part)?)?))
     }
 }
 

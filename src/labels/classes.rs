@@ -58,7 +58,8 @@ pub fn plain_name(name: &str) -> String {
 
 /// The class of that [`plain_name`], added if there is none.
 pub fn find_or_add_class(classes: &mut Vec<Class>, name: &str) -> ClassId {
-    let (name, plain) = (name.trim(), plain_name(name));
+    let plain = plain_name(name);
+    let name = name.trim();
     let exact = classes.iter().find(|class| class.name == name);
     if let Some(known) = exact.or_else(|| classes.iter().find(|class| plain_name(&class.name) == plain)) {
         return known.id;

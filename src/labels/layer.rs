@@ -233,7 +233,7 @@ fn align<'a, T: Copy>(a: &'a [(u32, T)], b: &'a [(u32, T)]) -> impl Iterator<Ite
         for side in 0..2 {
             used[side] += len;
             if used[side] == pieces[side].0 {
-                at[side] = at[side] + 1;
+                at[side] += 1;
                 used[side] = 0;
             }
         }

@@ -80,7 +80,7 @@ impl Question {
         let node_count = size.nodes.min(patch_refs.len() / MIN_SAMPLES_PER_NODE).max(MIN_NODES);
         let lattice = Lattice::holding(node_count, map.som.grid);
         let options = SomOptions { radius: SOM_RADIUS, ..map.som_options(reader.config, patch_refs.len()).on(lattice) };
-        let fitted_som = FittedSom::fit(reader, &patch_refs, &options)?;
+        let fitted_som = crate::train::fit_som(reader, &patch_refs, &options)?;
         let winners = fitted_som.assign(reader, &patch_refs)?;
 
         let mut weights = vec![0.0_f32; lattice.nodes()];

@@ -48,7 +48,7 @@ impl SomLayout {
     /// Trains a map on the samples, and places them on it.
     pub fn fit(reader: FeatureReader, patch_refs: &[PatchRef], settings: &MapSettings) -> Result<Self> {
         let options = settings.som_options(reader.config, patch_refs.len());
-        Self::place(Arc::new(FittedSom::fit(reader, patch_refs, &options)?), reader, patch_refs)
+        Self::place(Arc::new(crate::train::fit_som(reader, patch_refs, &options)?), reader, patch_refs)
     }
 
     /// Places the samples on a map that stays as it is.

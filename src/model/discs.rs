@@ -3,16 +3,19 @@
 //! A disc has the area of a patch. Its features are the mean of those of the small cells inside it, and the discs lie
 //! a cell apart: single pixels for patches up to eight pixels, and an eighth of a patch beyond, as memory allows.
 
+use super::Model;
 use super::outline::Outline;
-use crate::features::ImageFeatures;
-use crate::features::lab::Lab;
+use crate::features::{ImageFeatures, Input};
 use crate::imaging::{Picture, Plane};
-use crate::labels::Grid;
-use crate::labels::Layout;
+use crate::labels::{Grid, Layout};
 use crate::math::{self, Matrix};
-use crate::model::Model;
 use crate::{Result, work};
 use itertools::Itertools;
+
+/// Finer cells than these would hardly change a disc's mean.
+const MAX_CELLS_ACROSS: usize = 8;
+/// Long features get coarser cells, so that those of one image stay within 200 MB.
+const MAX_VALUES: f64 = 5e7;
 
 pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
     let config = &model.config;
@@ -20,11 +23,11 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
     spec.check_discs()?;
     let layout = config.layout(picture.width, picture.height);
     let working = config.working(picture);
-    // Long features get coarser cells, so that memory stays bounded.
-    let coarsest = ((working.width * working.height) as f64 * spec.stored_dims() as f64 / 5e7).sqrt().ceil() as usize;
-    let fine = Grid { patch: layout.grid.patch.div_ceil(8).max(coarsest).min(layout.grid.patch), ..layout.grid };
-    let lab = spec.is_scene().then(|| Lab::of(&working, config.range, layout.grid.patch));
-    let cells = spec.extract(&working, config.range, &fine.cells(), lab.as_ref())?;
+    let values_at_every_pixel = (working.width * working.height) as f64 * spec.stored_blocks().dims() as f64;
+    let min_cell = (values_at_every_pixel / MAX_VALUES).sqrt().ceil() as usize;
+    let cell = layout.grid.patch.div_ceil(MAX_CELLS_ACROSS).max(min_cell).min(layout.grid.patch);
+    let fine = Grid { patch: cell, ..layout.grid };
+    let cells = spec.extract(&Input::new(&working, config.range, layout.grid).with_cells(fine.cells()))?;
     let cols = fine.cols();
     let rows = fine.rows();
     let cells_across = layout.grid.patch as f32 / fine.patch as f32;
@@ -40,7 +43,7 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
             let means: Vec<&[f32]> = centres.iter().map(|&(y, x)| math::row(&lines[y / step], x)).collect();
             let grid = Grid { width: cols - left, height: rows - top, patch: step };
             let rows = math::matrix(means.concat(), cells.ncols());
-            let shifted = ImageFeatures { layout: Layout { grid, ..layout }, rows, turned: None, guide: None };
+            let shifted = ImageFeatures { layout: Layout { grid, ..layout }, rows, augmented: None, guide: None };
             (centres, model.predict_proba(&config.expand(&shifted, None)))
         });
         for (&(y, x), shares) in grids.iter().flat_map(|(centres, shares)| centres.iter().zip(math::rows(shares))) {

@@ -12,6 +12,12 @@ use std::ops::Range;
 /// A pixel listens to the patches within this many of its own.
 const REACH: usize = 2;
 const SIDE: usize = 2 * REACH + 1;
+/// The Gaussian by which a patch's say fades with its distance, in patches.
+const SIGMA: f32 = 1.5;
+/// The differences in L, a and b at which a patch's say falls to a quarter. Shadows change L, so it gets more room.
+const TOLERANCES: [f32; 3] = [10.0, 5.0, 5.0];
+/// Added to every margin, so that a border between two pixels that both barely won falls midway.
+const MIN_MARGIN: f32 = 0.02;
 
 /// The class of each pixel of the cropped area at some modest resolution, and by how much it won.
 pub struct Outline {
@@ -34,8 +40,9 @@ pub fn blocks(probabilities: &Matrix, layout: &Layout, ids: &[u8], (width, heigh
         for (columns, &id) in xs.windows(2).zip(best) {
             line[scaled(columns[0], layout.width, width)..scaled(columns[1], layout.width, width)].fill(id);
         }
-        (scaled(rows[0], layout.height, height)..scaled(rows[1], layout.height, height))
-            .for_each(|y| mask.row_mut(y).copy_from_slice(&line));
+        for y in scaled(rows[0], layout.height, height)..scaled(rows[1], layout.height, height) {
+            mask.row_mut(y).copy_from_slice(&line);
+        }
     }
     mask
 }
@@ -52,27 +59,27 @@ impl Outline {
         let mut mask = Plane::filled(width, height, UNLABELLED);
         let xs = scaled(area.x, layout.width, width)..scaled(area.x + area.width, layout.width, width);
         let ys = scaled(area.y, layout.height, height)..scaled(area.y + area.height, layout.height, height);
-        let between = |at: usize, len: usize, own: usize| {
-            let position = ((at as f64 + 0.5) * own as f64 / len as f64 - 0.5).clamp(0.0, (own - 1) as f64);
-            (position as usize, (position as usize + 1).min(own - 1), position.fract() as f32)
-        };
-        let columns: Vec<_> = (0..xs.len()).map(|x| between(x, xs.len(), self.classes.width)).collect();
-        let runs = columns.chunk_by(|a, b| a.0 == b.0);
-        let spans: Vec<_> = runs.scan(0, |end, run| Some(std::mem::replace(end, *end + run.len())..*end)).collect();
+        let columns: Vec<_> = (0..xs.len()).map(|x| Between::new(x, xs.len(), self.classes.width)).collect();
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        for run in columns.chunk_by(|a, b| a.before == b.before) {
+            let start = spans.last().map_or(0, |span| span.end);
+            spans.push(start..start + run.len());
+        }
         // Most pixels lie among four of one class. They are filled once for all rows between the same two.
         let mut filled_for = None;
         let mut line = Vec::new();
         let mut borders = Vec::new();
         for y in ys.clone() {
-            let (top, bottom, down) = between(y - ys.start, ys.len(), self.classes.height);
+            let Between { before: top, after: bottom, share: down } =
+                Between::new(y - ys.start, ys.len(), self.classes.height);
             if filled_for.replace(top) != Some(top) {
                 let upper = self.classes.row(top);
                 let lower = self.classes.row(bottom);
                 line.clear();
-                line.extend(columns.iter().map(|&(left, ..)| ids[usize::from(upper[left])]));
+                line.extend(columns.iter().map(|column| ids[usize::from(upper[column.before])]));
                 borders.clear();
                 for span in &spans {
-                    let (left, right, _) = columns[span.start];
+                    let Between { before: left, after: right, .. } = columns[span.start];
                     let classes = [upper[left], upper[right], lower[left], lower[right]];
                     if classes != [classes[0]; 4] {
                         let margins = [(left, top), (right, top), (left, bottom), (right, bottom)];
@@ -84,11 +91,28 @@ impl Outline {
             row.copy_from_slice(&line);
             for (span, border) in &borders {
                 for x in (*span).clone() {
-                    row[x] = ids[usize::from(border.class_at(columns[x].2, down))];
+                    row[x] = ids[usize::from(border.class_at(columns[x].share, down))];
                 }
             }
         }
         mask
+    }
+}
+
+/// Where a pixel of the mask lies between two of the outline, along one axis.
+#[derive(Clone, Copy)]
+struct Between {
+    before: usize,
+    after: usize,
+    /// Of the way from the one to the other.
+    share: f32,
+}
+
+impl Between {
+    fn new(at: usize, mask_len: usize, outline_len: usize) -> Self {
+        let last = outline_len - 1;
+        let position = ((at as f64 + 0.5) * outline_len as f64 / mask_len as f64 - 0.5).clamp(0.0, last as f64);
+        Self { before: position as usize, after: (position as usize + 1).min(last), share: position.fract() as f32 }
     }
 }
 
@@ -101,8 +125,9 @@ struct Border {
 
 impl Border {
     fn new(classes: [u8; 4], margins: [f32; 4]) -> Self {
-        let votes =
-            |corner: usize| classes.map(|class| if class == classes[corner] { margins[corner] + 0.02 } else { 0.0 });
+        let votes = |corner: usize| {
+            classes.map(|class| if class == classes[corner] { margins[corner] + MIN_MARGIN } else { 0.0 })
+        };
         Self { classes, votes: std::array::from_fn(votes) }
     }
 
@@ -126,14 +151,13 @@ fn closeness(spans: &[Range<usize>], len: usize) -> [Vec<f32>; SIDE] {
                 - neighbour as f32)
                 .powi(2);
         }
-        math::exp_scaled(&mut squares, -0.5 / (1.5 * 1.5));
+        math::exp_scaled(&mut squares, -0.5 / (SIGMA * SIGMA));
         squares
     })
 }
 
 #[simd]
 fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide) -> Outline {
-    const TOLERANCES: [f32; 3] = [10.0, 5.0, 5.0];
     let width = guide.width;
     let height = guide.height;
     let cols = grid.cols();
@@ -197,7 +221,8 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
                     score += weight * probabilities[(patch, usize::from(class))];
                 }
                 winner = score.simd_gt(first).select(f32x8::splat(simd, class.into()), winner);
-                (first, second) = (first.max(score), second.max(first.min(score)));
+                second = second.max(first.min(score));
+                first = first.max(score);
             }
             outline.margins.data[at..at + len].copy_from_slice(&((first - second) / total).to_array()[..len]);
             outline.classes.data[at..at + len]

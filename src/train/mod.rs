@@ -1,14 +1,36 @@
 //! From labels and features to a model.
+//!
+//! Start at [`TrainingSpec::train`], whose steps are in `pipeline.rs`:
+//!
+//! 1. `patch_labels` reads each image's layer of labels patch by patch.
+//! 2. `plan` settles all that the settings and the labels decide, before any feature is read.
+//! 3. `training_set` draws a bounded, weighted sample of the labelled patches.
+//! 4. `holdout` trains without some images, and on those decides about position and learns the CRF of `context`.
+//! 5. `trainer` fits the classifier that is kept.
+//! 6. `display` adds the operator's map and the limit for "unknown".
 
+mod context;
+mod decision;
+mod display;
+mod error;
+mod holdout;
 pub mod keyframes;
-mod map_settings;
+mod maps;
 mod options;
+mod painted;
+mod patch_labels;
+mod pipeline;
+mod plan;
 pub mod sffs;
 mod spec;
 mod trainer;
 mod training_set;
 
-pub use map_settings::{MapSettings, PaintedMap};
+pub use decision::Decision;
+pub use error::TrainingError;
+pub use maps::{MapSettings, fit_som};
 pub use options::TrainingOptions;
+pub use painted::PaintedMap;
+pub use patch_labels::{Grouping, LabelledImage, PatchLabels};
 pub use spec::{Effort, Trained, TrainingSpec};
-pub use training_set::{Grouping, LabelledImage, PatchLabels, TrainingSet};
+pub use training_set::TrainingSet;

@@ -1,15 +1,18 @@
 //! What a person can choose about training.
 
+use super::error::{Result, TrainingError};
+use super::keyframes::Selection;
+use super::sffs;
 use crate::classify;
 use crate::features::FeatureConfig;
 use crate::model::Detail;
-use crate::train::keyframes::Selection;
-use crate::train::sffs;
-use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+
+pub(super) const KEYFRAMES: RangeInclusive<usize> = 1..=1000;
+pub(super) const BINS: RangeInclusive<usize> = 1..=sffs::MAX_BINS;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct TrainingOptions {
     pub classifier: classify::Options,
     pub detail: Detail,
@@ -17,31 +20,31 @@ pub struct TrainingOptions {
     pub isotropic: bool,
     /// Keeps only this many samples of each class.
     pub keyframes: Option<usize>,
+    /// How the keyframes are chosen.
     pub selection: Selection,
     /// Keeps only this many of the features.
     pub bins: Option<usize>,
 }
 
 impl TrainingOptions {
+    /// Whether a model can be trained in this way on those features.
     pub fn check(&self, config: &FeatureConfig) -> Result<()> {
-        let spec = config.spec();
-        let asked = self.classifier.distance;
         self.classifier.check()?;
-        ensure!(
-            asked.is_none_or(|asked| config.distance(Some(asked)) == asked),
-            "the {} distance compares histograms, and the features {spec} are not all histograms; use {}",
-            asked.unwrap_or_default(),
-            config.distance(None)
-        );
-        ensure!(
-            self.keyframes.is_none_or(|count| (1..=1000).contains(&count)),
-            "keyframes must be from 1 to 1000 for each class"
-        );
-        ensure!(
-            self.bins.is_none_or(|count| (1..=sffs::MAX_BINS).contains(&count)),
-            "bins must be from 1 to {}",
-            sffs::MAX_BINS
-        );
-        if self.detail == Detail::Discs && config.unit.is_patch() { spec.check_discs() } else { Ok(()) }
+        if let Some(asked) = self.classifier.distance
+            && config.distance(Some(asked)) != asked
+        {
+            let features = config.spec().to_string();
+            return Err(TrainingError::UnsuitedDistance { asked, usual: config.distance(None), features });
+        }
+        if self.keyframes.is_some_and(|count| !KEYFRAMES.contains(&count)) {
+            return Err(TrainingError::Keyframes);
+        }
+        if self.bins.is_some_and(|count| !BINS.contains(&count)) {
+            return Err(TrainingError::Bins);
+        }
+        if self.detail == Detail::Discs && config.unit.is_patch() {
+            config.spec().check_discs()?;
+        }
+        Ok(())
     }
 }

@@ -1,173 +1,114 @@
-//! Fits the classifier, and settles on held-out images what is left open: colour, position and context.
+//! Fits classifiers as the plan says, and at last the one that is kept.
 
-use crate::Result;
-use crate::classify::crf::Crf;
-use crate::classify::{self, Classifier, Discriminant, Examples, Method, MlpParams, Rule};
+use super::error::Result;
+use super::plan::{Plan, Usage};
+use super::{Decision, TrainingSet, TrainingSpec};
+use crate::classify::{self, Classifier, Examples, FitParams, Method, Thoroughness};
 use crate::features::{FeatureReader, FeatureTransform};
-use crate::features::{material, pooling};
-use crate::math::{self, Distance, Random, Standardiser};
-use crate::model::CrfStage;
-use crate::train::{Effort, TrainingSpec};
-use crate::train::{PatchLabels, TrainingSet};
-use itertools::Itertools;
+use crate::math::{self, Matrix};
 
-pub(super) struct Trainer<'a> {
-    pub(super) training_spec: &'a TrainingSpec,
-    pub(super) reader: FeatureReader<'a>,
-    pub(super) effort: Effort,
-    pub(super) unreliable: f32,
-    pub(super) notes: Vec<String>,
+/// It judges tentative blocks for every method, as it holds examples out anyway.
+const JUDGE: Method = Method::Discriminant;
+/// Tentative blocks must remove at least one in this many held-out errors, as a smaller gain may be chance.
+const ERRORS_PER_MENDED: usize = 5;
+
+pub struct Trainer<'a> {
+    pub spec: &'a TrainingSpec,
+    pub plan: &'a Plan<'a>,
+    pub reader: FeatureReader<'a>,
+    /// See [`TrainingSet::label_noise`].
+    pub label_noise: f32,
+}
+
+/// A classifier, and the transform that it takes its rows under.
+pub struct Fit {
+    pub transform: FeatureTransform,
+    pub classifier: Classifier,
+}
+
+impl Fit {
+    pub fn predict_proba(&self, rows: &Matrix) -> Matrix {
+        self.classifier.predict_proba(self.transform.apply(rows).view())
+    }
+
+    fn held_out_errors(&self) -> usize {
+        self.classifier.held_out().map_or(0, |held_out| held_out.errors)
+    }
 }
 
 impl Trainer<'_> {
-    pub(super) fn seen(&self, examples: &Examples, transform: &FeatureTransform) -> Examples {
-        examples.with_rows(transform.apply(&examples.rows).into_owned())
+    /// The `columns`, standardised over the examples if the plan says so.
+    pub fn scaled(&self, columns: FeatureTransform, examples: &Examples) -> FeatureTransform {
+        if self.plan.standardises { columns.standardised(&examples.rows) } else { columns }
     }
 
-    /// Scene features are on many scales, which matters to every classifier that measures distances.
-    pub(super) fn scaled(&self, transform: FeatureTransform, examples: &Examples) -> FeatureTransform {
-        let is_needed = self.training_spec.config.spec().is_scene()
-            && (self.training_spec.options.keyframes.is_some()
-                || !matches!(self.training_spec.method(), Method::Network | Method::Logistic));
-        FeatureTransform {
-            scaler: is_needed.then(|| Standardiser::fit(transform.apply(&examples.rows).view(), 0.02)),
-            ..transform
+    /// A classifier that only has to settle a choice.
+    pub fn fit_trial(&self, examples: &Examples, columns: FeatureTransform) -> Result<Fit> {
+        self.fit(self.plan.method, examples, self.scaled(columns, examples), Thoroughness::Trial)
+    }
+
+    /// The classifier that is kept: with the augmented examples, and with the tentative blocks if they earn it.
+    pub fn fit_final(&self, set: &TrainingSet, columns: FeatureTransform) -> Result<(Fit, Option<Decision>)> {
+        let room = JUDGE.info().budget.direct;
+        let augmented = self.plan.augments.then(|| set.augmented(self.reader, room)).transpose()?;
+        let examples = augmented.as_ref().unwrap_or(&set.examples);
+        let fit_on =
+            |columns| self.fit(self.plan.method, examples, self.scaled(columns, examples), self.plan.thoroughness);
+
+        let tentative = self.spec.config.spec().blocks().columns(|block| block.is_tentative);
+        let is_flat = math::rows(&examples.rows).all(|row| tentative.iter().all(|&column| row[column] == 0.0));
+        let firm = columns.without(&tentative, examples.rows.ncols());
+        match self.plan.tentative {
+            Usage::Kept => Ok((fit_on(columns)?, None)),
+            Usage::Dropped => Ok((fit_on(firm)?, None)),
+            Usage::OnTrial if is_flat => Ok((fit_on(firm)?, None)),
+            Usage::OnTrial => {
+                let (judged, is_worth_it) = self.judge_tentative(examples, &firm, &columns)?;
+                let chosen = if is_worth_it { columns } else { firm };
+                let fit = if self.plan.method == JUDGE { judged } else { fit_on(chosen)? };
+                Ok((fit, is_worth_it.then_some(Decision::ColourIsUsed)))
+            }
         }
     }
 
-    /// `share` cuts the network's steps, for a classifier that only has to settle a choice.
+    /// The judge's better fit, and whether that is the one on `all` columns.
+    fn judge_tentative(
+        &self,
+        examples: &Examples,
+        firm: &FeatureTransform,
+        all: &FeatureTransform,
+    ) -> Result<(Fit, bool)> {
+        let needs_scaling = self.spec.config.spec().blocks().need_standardising();
+        let judge = |columns: &FeatureTransform| {
+            let transform = if needs_scaling { columns.clone().standardised(&examples.rows) } else { columns.clone() };
+            self.fit(JUDGE, examples, transform, Thoroughness::Full)
+        };
+        let without = judge(firm)?;
+        if without.held_out_errors() == 0 {
+            return Ok((without, false));
+        }
+        let with = judge(all)?;
+        let mended = without.held_out_errors().saturating_sub(with.held_out_errors());
+        let is_worth_it = ERRORS_PER_MENDED * mended >= without.held_out_errors();
+        Ok(if is_worth_it { (with, true) } else { (without, false) })
+    }
+
     fn fit(
         &self,
         method: Method,
         examples: &Examples,
         transform: FeatureTransform,
-        share: f32,
-    ) -> Result<(FeatureTransform, Classifier)> {
-        let given = self.training_spec.options.classifier;
-        let config = &self.training_spec.config;
-        let usual = (method == Method::Svm).then_some(Distance::ChiSquared);
-        let is_rough = share < 1.0 || matches!(self.effort, Effort::Quick { .. });
-        let c = given.c.or((is_rough && method == Method::Svm).then_some(10.0));
-        let options = classify::Options {
-            classifier: method,
-            distance: Some(config.distance(given.distance.or(usual))),
-            c,
-            ..given
+        thoroughness: Thoroughness,
+    ) -> Result<Fit> {
+        let given = self.spec.options.classifier;
+        let distance = self.spec.config.distance(given.distance.or(method.info().usual_distance));
+        let options = classify::Options { classifier: method, distance: Some(distance), ..given };
+        let params = FitParams { options, thoroughness, label_noise: self.label_noise };
+        let classifier = if transform.is_identity() {
+            Classifier::fit_with(examples, &params)?
+        } else {
+            Classifier::fit_with(&examples.with_rows(transform.apply(&examples.rows).into_owned()), &params)?
         };
-        let mut params = MlpParams::suited_to(examples.len(), self.unreliable);
-        params.steps = ((params.steps as f32 * share) as usize).max(200);
-        if matches!(self.effort, Effort::Quick { .. }) {
-            params.steps = 100;
-            params.hidden = 48;
-        }
-        let transform = self.scaled(transform, examples);
-        let seen = (transform != FeatureTransform::default()).then(|| self.seen(examples, &transform));
-        Ok((transform, Classifier::fit_with(seen.as_ref().unwrap_or(examples), &options, params, !is_rough)?))
-    }
-
-    /// The classifier that is kept. Hue counts only if it puts held-out errors right, as it changes with the light.
-    pub(super) fn fit_last(
-        &mut self,
-        training_set: &TrainingSet,
-        transform: FeatureTransform,
-    ) -> Result<(FeatureTransform, Classifier)> {
-        let config = &self.training_spec.config;
-        let options = &self.training_spec.options;
-        let method = self.training_spec.method();
-        if !config.spec().is_material() || config.unit.is_patch() || options.bins.is_some() {
-            return self.fit(method, &training_set.examples, transform, 1.0);
-        }
-        let is_quick = matches!(self.effort, Effort::Quick { .. });
-        let is_turned = options.keyframes.is_none() && !is_quick;
-        let examples = training_set.with_turned(self.reader, if is_turned { Discriminant::MAX_EXAMPLES } else { 0 })?;
-        let has_hue = math::rows(&examples.rows).any(|row| row[material::TEXTURE_DIMS..].iter().any(|&hue| hue != 0.0));
-        if !has_hue || is_quick {
-            return self.fit(method, &examples, FeatureTransform::first(material::TEXTURE_DIMS), 1.0);
-        }
-        // The discriminant judges for every method, as it holds examples out anyway.
-        let trial = |transform| self.fit(Method::Discriminant, &examples, transform, 1.0);
-        let errors = |(_, classifier): &(FeatureTransform, Classifier)| {
-            if let Rule::Discriminant(rule) = &classifier.rule { rule.held_out_errors } else { 0 }
-        };
-        let texture = trial(FeatureTransform::first(material::TEXTURE_DIMS))?;
-        let coloured = (errors(&texture) > 0).then(|| trial(FeatureTransform::default())).transpose()?;
-        let coloured = coloured.filter(|coloured| 5 * errors(coloured) <= 4 * errors(&texture));
-        self.notes
-            .extend(coloured.is_some().then(|| "Colour is used, as it removes errors on held-out images.".into()));
-        let best = coloured.unwrap_or(texture);
-        if method == Method::Discriminant { Ok(best) } else { self.fit(method, &examples, best.0, 1.0) }
-    }
-
-    /// Trains without some of the images, and on those decides about position and learns the CRF.
-    pub(super) fn settle_on_held_out_images(
-        &mut self,
-        training_set: &TrainingSet,
-        all_labels: &[PatchLabels],
-        transform: &mut FeatureTransform,
-    ) -> Result<Option<CrfStage>> {
-        let training_spec = self.training_spec;
-        let examples = &training_set.examples;
-        let untrained =
-            || CrfStage::untrained(self.reader, all_labels, examples.classes, !training_spec.options.isotropic);
-        let mut context = (examples.classes <= Crf::MAX_CLASSES).then(untrained).transpose()?;
-        let groups = all_labels.iter().map(|patch_labels| patch_labels.group).unique().collect_vec();
-        let mut held =
-            Random::new(training_spec.options.classifier.seed).choose(&groups, (groups.len() / 4).clamp(1, 24));
-        let mut members = examples.by_class();
-        for class in &members {
-            // Every class must stay in training.
-            if class.iter().all(|&index| held.contains(&examples.groups[index])) {
-                held.retain(|&group| class.first().is_none_or(|&index| examples.groups[index] != group));
-            }
-        }
-        let is_held = |index: &usize| held.contains(&examples.groups[*index]);
-        let tested = (0..examples.len()).filter(is_held).collect_vec();
-        let has_position = training_spec.config.spec().is_scene() && *transform == FeatureTransform::default();
-        if has_position && tested.is_empty() {
-            *transform = FeatureTransform::first(pooling::LOCAL_DIMS);
-        }
-        let is_open = has_position || context.is_some();
-        if !matches!(self.effort, Effort::Answers | Effort::Full) || groups.len() < 3 || tested.is_empty() || !is_open {
-            return Ok(context);
-        }
-        let most = if training_spec.method() == Method::Network { 64_000 } else { 2000 };
-        members.iter_mut().for_each(|class| class.retain(|index| !is_held(index)));
-        let kept = examples.select(&classify::examples::stratified(&members, most, &mut Random::new(0)));
-        let tested = examples.select(&tested);
-        let candidates = [Some(transform.clone()), has_position.then(FeatureTransform::without_position)]
-            .into_iter()
-            .flatten()
-            .collect_vec();
-        let trials = crate::work::map(candidates.len(), |index| {
-            self.fit(training_spec.method(), &kept, candidates[index].clone(), 0.4)
-        });
-        let trials: Vec<(FeatureTransform, Classifier)> = trials.into_iter().collect::<Result<_>>()?;
-        let accuracy = |(transform, classifier): &(FeatureTransform, Classifier)| {
-            let probabilities = classifier.probabilities(transform.apply(&tested.rows).view());
-            classify::count_right(&probabilities, &tested.labels) as f32 / tested.len() as f32
-        };
-        let mut scores = trials.iter().map(accuracy).collect_vec();
-        // A few held-out images are a noisy judge, so what the images' layout suggests gets the benefit of the doubt.
-        if has_position {
-            let has_an_up = FeatureTransform::for_map(
-                &training_spec.config,
-                &kept.capped(5000, &mut Random::new(0)).rows,
-                groups.len(),
-            )
-            .columns
-            .is_some_and(|columns| columns.contains(&pooling::HEIGHT));
-            scores[usize::from(!has_an_up)] += 0.015;
-        }
-        let best = math::argmax(&scores);
-        let verdict = ["Position in the image is used", "Position in the image is not used"][best];
-        self.notes.extend(has_position.then(|| format!("{verdict}, judging by {} held-out images.", held.len())));
-        *transform = candidates[best].clone();
-        let held_sheets = all_labels.iter().filter(|patch_labels| held.contains(&patch_labels.group)).collect_vec();
-        if let Some(context) = &mut context {
-            context.learn(self.reader, &held_sheets, &training_set.class_ids, |rows| {
-                trials[best].1.probabilities(trials[best].0.apply(rows).view())
-            })?;
-        }
-        Ok(context)
+        Ok(Fit { transform, classifier })
     }
 }

@@ -34,7 +34,7 @@ fn the_svm_decides_as_scikit_learn_does() {
         let svm = Svm::fit(&reference_examples(), distance, &options);
         assert_close(&svm.decisions(test.view()), &reference(&format!("decisions {distance}")), 0.01);
         // The sigmoids rest on random folds, so probabilities agree only as well as two runs of scikit-learn do.
-        assert_close(&svm.probabilities(test.view()), &reference(&format!("probabilities {distance}")), 0.07);
+        assert_close(&svm.predict_proba(test.view()), &reference(&format!("probabilities {distance}")), 0.07);
         let against_all =
             Svm::fit(&reference_examples(), distance, &Options { coding: Coding::OneAgainstAll, ..options });
         assert_close(&against_all.decisions(test.view()), &reference(&format!("against all {distance}")), 0.01);
@@ -46,7 +46,7 @@ fn logistic_regression_is_that_of_scikit_learn() {
     let classifier =
         Classifier::fit(&reference_examples(), &Options { classifier: Method::Logistic, ..Options::default() })
             .unwrap();
-    assert_close(&classifier.probabilities(reference("test").view()), &reference("logistic"), 0.005);
+    assert_close(&classifier.predict_proba(reference("test").view()), &reference("logistic"), 0.005);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn every_classifier_learns_clusters_and_gives_probabilities() {
     let (test, truth) = clusters(5, 40, 12, 0.4, 2);
     for options in every_kind() {
         let probabilities =
-            Classifier::fit(&Examples::new(rows.clone(), labels.clone()), &options).unwrap().probabilities(test.view());
+            Classifier::fit(&Examples::new(rows.clone(), labels.clone()), &options).unwrap().predict_proba(test.view());
         assert!(share_equal(&labels_of(&probabilities), &truth) > 0.9, "{options:?}");
         assert_close(&probabilities.sum_axis(ndarray::Axis(1)), &[1.0; 200], 1e-3);
     }
@@ -71,7 +71,7 @@ fn confidence_is_about_as_high_as_accuracy() {
             &Options { classifier, ..Options::default() },
         )
         .unwrap()
-        .probabilities(test.view());
+        .predict_proba(test.view());
         let confidence = math::rows(&probabilities).map(|row| row[math::argmax(row)]).sum::<f32>() / 2000.0;
         let accuracy = share_equal(&labels_of(&probabilities), &truth);
         assert!(
@@ -90,7 +90,7 @@ fn one_sample_a_class_or_very_unequal_classes_are_learnt() {
         [vec![0, 1, 2], (0..180).filter(|row| row % 3 == 0 || *row < 3).collect()]
     ) {
         let probabilities =
-            Classifier::fit(&all.select(&chosen), &options).unwrap().probabilities(math::span(&all.rows.view(), 0..9));
+            Classifier::fit(&all.select(&chosen), &options).unwrap().predict_proba(math::span(&all.rows.view(), 0..9));
         assert_eq!(labels_of(&probabilities), all.labels[..9], "{options:?} from {} samples", chosen.len());
     }
 }
@@ -101,7 +101,7 @@ fn one_class_and_contradicting_duplicates_give_probabilities() {
         itertools::iproduct!(every_kind().collect::<Vec<_>>(), [vec![0; 6], vec![0, 1, 0, 1, 0, 1]])
     {
         let examples = Examples::new(Matrix::from_elem((6, 4), 0.25), labels);
-        let probabilities = Classifier::fit(&examples, &options).unwrap().probabilities(examples.rows.view());
+        let probabilities = Classifier::fit(&examples, &options).unwrap().predict_proba(examples.rows.view());
         assert!(math::rows(&probabilities).all(|row| (row.iter().sum::<f32>() - 1.0).abs() < 1e-3), "{options:?}");
     }
 }
@@ -118,7 +118,7 @@ fn the_grid_search_finds_a_kernel_narrow_enough_for_a_chequerboard() {
         share_equal(
             &labels_of(
                 &Svm::fit(&train, Distance::Euclidean, &Options { c, ..Options::default() })
-                    .probabilities(test.rows.view()),
+                    .predict_proba(test.rows.view()),
             ),
             &test.labels,
         )

@@ -1,7 +1,8 @@
 use crate::reference;
 use crate::support::*;
-use textonic::features::{FeatureSpec, Mapper, Mapping, Operator, PRESETS, Ring, lab::Lab};
+use textonic::features::{FeatureSpec, Input, Mapper, Mapping, Operator, PRESETS, Ring, lab::Lab};
 use textonic::imaging::{IntensityRange, Levels, Picture, Rect, Samples};
+use textonic::labels::{Grid, Unit};
 use textonic::math;
 
 fn bytes_of(picture: &Picture) -> Vec<u8> {
@@ -76,7 +77,8 @@ fn the_thesis_example_has_code_149_and_contrast_4() {
     let picture = grey(5, 5, |x, y| [[7, 3, 5], [6, 4, 1], [3, 2, 8]][y.clamp(1, 3) - 1][x.clamp(1, 3) - 1]);
     let cells =
         textonic::labels::Cells { columns: std::iter::once(2..3).collect(), rows: std::iter::once(2..3).collect() };
-    let histogram = "lbpc".parse::<FeatureSpec>().unwrap().extract(&picture, None, &cells, None).unwrap();
+    let input = Input::new(&picture, None, Grid::new(5, 5, Unit::Image)).with_cells(cells);
+    let histogram = "lbpc".parse::<FeatureSpec>().unwrap().extract(&input).unwrap();
     assert_eq!(histogram[(0, 149 * 8 + 2)], 1.0, "4.25 lies in the bin from 4 to 8");
 }
 
@@ -129,7 +131,7 @@ fn missing_values_and_hot_pixels_do_not_spoil_a_float_image() {
         &config("riu2:8,1", None).features_of(&clean).unwrap(),
         0.02,
     );
-    for preset in PRESETS {
+    for preset in PRESETS.iter() {
         assert!(
             config(preset.spec, Some(32)).features_of(&holed).unwrap().iter().all(|value| value.is_finite()),
             "{}",
@@ -155,7 +157,7 @@ fn centiles_and_opponent_codes_follow_their_definitions() {
 #[test]
 fn every_preset_takes_any_size_of_image() {
     for (preset, (width, height), patch) in
-        itertools::iproduct!(&PRESETS, [(1, 1), (2, 70), (70, 1), (3, 3), (67, 65)], [None, Some(2), Some(24)])
+        itertools::iproduct!(PRESETS.iter(), [(1, 1), (2, 70), (70, 1), (3, 3), (67, 65)], [None, Some(2), Some(24)])
     {
         let config = config(preset.spec, patch);
         let rows = config.features_of(&noise(width, height, 3)).unwrap();
@@ -166,18 +168,19 @@ fn every_preset_takes_any_size_of_image() {
 
 #[test]
 fn specs_print_as_they_are_written_and_say_what_is_wrong() {
-    for preset in PRESETS {
+    for preset in PRESETS.iter() {
         assert_eq!(preset.spec.parse::<FeatureSpec>().unwrap().to_string(), preset.spec);
     }
     assert_eq!("  RIU2: 8, 1 + 16,2   centiles".parse::<FeatureSpec>().unwrap().to_string(), "riu2:8,1+16,2 centiles");
     for (spec, cause) in [
         ("", "empty"),
-        ("uniform:8,1", "no mapping"),
+        ("uniform:8,1", "no family"),
         ("raw:16,2", "at most 8"),
         ("riu2:8", "P,R"),
         ("riu2:8,65", "R must"),
         ("riu2:8,nan", "a ring is P,R"),
-        ("scene lbpc", "cannot be combined"),
+        ("riu2", "riu2:P,R"),
+        ("scene:8,1", "no rings"),
     ] {
         assert_refused(spec.parse::<FeatureSpec>(), cause);
     }

@@ -31,7 +31,7 @@ fn fuzz(clean: &[u8], alphabet: &[u8], read: impl Fn(&[u8])) {
 
 #[test]
 fn feature_specs() {
-    for preset in PRESETS {
+    for preset in PRESETS.iter() {
         fuzz(preset.spec.as_bytes(), b"0123456789,.+:~ -e", |bytes| {
             if let Ok(features) = String::from_utf8_lossy(bytes).parse::<FeatureSpec>() {
                 assert_eq!(features.to_string().parse().as_ref(), Ok(&features));
@@ -84,25 +84,35 @@ fn project_files_and_their_records() {
 }
 
 #[test]
+fn model_files_of_version_1_even_with_a_checksum_that_fits() {
+    fuzz_model_file(include_bytes!("../fixtures/version-1/bins.textonic"));
+    fuzz_model_file(include_bytes!("../fixtures/version-1/discs.textonic"));
+}
+
+#[test]
 fn model_files_even_with_a_checksum_that_fits() {
     let (document, all_features) = project(config("riu2:4,1", Some(32)), (0..2).map(crate::models::labelled_mosaic));
     for &classifier in textonic::classify::Method::VARIANTS {
         let mut training_spec = document.training_spec();
         training_spec.options.classifier.classifier = classifier;
         let clean = training_spec.train(&all_features, Effort::Full).unwrap().model.to_bytes();
-        fuzz(&clean, &[0, 1, 2, 0x7F, 0x80, 255], |bytes| {
-            assert!(
-                bytes == clean || bytes.get(12..) == clean.get(12..) || Model::from_bytes(bytes).is_err(),
-                "damage went unnoticed"
-            );
-            let body = bytes.get(20..).unwrap_or_default();
-            if let Ok(model) =
-                Model::from_bytes(&[&clean[..12], &xxhash_rust::xxh3::xxh3_64(body).to_le_bytes(), body].concat())
-            {
-                let image_features =
-                    model.config.extract(&noise(40, 40, 0), textonic::features::Purpose::Answering).unwrap();
-                model.examine(&image_features, &|| Ok(noise(40, 40, 0)), (40, 40), true).unwrap();
-            }
-        });
+        fuzz_model_file(&clean);
     }
+}
+
+fn fuzz_model_file(clean: &[u8]) {
+    fuzz(clean, &[0, 1, 2, b'0', b'9', 0x7F, 0x80, 255], |bytes| {
+        assert!(
+            bytes == clean || bytes.get(12..) == clean.get(12..) || Model::from_bytes(bytes).is_err(),
+            "damage went unnoticed"
+        );
+        let body = bytes.get(20..).unwrap_or_default();
+        if let Ok(model) =
+            Model::from_bytes(&[&clean[..12], &xxhash_rust::xxh3::xxh3_64(body).to_le_bytes(), body].concat())
+        {
+            let image_features =
+                model.config.extract(&noise(40, 40, 0), textonic::features::Purpose::Answering).unwrap();
+            model.examine(&image_features, &|| Ok(noise(40, 40, 0)), (40, 40)).unwrap();
+        }
+    });
 }

@@ -82,7 +82,7 @@ fn keyframes_cover_each_look_of_a_class() {
         )
         .unwrap();
         let predicted: Vec<u16> =
-            math::rows(&classifier.probabilities(examples.rows.view())).map(|row| math::argmax(row) as u16).collect();
+            math::rows(&classifier.predict_proba(examples.rows.view())).map(|row| math::argmax(row) as u16).collect();
         assert!(chosen.len() <= 8 && share_equal(&predicted, &examples.labels) > 0.95, "{selection}");
     }
 }

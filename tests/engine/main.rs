@@ -1,6 +1,7 @@
 //! The engine's behaviour, against independent answers.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod blocks;
 mod classifiers;
 mod context;
 mod documents;
@@ -11,6 +12,7 @@ mod fuzz;
 mod guide;
 mod learning;
 mod maps;
+mod model_file;
 mod models;
 mod monitor;
 mod released;

@@ -5,7 +5,7 @@ use textonic::features::{Crop, FeatureConfig, Scale};
 use textonic::imaging::{Picture, Samples};
 use textonic::labels::{IGNORED, Label, Layer, Origin};
 use textonic::model::{Answer, Detail, Model, Verdict};
-use textonic::train::{Effort, TrainingSpec};
+use textonic::train::{Decision, Effort, TrainingError, TrainingSpec};
 
 fn verdict(model: &Model, picture: &Picture) -> Verdict {
     let Ok(Answer::Class(verdict)) = model.classify(picture) else { panic!("expected a class") };
@@ -157,8 +157,8 @@ fn position_is_used_only_where_it_tells() {
     };
     for (make, is_used) in [(&halves as &dyn Fn(u64) -> (Picture, Layer), true), (&labelled_mosaic, false)] {
         let (document, all_features) = project(config("auto", Some(8)), (0..9).map(make));
-        let notes = document.training_spec().train(&all_features, Effort::Full).unwrap().notes;
-        assert_eq!(notes[0].contains("is used"), is_used, "{notes:?}");
+        let decisions = document.training_spec().train(&all_features, Effort::Full).unwrap().decisions;
+        assert_eq!(decisions, [Decision::Position { is_used, held_out: 2 }]);
     }
 }
 
@@ -213,9 +213,6 @@ fn the_first_model_format_still_answers() {
     assert!(accuracy_on_a_new_mosaic(&model) > 0.85);
     let model = Model::from_bytes(include_bytes!("../fixtures/version-1-images.textonic")).unwrap();
     assert!((0..2).all(|kind| verdict(&model, &texture(kind, 77)).class == kind));
-    let mut newer = model.to_bytes();
-    newer[8] += 1;
-    assert_refused(Model::from_bytes(&newer), "newer Textonic");
 }
 
 #[test]
@@ -225,13 +222,13 @@ fn a_classifying_som_has_the_size_asked_for_and_is_the_operators_map() {
         training_spec.options.classifier.classifier = Method::Som;
         training_spec.options.classifier.map = Some((5, 3));
     });
-    let watch = model.watch.as_ref().unwrap();
-    assert_eq!((watch.fitted_som.som.lattice.width, watch.fitted_som.som.lattice.height), (5, 3));
+    let display = model.display.as_ref().unwrap();
+    assert_eq!((display.fitted_som.som.lattice.width, display.fitted_som.som.lattice.height), (5, 3));
     for (kind, seed) in itertools::iproduct!(0..4, 50..55) {
         let picture = texture(kind, seed);
         let image_features = model.config.extract(&picture, textonic::features::Purpose::Answering).unwrap();
-        let (_, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), (1, 1), true).unwrap();
-        assert_eq!(usize::from(watch.node_classes[novelty.unwrap().node as usize]), verdict(&model, &picture).class);
+        let (_, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), (1, 1)).unwrap();
+        assert_eq!(usize::from(display.node_classes[novelty.unwrap().node as usize]), verdict(&model, &picture).class);
     }
 }
 
@@ -244,8 +241,8 @@ fn a_class_in_a_single_image_does_not_stop_the_held_out_choices() {
         let mut training_spec = document.training_spec();
         training_spec.labelled_images[image].layer =
             training_spec.labelled_images[image].layer.combine(&spot, |old, new| new.or(old)).into();
-        let notes = training_spec.train(&all_features, Effort::Answers).unwrap().notes;
-        assert!(notes.iter().any(|note| note.contains("held-out")), "in image {image}: {notes:?}");
+        let decisions = training_spec.train(&all_features, Effort::Answers).unwrap().decisions;
+        assert!(matches!(decisions[..], [Decision::Position { .. }]), "in image {image}: {decisions:?}");
     }
 }
 
@@ -264,4 +261,33 @@ fn every_patch_of_a_tiny_photograph_covers_a_pixel() {
         let is_empty = |patch: usize| layout.rect(patch).width * layout.rect(patch).height == 0;
         assert!(!(0..layout.grid.count()).any(is_empty), "{side} pixels");
     }
+}
+
+#[test]
+fn training_says_which_classes_it_could_not_learn() {
+    let (mut document, all_features) =
+        project(FeatureConfig::default(), (0..3).map(|seed| whole_label(texture(0, seed), 4)));
+    document.classes.push(textonic::labels::Class::new(1, "empty", &[]));
+    let trained = document.training_spec().train(&all_features, Effort::Full).unwrap();
+    assert_eq!(trained.decisions, [Decision::NeverPredicted(vec!["empty".into()]), Decision::OnlyOneClass]);
+}
+
+#[test]
+fn what_cannot_be_trained_is_refused_by_its_cause() {
+    let (document, all_features) = project(config("auto", Some(32)), [labelled_mosaic(0)]);
+    let error = |change: fn(&mut TrainingSpec)| {
+        let mut spec = document.training_spec();
+        change(&mut spec);
+        spec.train(&all_features, Effort::Full).err().unwrap()
+    };
+    assert_eq!(error(|spec| spec.labelled_images.clear()), TrainingError::NoLabels);
+    assert_eq!(error(|spec| spec.classes.clear()), TrainingError::UnknownClass);
+    assert_eq!(error(|spec| spec.options.bins = Some(0)), TrainingError::Bins);
+    assert_eq!(error(|spec| spec.options.keyframes = Some(1001)), TrainingError::Keyframes);
+    assert_eq!(
+        error(|spec| spec.options.classifier.k = 0),
+        TrainingError::Fit(textonic::classify::FitError::Neighbours)
+    );
+    let chi_squared = error(|spec| spec.options.classifier.distance = Some(textonic::math::Distance::ChiSquared));
+    assert!(matches!(chi_squared, TrainingError::UnsuitedDistance { .. }));
 }

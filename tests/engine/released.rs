@@ -39,7 +39,7 @@ fn answers<T: serde::de::DeserializeOwned>(name: &str) -> BTreeMap<String, T> {
 fn read(model: &Model, picture: &Picture) -> Reading {
     let image_features = model.config.extract(picture, Purpose::Answering).unwrap();
     let size = (picture.width, picture.height);
-    let (answer, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), size, true).unwrap();
+    let (answer, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), size).unwrap();
     let novelty = novelty.unwrap();
     let mask = match answer {
         Answer::Mask(mask) => mask.data.chunk_by(u8::eq).map(|run| (run[0], run.len())).collect(),
@@ -81,7 +81,7 @@ fn the_default_features_keep_their_values() {
         let image_features = config.extract(&picture, Purpose::Training).unwrap();
         assert_close(config.expand(&image_features, None).iter(), &golden[name], ROUNDING);
         if patch.is_none() {
-            assert_close(&image_features.turned.unwrap(), &golden["material turned"], ROUNDING);
+            assert_close(&image_features.augmented.unwrap(), &golden["material turned"], ROUNDING);
         }
     }
 }

@@ -132,9 +132,9 @@ pub fn assert_close<'a>(
 }
 
 #[track_caller]
-pub fn assert_refused<T>(result: textonic::Result<T>, cause: &str) {
+pub fn assert_refused<T>(result: Result<T, impl std::fmt::Display>, cause: &str) {
     let error = result.err().unwrap_or_else(|| panic!("it was accepted, but should fail with \"{cause}\""));
-    assert!(error.0.contains(cause), "\"{error}\" does not say \"{cause}\"");
+    assert!(error.to_string().contains(cause), "\"{error}\" does not say \"{cause}\"");
 }
 
 /// Property tests run the same cases every time.

@@ -160,7 +160,7 @@ fn figures(own: &Compared) -> AnyView {
 pub fn view(index: usize) -> AnyView {
     let spec = move || columns().specs.read().get(index).cloned().unwrap_or_default();
     let compared = move || columns().results.read().1.get(&spec().to_string()).cloned();
-    let notation = Signal::derive(move || spec().resolved(!app().is_whole()).to_string());
+    let notation = Signal::derive(move || spec().resolved(app().settings.read().config.unit).to_string());
     let replace = move |new| change_specs(|specs| specs[index] = new);
     let retype = move |text: &str| {
         let config = FeatureConfig { features: text.parse()?, ..app().settings.read_untracked().config.clone() };

@@ -113,9 +113,9 @@ pub fn refresh() {
         columns().results.set((inputs, HashMap::new()));
     }
     if columns().specs.read().is_empty() {
-        let others = [1, 4, 0]
+        let others = ["riu2:8,1+16,2+24,3", "riu2:8,1+16,3+24,5 centiles", "auto"]
             .into_iter()
-            .filter_map(|preset| PRESETS[preset].spec.parse().ok())
+            .filter_map(|spec| spec.parse().ok())
             .filter(|spec| *spec != library.config.features);
         columns().specs.set([library.config.features.clone()].into_iter().chain(others).take(3).collect());
     }

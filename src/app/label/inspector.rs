@@ -168,7 +168,7 @@ fn report(seen: Inspected, class: Option<String>) -> AnyView {
             "A neighbour on the ring gives a 1 if it is at least as bright as the centre. How often each pattern \
              occurs describes the texture.",
         )}
-        {(!app().settings.read_untracked().config.spec().is_histograms())
+        {(!app().settings.read_untracked().config.spec().blocks().are_histograms())
             .then(|| hint(
                 "These features hold more than such counts: colour, contrast or gradients, on scales of their own.",
             ))}

@@ -5,6 +5,7 @@ use crate::actions::{self, change_settings, set};
 use crate::state::app;
 use crate::widgets::{self, check, choice, number, when};
 use leptos::prelude::*;
+use strum::VariantArray;
 use textonic::Result;
 use textonic::classify::{Coding, Decoding, Method, Options};
 use textonic::model::Detail;
@@ -42,9 +43,9 @@ fn parameters(method: Method, is_whole: bool) -> AnyView {
             choice("Coding", codings, || options().coding, |new| pick(|own| own.coding = new)),
             choice("Decoding", decodings, || options().decoding, |new| pick(|own| own.decoding = new)),
         ],
-        Method::Auto | Method::Discriminant | Method::Network => Vec::new(),
+        _ => Vec::new(),
     };
-    if method.takes_a_distance() {
+    if method.info().takes_a_distance {
         fields.push(choice("Distance", distances(), || options().distance, |new| pick(|own| own.distance = new)));
     }
     fields.push(number("Seed", "0", || Some(options().seed), |new| enter(|own| own.seed = new.unwrap_or(0))));
@@ -67,15 +68,7 @@ fn detail() -> AnyView {
 }
 
 pub fn view() -> AnyView {
-    let methods = vec![
-        (Method::Auto, "Best overall"),
-        (Method::Som, "Self-organizing map (fastest)"),
-        (Method::Knn, "Nearest neighbours"),
-        (Method::Svm, "Support vector machine"),
-        (Method::Logistic, "Logistic regression"),
-        (Method::Discriminant, "Kernel discriminant"),
-        (Method::Network, "Neural network"),
-    ];
+    let methods = Method::VARIANTS.iter().map(|&method| (method, method.info().title)).collect();
     let painted = || {
         view! {
             <div class="banner">

@@ -1,7 +1,6 @@
 //! Many classes from two-class contests: the coding matrix, and decoding by it (Eq. 4 to 7).
 
 use crate::math::{self, Matrix};
-use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString, VariantArray};
 
@@ -54,7 +53,7 @@ pub enum Decoding {
 }
 
 /// One column of the coding matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Contest {
     pub(super) positive: u16,
     /// `None` stands for all other classes.

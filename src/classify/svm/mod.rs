@@ -6,18 +6,27 @@ mod trainer;
 
 pub use codes::{Coding, Decoding};
 
-use crate::classify::calibrate::{self, Sigmoid};
-use crate::classify::{Examples, Options};
+use super::calibrate::{self, Sigmoid};
+use super::learner::{
+    ExampleBudget, FitParams, Fitted, FittedClassifier, Learner, MethodInfo, Prediction, Thoroughness,
+};
+use super::{Examples, Method, Options, Parameters};
 use crate::math::{self, Distance, Matrix, References, View};
+use crate::{Result, ensure};
 use codes::{Contest, agreement, entries};
-use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
-use trainer::Trainer;
+use std::sync::{Arc, OnceLock};
+use trainer::{Hyperparameters, Trainer};
 
 /// The kernel matrix is held whole, and this many examples make it 144 MB.
 const MAX_EXAMPLES: usize = 6000;
+/// The grid search trains a dozen machines, so it takes a sample.
+const SEARCH_EXAMPLES: usize = 1000;
+/// The contests grow with the square of the number of classes.
+const MAX_CLASSES: usize = 255;
+/// A contest is never taken for certain, as pairwise coupling divides by its odds.
+const MIN_WIN: f32 = 1e-6;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Svm {
     distance: Distance,
     /// The kernel is exp(-rate * distance).
@@ -26,12 +35,13 @@ pub struct Svm {
     support: Matrix,
     /// For each class, its support vectors' weights in each contest that it takes part in.
     weights: Vec<Matrix>,
+    coding: Coding,
     contests: Vec<Contest>,
     biases: Vec<f32>,
     sigmoids: Vec<Sigmoid>,
     decoding: Decoding,
     sharpness: f32,
-    #[serde(skip)]
+
     references: OnceLock<References>,
 }
 
@@ -41,12 +51,15 @@ fn kernel(mut distances: Matrix, rate: f32) -> Matrix {
 }
 
 impl Svm {
+    /// For a machine that is not worth a grid search.
+    pub const USUAL_C: f32 = Hyperparameters::USUAL.c;
+
     /// Every class must have an example. Without a given C, a grid search on a sample picks C and gamma.
     pub fn fit(examples: &Examples, distance: Distance, options: &Options) -> Self {
         let distance = distance.symmetric();
-        let (c, gamma) = match options.c {
-            Some(c) => (c, options.gamma.unwrap_or(1.0)),
-            None => Trainer::new(examples, 1000, distance, options).search_grid(options),
+        let Hyperparameters { c, gamma } = match options.c {
+            Some(c) => Hyperparameters { c, gamma: options.gamma.unwrap_or(Hyperparameters::USUAL.gamma) },
+            None => Trainer::new(examples, SEARCH_EXAMPLES, distance, options).search_grid(options),
         };
         let mut trainer = Trainer::new(examples, MAX_EXAMPLES, distance, options);
         let rate = gamma / trainer.mean_distance;
@@ -83,6 +96,7 @@ impl Svm {
             support: math::select(trainer.examples.rows.view(), &support),
             biases: trained.iter().map(|one| one.whole.bias).collect(),
             sigmoids: trained.iter().map(|one| one.sigmoid).collect(),
+            coding: options.coding,
             contests: trainer.contests,
             decoding: options.decoding,
             sharpness,
@@ -111,10 +125,10 @@ impl Svm {
         let classes = self.weights.len();
         let block =
             |range| -agreement(&self.contests, classes, &self.decisions(math::span(&samples, range)), Decoding::Loss);
-        math::stack(&crate::work::map_blocks(samples.nrows(), 256, block), classes)
+        math::stack(&crate::work::map_blocks(samples.nrows(), Self::INFO.batch, block), classes)
     }
 
-    pub fn probabilities(&self, samples: View) -> Matrix {
+    pub fn predict_proba(&self, samples: View) -> Matrix {
         let classes = self.weights.len();
         let mut decisions = self.decisions(samples);
         if self.decoding != Decoding::Probability {
@@ -131,26 +145,95 @@ impl Svm {
             math::exp_scaled(odds, -1.0);
             for (contest, odds) in self.contests.iter().zip(odds) {
                 let a = usize::from(contest.positive);
-                let win = (1.0 / (1.0 + *odds)).clamp(1e-6, 1.0 - 1e-6);
+                let win = (1.0 / (1.0 + *odds)).clamp(MIN_WIN, 1.0 - MIN_WIN);
                 match contest.negative.map(usize::from) {
-                    Some(b) => (wins[a * classes + b], wins[b * classes + a]) = (win, 1.0 - win),
+                    Some(b) => {
+                        wins[a * classes + b] = win;
+                        wins[b * classes + a] = 1.0 - win;
+                    }
                     None => shares[a] = win,
                 }
             }
-            if self.contests[0].negative.is_some() { calibrate::couple(&wins, shares) } else { math::normalise(shares) }
+            match self.coding {
+                Coding::OneAgainstOne => calibrate::couple(&wins, shares),
+                Coding::OneAgainstAll => math::normalise(shares),
+            }
         }
         shares
     }
+}
 
-    pub fn takes(&self, dims: usize, classes: usize) -> bool {
-        let columns = || entries(&self.contests, classes).into_iter().map(|entries| entries.len());
-        let count = self.contests.len();
-        classes >= 2
-            && (count == classes && self.contests == Contest::all(Coding::OneAgainstAll, classes)
-                || count == classes * (classes - 1) / 2
-                    && self.contests == Contest::all(Coding::OneAgainstOne, classes))
-            && (self.biases.len(), self.sigmoids.len()) == (count, count)
-            && self.weights.iter().map(Matrix::ncols).eq(columns())
+impl Learner for Svm {
+    const INFO: MethodInfo = MethodInfo {
+        takes_a_distance: true,
+        usual_distance: Some(Distance::ChiSquared),
+        max_classes: MAX_CLASSES,
+        budget: ExampleBudget::at_most(MAX_EXAMPLES),
+        ..MethodInfo::titled("Support vector machine")
+    };
+
+    fn learn(examples: &Examples, params: &FitParams) -> Result<Fitted> {
+        let mut options = params.options;
+        if params.thoroughness != Thoroughness::Full {
+            options.c = options.c.or(Some(Self::USUAL_C));
+        }
+        Ok(Arc::new(Self::fit(examples, params.distance(), &options)))
+    }
+
+    fn load(mut saved: Parameters) -> Result<Fitted> {
+        let coding = saved.setting("coding")?;
+        let weights = saved.tensors.matrices("weights")?;
+        ensure!((2..=MAX_CLASSES).contains(&weights.len()), "an SVM has from 2 to {MAX_CLASSES} classes");
+        let slopes = saved.tensors.vector("slopes")?;
+        let offsets = saved.tensors.vector("offsets")?;
+        Ok(Arc::new(Self {
+            distance: saved.setting("distance")?,
+            rate: saved.tensors.scalar("rate")?,
+            support: saved.tensors.matrix("support")?,
+            coding,
+            contests: Contest::all(coding, weights.len()),
+            weights,
+            biases: saved.tensors.vector("biases")?,
+            sigmoids: slopes.into_iter().zip(offsets).map(|(slope, offset)| Sigmoid { slope, offset }).collect(),
+            decoding: saved.setting("decoding")?,
+            sharpness: saved.tensors.scalar("sharpness")?,
+            references: OnceLock::new(),
+        }))
+    }
+}
+
+impl FittedClassifier for Svm {
+    fn method(&self) -> Method {
+        Method::Svm
+    }
+
+    fn predict(&self, samples: View, _: usize) -> Prediction {
+        self.predict_proba(samples).into()
+    }
+
+    fn takes(&self, dims: usize, classes: usize) -> bool {
+        let contests_of_classes = || entries(&self.contests, classes).into_iter().map(|entries| entries.len());
+        self.weights.len() == classes
+            && self.biases.len() == self.contests.len()
+            && self.sigmoids.len() == self.contests.len()
+            && self.weights.iter().map(Matrix::ncols).eq(contests_of_classes())
             && self.support.dim() == (self.weights.iter().map(Matrix::nrows).sum(), dims)
+    }
+
+    fn save(&self) -> Parameters {
+        let slopes: Vec<f32> = self.sigmoids.iter().map(|sigmoid| sigmoid.slope).collect();
+        let offsets: Vec<f32> = self.sigmoids.iter().map(|sigmoid| sigmoid.offset).collect();
+        let mut saved = Parameters::default();
+        saved.set("distance", self.distance);
+        saved.set("coding", self.coding);
+        saved.set("decoding", self.decoding);
+        saved.tensors.put_scalar("rate", self.rate);
+        saved.tensors.put_matrix("support", &self.support);
+        saved.tensors.put_matrices("weights", &self.weights);
+        saved.tensors.put_vector("biases", &self.biases);
+        saved.tensors.put_vector("slopes", &slopes);
+        saved.tensors.put_vector("offsets", &offsets);
+        saved.tensors.put_scalar("sharpness", self.sharpness);
+        saved
     }
 }

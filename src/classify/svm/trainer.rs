@@ -14,6 +14,21 @@ const FOLDS: usize = 3;
 const EXACT: f32 = 1e-3;
 
 const ROUGH: f32 = 0.05;
+/// Enough held-out examples to rank the points of the grid.
+const PROBES: usize = 600;
+/// The grid. The usual values come first, and win ties.
+const PENALTIES: [f32; 4] = [10.0, 100.0, 1.0, 1000.0];
+const GAMMAS: [f32; 3] = [1.0, 0.25, 4.0];
+
+#[derive(Clone, Copy)]
+pub(super) struct Hyperparameters {
+    pub(super) c: f32,
+    pub(super) gamma: f32,
+}
+
+impl Hyperparameters {
+    pub(super) const USUAL: Self = Self { c: PENALTIES[0], gamma: GAMMAS[0] };
+}
 
 /// Examples in order of class, with their folds.
 pub(super) struct Trainer {
@@ -67,7 +82,7 @@ impl Trainer {
 
     /// Held-out decisions of every contest for a few hundred examples, and their labels.
     pub(super) fn held_out(&self, kernel: &Matrix, trained: &[Trained]) -> (Matrix, Vec<u16>) {
-        let probes = Random::new(0).sample(self.examples.len(), 600);
+        let probes = Random::new(0).sample(self.examples.len(), PROBES);
         let decide = |(probe, contest): (usize, usize)| {
             trained[contest].partial[self.folds[probes[probe]]].decision(math::row(kernel, probes[probe]))
         };
@@ -75,20 +90,22 @@ impl Trainer {
         (Matrix::from_shape_fn((probes.len(), trained.len()), decide), labels)
     }
 
-    /// The C and gamma with most held-out answers right. The usual values come first, and win ties.
-    pub(super) fn search_grid(&self, options: &Options) -> (f32, f32) {
-        let mut best = (0, (10.0, 1.0));
-        for gamma in options.gamma.map_or(vec![1.0, 0.25, 4.0], |given| vec![given]) {
+    /// The C and gamma with most held-out answers right.
+    pub(super) fn search_grid(&self, options: &Options) -> Hyperparameters {
+        let mut best = Hyperparameters::USUAL;
+        let mut best_right = None;
+        for gamma in options.gamma.map_or(GAMMAS.to_vec(), |given| vec![given]) {
             let kernel = kernel(self.distances.clone(), gamma / self.mean_distance);
-            for c in [10.0, 100.0, 1.0, 1000.0] {
+            for c in PENALTIES {
                 let (decisions, labels) = self.held_out(&kernel, &self.train(&kernel, c, false));
                 let scores = agreement(&self.contests, self.examples.classes, &decisions, Decoding::Loss);
-                let right = 1 + crate::classify::count_right(&scores, &labels);
-                if right > best.0 {
-                    best = (right, (c, gamma));
+                let right = Some(crate::classify::count_right(&scores, &labels));
+                if right > best_right {
+                    best = Hyperparameters { c, gamma };
+                    best_right = right;
                 }
             }
         }
-        best.1
+        best
     }
 }

@@ -4,7 +4,6 @@ use crate::exchange::bundle::BundleWriter;
 use crate::exchange::coco::{self, Annotated};
 use crate::exchange::feature_table::{self, Captions};
 use crate::exchange::table;
-use crate::features::FeatureTransform;
 use crate::jobs::{Emitter, FeatureStore, Host, Job, Part};
 use crate::labels::{Class, PatchRef};
 use crate::maps::isomap::Point;
@@ -38,7 +37,7 @@ impl Job for Features {
         let store = self.store.open(host);
         let dims = self.store.config.spec().dims();
         let columns: Vec<String> = (0..dims).map(|column| format!("f{column}")).collect();
-        let read = |patch_refs| store.reader().rows(patch_refs, &FeatureTransform::first(dims));
+        let read = |patch_refs| store.reader().rows(patch_refs, &self.store.config.local_columns());
         self.write(host, &columns, self.patch_refs.chunks(VALUES_AT_ONCE / dims).map(read))
     }
 }

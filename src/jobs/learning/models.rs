@@ -31,10 +31,10 @@ pub struct ModelMap {
 
 impl ModelFacts {
     fn of(model: &Model) -> Self {
-        let map = model
-            .watch
-            .as_ref()
-            .map(|watch| ModelMap { lattice: watch.fitted_som.som.lattice, node_classes: watch.node_classes.clone() });
+        let map = model.display.as_ref().map(|display| ModelMap {
+            lattice: display.fitted_som.som.lattice,
+            node_classes: display.node_classes.clone(),
+        });
         Self {
             config: model.config.clone(),
             classes: model.classes.clone(),
@@ -59,7 +59,11 @@ impl Job for Train {
     fn run(self, host: &dyn Host) -> Result<ModelFacts> {
         let trained = self.training_spec.train(&self.store.open(host), self.effort)?;
         host.emit(&trained.model.to_bytes());
-        Ok(ModelFacts { notes: trained.notes, keyframes: trained.keyframes, ..ModelFacts::of(&trained.model) })
+        Ok(ModelFacts {
+            notes: trained.decisions.iter().map(ToString::to_string).collect(),
+            keyframes: trained.keyframes,
+            ..ModelFacts::of(&trained.model)
+        })
     }
 }
 
@@ -106,7 +110,7 @@ impl Job for Repaint {
     fn run(self, host: &dyn Host) -> Result<Repainted> {
         let model = self.model.load(host)?.repainted(&self.nodes)?;
         host.emit(&model.to_bytes());
-        Ok(Repainted { facts: ModelFacts::of(&model), fitted_som: model.watch.map(|watch| watch.fitted_som) })
+        Ok(Repainted { facts: ModelFacts::of(&model), fitted_som: model.display.map(|display| display.fitted_som) })
     }
 }
 
@@ -123,7 +127,7 @@ impl Job for Populate {
 
     fn run(self, host: &dyn Host) -> Result<SomLayout> {
         let model = self.model.load(host)?;
-        let fitted_som = model.watch.as_ref().ok_or_else(|| error!("this model has no map"))?.fitted_som.clone();
+        let fitted_som = model.display.as_ref().ok_or_else(|| error!("this model has no map"))?.fitted_som.clone();
         SomLayout::place(Arc::new(fitted_som), self.store.open(host).reader(), &self.patch_refs)
     }
 }

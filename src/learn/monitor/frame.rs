@@ -35,7 +35,7 @@ impl FramePlan {
     pub fn classify(self, model: &Model, frame: &Picture) -> Result<Observation> {
         let features = model.config.extract(frame, Purpose::Answering)?;
         let size = Picture::fitted_size(frame.width, frame.height, MASK_SIDE);
-        let (answer, novelty) = model.examine(&features, &|| Ok(frame.clone()), size, true)?;
+        let (answer, novelty) = model.examine(&features, &|| Ok(frame.clone()), size)?;
         let novelty = novelty.unwrap_or_default();
         let needs_snapshot = self.snapshot_above.is_some_and(|threshold| novelty.score > threshold);
         match answer {

@@ -1,6 +1,8 @@
-//! The default features for patches: each patch's [`super::scene`] means beside those of its surroundings.
+//! Each patch's [`super::statistics`] beside those of its surroundings, and where it is in its image.
 
-use super::scene::{CHROMA, COLOUR, DIMS, GRADIENTS, SHARES};
+use super::statistics::{BLOCKS, CHROMA_EDGES, COLOUR, DIMS, GRADIENTS, LBP_BINS, SHARES};
+use crate::features::block::{self, MapWeight};
+use crate::features::{Block, Kind, Resolution, Role};
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -10,30 +12,58 @@ use std::ops::Range;
 
 /// The leading means that are worth having for every pool, and those worth having for a region.
 const BRIEF: usize = GRADIENTS[0].end;
-const FULL: usize = DIMS - 10;
+const FULL: usize = DIMS - LBP_BINS;
 
 /// The patch itself, then its 3x3 neighbourhood.
-pub const OWN: Range<usize> = 0..BRIEF;
-pub const NEAR: Range<usize> = OWN.end..OWN.end + DIMS;
+const OWN: Range<usize> = 0..BRIEF;
+const NEAR: Range<usize> = OWN.end..OWN.end + DIMS;
 /// All that is connected to the patch without crossing a change of colour.
-pub const REGION: Range<usize> = NEAR.end..NEAR.end + FULL;
-pub const LOCAL_DIMS: usize = REGION.end;
-/// The rest say where the patch is in its scene.
-pub const ABOVE_AND_BELOW: Range<usize> = LOCAL_DIMS..LOCAL_DIMS + 2 * BRIEF;
-const ROW: Range<usize> = ABOVE_AND_BELOW.end..ABOVE_AND_BELOW.end + BRIEF;
-pub const IMAGE: Range<usize> = ROW.end..ROW.end + BRIEF;
-pub const HEIGHT: usize = IMAGE.end;
-pub const PLACED_DIMS: usize = HEIGHT + 2;
+const REGION: Range<usize> = NEAR.end..NEAR.end + FULL;
 
-/// Whether a local column describes colour rather than texture.
-pub fn is_colour(column: usize) -> bool {
-    [OWN, NEAR, REGION].iter().any(|pool| pool.contains(&column) && super::scene::is_colour(column - pool.start))
+/// The rest say where the patch is in its scene.
+const ABOVE_AND_BELOW: Range<usize> = REGION.end..REGION.end + 2 * BRIEF;
+const ROW: Range<usize> = ABOVE_AND_BELOW.end..ABOVE_AND_BELOW.end + BRIEF;
+const IMAGE: Range<usize> = ROW.end..ROW.end + BRIEF;
+const HEIGHT: usize = IMAGE.end;
+const POOLED_DIMS: usize = HEIGHT + 2;
+
+/// What lies above and below is a square of five patches on a side, this many patches away, and so clear of the patch.
+const LOOK_AWAY: usize = 5;
+/// A region's weight fades by this exponent with each patch, and by one more for each `COLOUR_STEP` of Lab crossed.
+const FADE_PER_PATCH: f32 = 0.25;
+const COLOUR_STEP: f32 = 10.0;
+/// Added to strengths before their logarithm, so that the noise of a flat area makes no large differences.
+const STRENGTH_FLOOR: f32 = 0.5;
+const CHROMA_EDGE_FLOOR: f32 = 0.2;
+/// Chroma is kept about linear up to this, and logarithmic beyond.
+const CHROMA_KNEE: f32 = 8.0;
+
+/// The blocks of [`features`]. A map goes mainly by the region, which is far less noisy than one patch. Where images
+/// have an up, position refines that, and otherwise the neighbourhood does.
+pub fn blocks() -> Vec<Block> {
+    let if_upright = |upright| MapWeight { upright, isotropic: 0.0 };
+    let position =
+        |name, len, map_weight| Block { map_weight, ..Block::new(name, len, Kind::Unscaled, Role::Position) };
+    let mut blocks = Vec::new();
+    blocks.extend(pool(BRIEF, Resolution::Patch, MapWeight::NONE));
+    blocks.extend(pool(DIMS, Resolution::Neighbourhood, MapWeight { upright: 0.0, isotropic: 0.4 }));
+    blocks.extend(pool(FULL, Resolution::Region, MapWeight::FULL));
+    blocks.push(position("above and below", ABOVE_AND_BELOW.len(), if_upright(1.0)));
+    blocks.push(position("row", ROW.len(), MapWeight::NONE));
+    blocks.extend(pool(BRIEF, Resolution::Image, if_upright(1.0)));
+    blocks.push(position(block::HEIGHT, 1, if_upright(4.0)));
+    blocks.push(position("distance from the middle", 1, MapWeight::NONE));
+    blocks
 }
 
-/// Whether a local column describes brightness or the wider rings, the second view of a grey image.
-pub fn is_coarse(column: usize) -> bool {
-    let is_wide = |mean: usize| COLOUR.contains(&mean) || GRADIENTS[1].contains(&mean) || mean >= FULL - 10;
-    [OWN, NEAR, REGION].iter().any(|pool| pool.contains(&column) && is_wide(column - pool.start))
+/// The blocks of the first `dims` means, pooled at that resolution.
+fn pool(dims: usize, resolution: Resolution, map_weight: MapWeight) -> impl Iterator<Item = Block> {
+    let mut end = 0;
+    let leading = BLOCKS.into_iter().take_while(move |block| {
+        end += block.len;
+        end <= dims
+    });
+    leading.map(move |block| Block { resolution, map_weight, ..block })
 }
 
 /// Features for the `picks` among patches on a grid of `cols` columns, or for all.
@@ -42,7 +72,7 @@ pub fn features(means: &Matrix, cols: usize, picks: Option<&[usize]>) -> Matrix 
     let picked = |pooled: Matrix| shaped(picks.map(|picks| math::select(pooled.view(), picks)).unwrap_or(pooled));
     let all: Vec<usize> = if picks.is_none() { (0..means.nrows()).collect() } else { Vec::new() };
     let picks = picks.unwrap_or(&all);
-    let mut out = Matrix::zeros((picks.len(), PLACED_DIMS));
+    let mut out = Matrix::zeros((picks.len(), POOLED_DIMS));
     let brief = math::owned(means.slice(s![.., ..BRIEF]));
     let mut fill = |columns: Range<usize>, pooled: Matrix| {
         for (row, values) in math::rows_mut(&mut out).zip(math::rows(&picked(pooled))) {
@@ -59,8 +89,8 @@ pub fn features(means: &Matrix, cols: usize, picks: Option<&[usize]>) -> Matrix 
     };
     let wide = shaped(boxed(&brief, cols, 2));
     let above = ABOVE_AND_BELOW.start..ABOVE_AND_BELOW.start + BRIEF;
-    put(above.clone(), &wide, &|patch| (patch / cols).saturating_sub(5) * cols + patch % cols);
-    put(above.end..ABOVE_AND_BELOW.end, &wide, &|patch| (patch / cols + 5).min(rows - 1) * cols + patch % cols);
+    put(above.clone(), &wide, &|patch| (patch / cols).saturating_sub(LOOK_AWAY) * cols + patch % cols);
+    put(above.end..ABOVE_AND_BELOW.end, &wide, &|patch| (patch / cols + LOOK_AWAY).min(rows - 1) * cols + patch % cols);
     let lines = brief.into_shape_with_order((rows, cols, BRIEF)).expect("a full grid").sum_axis(Axis(1)) / cols as f32;
     put(IMAGE, &shaped(math::mean(lines.view()).insert_axis(Axis(0))), &|_| 0);
     put(ROW, &shaped(boxed(&math::owned(lines.view()), 1, 1)), &|patch| patch / cols);
@@ -107,7 +137,7 @@ fn regions<S: Simd>(_: S, means: &Matrix, cols: usize) -> Matrix {
     };
     let links = [1, cols].map(|step| {
         let mut links: Vec<f32> =
-            (0..count).map(|patch| 0.25 + gap(patch, patch.saturating_sub(step)) / 10.0).collect();
+            (0..count).map(|patch| FADE_PER_PATCH + gap(patch, patch.saturating_sub(step)) / COLOUR_STEP).collect();
         math::exp_scaled(&mut links, -1.0);
         links
     });
@@ -158,15 +188,15 @@ fn shaped(mut means: Matrix) -> Matrix {
         for channel in 0..3 {
             let mean = means[COLOUR.start + channel];
             let square = means[COLOUR.start + 3 + channel];
-            // The logarithm of this is the inverse hyperbolic sine of an eighth of the mean.
-            logs[channel] = mean / 8.0 + (mean * mean / 64.0 + 1.0).sqrt();
-            logs[3 + channel] = 0.5 + (square - mean * mean).abs().sqrt();
+            // The logarithm of this is the inverse hyperbolic sine of the mean over the knee.
+            logs[channel] = mean / CHROMA_KNEE + (mean * mean / (CHROMA_KNEE * CHROMA_KNEE) + 1.0).sqrt();
+            logs[3 + channel] = STRENGTH_FLOOR + (square - mean * mean).abs().sqrt();
         }
         for columns in gradients() {
-            let [x, y, rising, falling, xx, yy] = std::array::from_fn(|at| means[columns.start + at] + 0.5);
+            let [x, y, rising, falling, xx, yy] = std::array::from_fn(|at| means[columns.start + at] + STRENGTH_FLOOR);
             logs[columns].copy_from_slice(&[x, y, (rising + falling) / 2.0, xx, yy, rising / falling]);
         }
-        (CHROMA.start..logged).for_each(|column| logs[column] = means[column] + 0.2);
+        (CHROMA_EDGES.start..logged).for_each(|column| logs[column] = means[column] + CHROMA_EDGE_FLOOR);
     }
     math::logarithms(&mut logs);
     for (logs, row) in logs.chunks_exact(logged).zip(math::rows_mut(&mut means)) {

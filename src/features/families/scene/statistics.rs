@@ -1,10 +1,11 @@
-//! What the default features for patches store: means over each patch of colour, gradients and LBP.
+//! What is stored of a scene: means over each patch of colour, gradients and LBP.
 //! All are plain means, so that [`super::pooling`] can average them over any set of patches.
 
-use super::band::Band;
-use super::lab::Lab;
-use super::lbp::Operator;
-use super::smooth::smoothed;
+use crate::features::band::Band;
+use crate::features::block;
+use crate::features::lab::Lab;
+use crate::features::smooth::smoothed;
+use crate::features::{Block, Kind, Operator, Role};
 use crate::imaging::{Levels, mirror};
 use crate::labels::Cells;
 use crate::math::{self, Matrix};
@@ -18,29 +19,53 @@ pub const COLOUR: Range<usize> = 0..6;
 /// At one and at two pixels: |dx|, |dy|, the two diagonals, |dxx| and |dyy|.
 pub const GRADIENTS: [Range<usize>; 2] = [6..12, 12..18];
 /// How much a and b change between neighbours.
-pub const CHROMA: Range<usize> = 18..20;
+pub const CHROMA_EDGES: Range<usize> = 18..20;
 /// From here on: edge directions, then `riu2` at radii 1, 2 and 4.
 pub const SHARES: usize = 20;
 const DIRECTIONS: usize = 5;
-pub const DIMS: usize = SHARES + DIRECTIONS + 30;
+/// The bins of `riu2` with eight neighbours.
+pub const LBP_BINS: usize = 10;
+pub const DIMS: usize = SHARES + DIRECTIONS + 3 * LBP_BINS;
 
-pub fn is_colour(column: usize) -> bool {
-    COLOUR.contains(&column) || CHROMA.contains(&column)
+/// The blur before the rings of radius 2 and 4, as a share of the radius, so that they sample no single noisy pixels.
+const BLUR_PER_RADIUS: f32 = 0.4;
+/// The gradient at which an edge counts half, so that a few strong edges do not outweigh all others.
+const HALF_EDGE: f32 = 8.0;
+
+const fn fine(name: &'static str, len: usize, role: Role) -> Block {
+    Block::new(name, len, Kind::Unscaled, role)
 }
+
+const fn coarse(name: &'static str, len: usize, role: Role) -> Block {
+    Block { is_coarse: true, ..fine(name, len, role) }
+}
+
+pub const BLOCKS: [Block; 10] = [
+    coarse(block::LIGHTNESS, 1, Role::Colour),
+    coarse(block::CHROMA, 2, Role::Colour),
+    coarse("colour spread", 3, Role::Colour),
+    fine("gradients at 1", 6, Role::Texture),
+    coarse("gradients at 2", 6, Role::Texture),
+    fine("chroma edges", 2, Role::Colour),
+    fine("edge directions", DIRECTIONS, Role::Texture),
+    fine("lbp at 1", LBP_BINS, Role::Texture),
+    coarse("lbp at 2", LBP_BINS, Role::Texture),
+    coarse("lbp at 4", LBP_BINS, Role::Texture),
+];
 
 pub fn statistics(grey: &Levels, lab: &Lab, cells: &Cells) -> Matrix {
     let small_cells = cells.rescaled((grey.width, grey.height), (lab.0[0].width, lab.0[0].height), 1.0);
     let colour = dispatch!(Level::new(), simd => colour_means(simd, lab, &small_cells));
     let fine = dispatch!(Level::new(), simd => gradient_means(simd, grey, 1, cells));
     let lbp = |levels: &Levels, radius| Operator::riu2(8, radius).histograms(levels, cells);
-    let softer = smoothed(grey, 0.8);
+    let softer = smoothed(grey, 2.0 * BLUR_PER_RADIUS);
     let coarse = dispatch!(Level::new(), simd => gradient_means(simd, &softer, 2, cells));
     let middle = lbp(&softer, 2.0);
     drop(softer);
     let part = |block: &Matrix, columns: Range<usize>| math::owned(block.slice(ndarray::s![.., columns]));
     let strengths = part(&fine, 0..6);
     let directions = part(&fine, 6..6 + DIRECTIONS);
-    let wide = lbp(&smoothed(grey, 1.6), 4.0);
+    let wide = lbp(&smoothed(grey, 4.0 * BLUR_PER_RADIUS), 4.0);
     math::join(&[part(&colour, 0..6), strengths, coarse, part(&colour, 6..8), directions, lbp(grey, 1.0), middle, wide])
 }
 
@@ -138,7 +163,7 @@ fn gradient_means<S: Simd>(_: S, levels: &Levels, reach: usize, cells: &Cells) -
                     let dy = (above - below).abs();
                     let size = (dx * dx + dy * dy).sqrt();
                     *slope = dy / (dx + 1e-6);
-                    *strength = size / (size + 8.0);
+                    *strength = size / (size + HALF_EDGE);
                 }
                 for (sums, sector) in means.columns[6..].iter_mut().zip(SECTORS.windows(2)) {
                     for (sum, &slope, &strength) in izip!(sums, &slopes, &strengths) {

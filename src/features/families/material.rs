@@ -1,61 +1,130 @@
 //! The default features for whole images: completed LBP on five rings of a small pyramid, with how directed, how
 //! peaked and how contrasty each scale is, and hue. Invariant to rotation and to dimmer light.
 
-use super::completed::{self, Completed, JOINT_BINS, LAPLACIAN_BINS};
-use super::ring::Ring;
+use crate::Result;
+use crate::features::completed::{self, Completed, JOINT_BINS, LAPLACIAN_BINS};
+use crate::features::family::{Constructor, Family, Input, Registration};
+use crate::features::{Block, Kind, Ring, Role};
 use crate::imaging::{IntensityRange, Levels, Picture, Plane, mirror};
 use crate::labels::Cells;
 use crate::math::{self, Matrix};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
+use std::sync::Arc;
+
+pub const FAMILY: Registration = Registration {
+    names: &["material"],
+    version: 1,
+    constructor: Constructor::Plain(|| Arc::new(Material)),
+    presets: &[],
+};
+
+#[derive(Debug)]
+struct Material;
 
 /// Twelve bits: the sum of eight differences, or of a 3x3 binomial, then fits sixteen.
 const TOP: f32 = 4080.0;
+/// Eight directions have no further distinct Fourier magnitudes.
 const HARMONICS: usize = 4;
-const RING_DIMS: usize = JOINT_BINS + 7 * HARMONICS + LAPLACIAN_BINS + 1;
-/// The level of the pyramid, the radius in its pixels, and the ring's weight. Levels 1 to 3 are at half size.
-const RINGS: [(usize, f32, f32); 5] = [(0, 1.0, 1.0), (0, 2.0, 1.0), (1, 1.5, 0.7), (2, 2.5, 0.7), (3, 4.0, 0.7)];
-const HUE_SHARES: [f32; 3] = [0.1, 0.5, 0.9];
-/// The columns before those of hue.
-pub const TEXTURE_DIMS: usize = RINGS.len() * RING_DIMS;
-pub const DIMS: usize = TEXTURE_DIMS + 2 * HUE_SHARES.len();
+/// Uniform codes with one to seven ones have a direction.
+const DIRECTED_RUNS: usize = 7;
+const RING_DIMS: usize = JOINT_BINS + DIRECTED_RUNS * HARMONICS + LAPLACIAN_BINS + 1;
+// What each part counts for in a distance, beside the joint histogram's 1.
+const DIRECTION_WEIGHT: f32 = 0.75;
+const LAPLACIAN_WEIGHT: f32 = 2.0;
+const CONTRAST_WEIGHT: f32 = 0.25;
+const HUE_WEIGHT: f32 = 0.5;
 
-/// A matrix for each of the `turns`, which move the rings' neighbours on by that share of a step.
+const HUE_SHARES: [f32; 3] = [0.1, 0.5, 0.9];
+const HUE_DIMS: usize = 2 * HUE_SHARES.len();
+/// Hue is taken from a cell at about this many pixels on a side, which is plenty for three centiles.
+const HUE_SIDE: usize = 32;
+/// Added to each channel, so that the ratio of two dark ones stays near one.
+const HUE_OFFSET: f32 = 4.0;
+
 /// Eight neighbours are blind only to eighths of a turn, so training also sees each image at half a step.
-pub fn describe(picture: &Picture, range: Option<IntensityRange>, cells: &Cells, turns: &[f64]) -> Vec<Matrix> {
-    let pyramid = pyramid(&Levels::grey(picture, range));
+const AUGMENTED_TURN: f64 = 0.5;
+
+struct PyramidRing {
+    /// Level 0 is at full size, and the others are at half size.
+    level: usize,
+    /// In the pixels of that level.
+    radius: f32,
+    weight: f32,
+}
+
+const RINGS: [PyramidRing; 5] = [
+    PyramidRing { level: 0, radius: 1.0, weight: 1.0 },
+    PyramidRing { level: 0, radius: 2.0, weight: 1.0 },
+    PyramidRing { level: 1, radius: 1.5, weight: 0.7 },
+    PyramidRing { level: 2, radius: 2.5, weight: 0.7 },
+    PyramidRing { level: 3, radius: 4.0, weight: 0.7 },
+];
+
+impl Family for Material {
+    fn blocks(&self) -> Vec<Block> {
+        let mut blocks = vec![Block::new("ring", RING_DIMS, Kind::Signed, Role::Texture); RINGS.len()];
+        blocks.push(Block { is_tentative: true, ..Block::new("hue", HUE_DIMS, Kind::Signed, Role::Colour) });
+        blocks
+    }
+
+    fn extract(&self, input: &Input) -> Result<Matrix> {
+        let [rows] = describe(input, [0.0]);
+        Ok(rows)
+    }
+
+    fn needs_range(&self) -> bool {
+        true
+    }
+
+    fn is_additive(&self) -> bool {
+        false
+    }
+
+    fn has_augmentation(&self) -> bool {
+        true
+    }
+
+    fn extract_augmented(&self, input: &Input) -> Result<[Matrix; 2]> {
+        Ok(describe(input, [0.0, AUGMENTED_TURN]))
+    }
+}
+
+/// The rows for each of the `turns`, which move the rings' neighbours on by that share of a step.
+fn describe<const TURNS: usize>(input: &Input, turns: [f64; TURNS]) -> [Matrix; TURNS] {
+    let Input { picture, cells, .. } = input;
+    let pyramid = pyramid(input.grey());
     let halved = cells.rescaled((picture.width, picture.height), (pyramid[1].width, pyramid[1].height), 1.0);
-    let hue = hue(picture, range, cells);
-    let turned = |&turn: &f64| {
-        let rings = RINGS.iter().map(|&(level, radius, weight)| {
-            let measured = completed::measure(
-                &pyramid[level],
-                Ring::new(8, radius),
-                turn,
-                if level == 0 { cells } else { &halved },
-            );
-            summarise(&measured, &pyramid[level]) * weight
-        });
-        math::join(&rings.chain([hue.clone()]).collect::<Vec<_>>())
-    };
-    turns.iter().map(turned).collect()
+    let hue = hue(picture, input.range, cells);
+    turns.map(|turn| {
+        let mut parts = Vec::new();
+        for ring in &RINGS {
+            let levels = &pyramid[ring.level];
+            let cells = if ring.level == 0 { cells } else { &halved };
+            let measured = completed::measure(levels, Ring::new(8, ring.radius), turn, cells);
+            parts.push(summarise(&measured, levels) * ring.weight);
+        }
+        parts.push(hue.clone());
+        math::join(&parts)
+    })
 }
 
 fn summarise(measured: &Completed, levels: &Levels) -> Matrix {
     let brightness = (measured.mean_level - levels.black).max(0.0);
     let unit = (TOP - levels.black).max(TOP) / TOP;
-    let contrast = 0.25 * ((measured.mean_size + unit.min(1.0 + measured.mean_size)) / (brightness + unit)).ln();
+    let contrast =
+        CONTRAST_WEIGHT * ((measured.mean_size + unit.min(1.0 + measured.mean_size)) / (brightness + unit)).ln();
     let mut values = Vec::with_capacity(measured.joint.nrows() * RING_DIMS);
     for (joint, signs, laplacian) in
         itertools::izip!(math::rows(&measured.joint), math::rows(&measured.signs), math::rows(&measured.laplacian))
     {
         values.extend(joint.iter().map(|share| share.sqrt()));
         // Turning the image shifts each run of eight bins round, which leaves its Fourier magnitudes alone.
-        for directions in signs[1..57].as_chunks::<8>().0 {
+        for directions in signs[1..][..8 * DIRECTED_RUNS].as_chunks::<8>().0 {
             let roots = directions.map(f32::sqrt);
-            values.extend((1..=HARMONICS).map(|harmonic| 0.75 * fourier_magnitude(&roots, harmonic)));
+            values.extend((1..=HARMONICS).map(|harmonic| DIRECTION_WEIGHT * fourier_magnitude(&roots, harmonic)));
         }
-        values.extend(laplacian.iter().map(|share| 2.0 * share.sqrt()));
+        values.extend(laplacian.iter().map(|share| LAPLACIAN_WEIGHT * share.sqrt()));
         values.push(contrast);
     }
     math::matrix(values, RING_DIMS)
@@ -124,20 +193,20 @@ fn binomial<S: Simd>(_: S, plane: &Plane<i16>, step: usize) -> Plane<i16> {
     out
 }
 
-/// Centiles of red against green and of blue against green, as log ratios, from about a thousand pixels a cell.
+/// Centiles of red against green and of blue against green, as log ratios.
 fn hue(picture: &Picture, range: Option<IntensityRange>, cells: &Cells) -> Matrix {
-    let dims = DIMS - TEXTURE_DIMS;
     if picture.channels == 1 {
-        return Matrix::zeros((cells.count(), dims));
+        return Matrix::zeros((cells.count(), HUE_DIMS));
     }
-    let small = picture.shrunk_for(cells.columns[0].len().max(cells.rows[0].len()), 32);
+    let small = picture.shrunk_for(cells.columns[0].len().max(cells.rows[0].len()), HUE_SIDE);
     let mut values = Vec::new();
     let bytes = small.to_bytes(range);
     let cells = cells.rescaled((picture.width, picture.height), (small.width, small.height), 1.0);
     for (rows, columns, channel) in itertools::iproduct!(&cells.rows, &cells.columns, [0, 2]) {
         let pixels = rows.clone().flat_map(|y| &bytes.as_chunks::<3>().0[y * small.width..][columns.clone()]);
-        let ratios: Vec<f32> = pixels.map(|rgb| (f32::from(rgb[channel]) + 4.0) / (f32::from(rgb[1]) + 4.0)).collect();
-        values.extend(HUE_SHARES.map(|share| 0.5 * math::quantile(ratios.clone(), share).unwrap_or(1.0).ln()));
+        let ratios: Vec<f32> =
+            pixels.map(|rgb| (f32::from(rgb[channel]) + HUE_OFFSET) / (f32::from(rgb[1]) + HUE_OFFSET)).collect();
+        values.extend(HUE_SHARES.map(|share| HUE_WEIGHT * math::quantile(ratios.clone(), share).unwrap_or(1.0).ln()));
     }
-    math::matrix(values, dims)
+    math::matrix(values, HUE_DIMS)
 }

@@ -1,13 +1,45 @@
 //! Colour centiles (Silvén et al. 2003): where each channel's cumulative histogram reaches five heights.
 
+use crate::Result;
+use crate::features::family::{Constructor, Family, Input, Preset, Registration};
+use crate::features::{Block, Kind, Role};
 use crate::imaging::{Depth, IntensityRange, Levels, Picture};
 use crate::labels::Cells;
 use crate::math::{self, Matrix};
+use std::sync::Arc;
 
-pub const SHARES: [f32; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
+pub const FAMILY: Registration = Registration {
+    names: &["centiles"],
+    version: 1,
+    constructor: Constructor::Plain(|| Arc::new(Centiles)),
+    presets: &[Preset { title: "Texture and colour", spec: "riu2:8,1+16,3+24,5 centiles" }],
+};
+
+#[derive(Debug)]
+struct Centiles;
+
+impl Family for Centiles {
+    fn blocks(&self) -> Vec<Block> {
+        vec![Block::new("centiles", 3 * SHARES.len(), Kind::NonNegative, Role::Colour)]
+    }
+
+    fn extract(&self, input: &Input) -> Result<Matrix> {
+        Ok(math::join(&centiles(input.picture, input.range, &input.cells)))
+    }
+
+    fn needs_range(&self) -> bool {
+        true
+    }
+
+    fn is_additive(&self) -> bool {
+        false
+    }
+}
+
+const SHARES: [f32; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
 
 /// Five values each for red, green and blue, from 0 (black) to 1 (white).
-pub fn centiles(picture: &Picture, range: Option<IntensityRange>, cells: &Cells) -> Vec<Matrix> {
+fn centiles(picture: &Picture, range: Option<IntensityRange>, cells: &Cells) -> Vec<Matrix> {
     let channels = Levels::channels(picture, range);
     let blocks: Vec<Matrix> = channels[..picture.channels].iter().map(|levels| of_channel(levels, cells)).collect();
     blocks.into_iter().cycle().take(3).collect()

@@ -1,15 +1,18 @@
-//! Histograms of the circular operator: plain, between colour channels, and over multi-scale windows.
+//! The circular LBP operator over an image: its codes, and their histograms in cells.
 
 use super::band::Band;
 use super::mapping::{Mapper, Mapping, count_uniform_ones};
 use super::ring::{Ring, codes};
-use super::smooth::{smoothed, smoothed_within};
+use super::smooth::smoothed;
 use super::tally::Tally;
-use crate::imaging::{IntensityRange, Levels, Picture, Plane};
+use crate::imaging::{Levels, Plane};
 use crate::labels::Cells;
 use crate::math::Matrix;
 use crate::{Result, ensure};
 use std::borrow::Cow;
+
+/// In a cell of this many pixels it is cheaper to count the 256 codes as they are, and to map the counts.
+const MIN_PIXELS_TO_MAP_COUNTS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Operator {
@@ -29,19 +32,30 @@ pub fn tolerance_in_levels(tolerance: f32, levels: &Levels) -> i16 {
 }
 
 impl Operator {
+    pub fn new(mapping: Mapping, ring: Ring, tolerance: f32) -> Result<Self> {
+        let max_points = mapping.max_points();
+        ensure!(ring.points <= max_points, "{mapping} takes at most {max_points} neighbours; use u2 or riu2");
+        Ok(Self { mapping, ring, tolerance })
+    }
+
     pub const fn riu2(points: usize, radius: f32) -> Self {
         Self { mapping: Mapping::RotationInvariantUniform, ring: Ring::new(points, radius), tolerance: 0.0 }
     }
 
+    pub fn bins(&self) -> usize {
+        self.mapping.bins(self.ring.points)
+    }
+
+    /// A row for each cell, summing to one.
     pub fn histograms(&self, levels: &Levels, cells: &Cells) -> Matrix {
         self.tally(&prepared(levels, self.ring), None, cells)
     }
 
-    fn tally(&self, centres: &Levels, neighbours: Option<&Levels>, cells: &Cells) -> Matrix {
+    /// [`Self::histograms`] of prepared levels. The `neighbours` may come from another channel than the centres.
+    pub(super) fn tally(&self, centres: &Levels, neighbours: Option<&Levels>, cells: &Cells) -> Matrix {
         let points = self.ring.points;
         let mapper = Mapper::new(self.mapping, points);
-        // In large cells it is cheaper to count the codes as they are, and to map the counts.
-        let is_large = cells.columns[0].len() * cells.rows[0].len() >= 1024;
+        let is_large = cells.columns[0].len() * cells.rows[0].len() >= MIN_PIXELS_TO_MAP_COUNTS;
         if points <= 8 && is_large && self.mapping != Mapping::RotationInvariantUniform {
             let mut tally = Tally::new(cells, 256, centres.holes.as_ref());
             self.sweep(centres, neighbours, |band, bytes| tally.add(band, &bytes[0]));
@@ -91,40 +105,4 @@ impl Operator {
         });
         image
     }
-
-    /// Opponent-colour LBP (Mäenpää and Pietikäinen 2004): each channel alone, then the centre of one against the
-    /// neighbours of another for red-green, red-blue and green-blue.
-    pub fn opponent(&self, picture: &Picture, range: Option<IntensityRange>, cells: &Cells) -> Vec<Matrix> {
-        let mut channels = Levels::channels(picture, range);
-        if self.ring.smoothing > 0.0 {
-            let extent =
-                channels.iter().map(Levels::extent).fold((i16::MAX, i16::MIN), |a, b| (a.0.min(b.0), a.1.max(b.1)));
-            channels = channels.map(|levels| smoothed_within(&levels, extent, self.ring.smoothing));
-        }
-        let within = (0..3).map(|channel| self.tally(&channels[channel], None, cells));
-        let between =
-            [(0, 1), (0, 2), (1, 2)].map(|(centre, ring)| self.tally(&channels[centre], Some(&channels[ring]), cells));
-        within.chain(between).collect()
-    }
-}
-
-pub const WINDOW_OPERATORS: [Operator; 3] = [Operator::riu2(8, 1.0), Operator::riu2(16, 2.0), Operator::riu2(24, 3.0)];
-pub const WINDOW_GROWTHS: [f64; 3] = [1.0, 2.0, 4.0];
-
-/// Windows of 1, 2 and 4 times the patch, each seen at 65x65 pixels (Turtinen 2007, 5.1.1).
-pub fn windows(picture: &Picture, range: Option<IntensityRange>, cells: &Cells) -> Result<Vec<Matrix>> {
-    const SIDE: f64 = 65.0;
-    const MAX_PATCHES: usize = 30_000;
-    ensure!(cells.count() <= MAX_PATCHES, "windows takes at most {MAX_PATCHES} patches an image; use larger patches");
-    let patch = cells.columns[0].len().max(cells.rows[0].len()) as f64;
-    let mut blocks = Vec::new();
-    for growth in WINDOW_GROWTHS {
-        let scaled = |side: usize| ((side as f64 * SIDE / (growth * patch)).round() as usize).max(1);
-        let size = (scaled(picture.width), scaled(picture.height));
-        let resized = picture.resized(size.0, size.1);
-        let windows = cells.rescaled((picture.width, picture.height), size, growth);
-        let levels = Levels::grey(&resized, range);
-        blocks.extend(WINDOW_OPERATORS.map(|operator| operator.histograms(&levels, &windows)));
-    }
-    Ok(blocks)
 }

@@ -1,0 +1,57 @@
+//! The weighting of features under which similar samples lie closest on a map.
+
+use super::block::{CHROMA, HEIGHT, LIGHTNESS};
+use super::transform::fit_scaler;
+use super::{Block, Blocks, FeatureConfig, FeatureTransform, Resolution};
+use crate::math::{Matrix, Standardiser};
+
+/// With fewer images than this, where things are in them is an accident.
+pub const MIN_IMAGES_FOR_POSITION: usize = 8;
+/// Chroma that needs less gain than this to be standardised varies enough for the images to count as coloured.
+const MAX_GAIN_OF_COLOUR: f32 = 10.0;
+/// A region's mean colour is three columns among dozens, and would hardly count at their weight.
+const COLOUR_WEIGHT: f32 = 3.0;
+/// A weaker correlation with height than this is put down to chance.
+const MIN_CORRELATION_WITH_HEIGHT: f32 = 0.25;
+
+fn is_of_region(block: &Block) -> bool {
+    block.resolution == Resolution::Region
+}
+
+impl FeatureTransform {
+    /// From the full `rows` of a sample of `images` images. Features that are on one scale already are left alone.
+    pub fn for_map(config: &FeatureConfig, rows: &Matrix, images: usize) -> Self {
+        let spec = config.spec();
+        let blocks = spec.blocks();
+        if !blocks.need_standardising() {
+            return Self::default();
+        }
+        let all = fit_scaler(rows);
+        let chroma = blocks.columns(|block| is_of_region(block) && block.name == CHROMA);
+        let has_colour = chroma.iter().any(|&column| all.gain[column] < MAX_GAIN_OF_COLOUR);
+        let has_an_up = images >= MIN_IMAGES_FOR_POSITION && is_upright(blocks, rows);
+
+        let mut columns = Vec::new();
+        let mut scaler = Standardiser { centre: Vec::new(), gain: Vec::new() };
+        for (block, own_columns) in blocks.iter() {
+            let mut weight = if has_an_up { block.map_weight.upright } else { block.map_weight.isotropic };
+            if has_colour && is_of_region(block) && [LIGHTNESS, CHROMA].contains(&block.name) {
+                weight *= COLOUR_WEIGHT;
+            }
+            for column in own_columns.filter(|_| weight > 0.0) {
+                columns.push(column);
+                scaler.centre.push(all.centre[column]);
+                scaler.gain.push(all.gain[column] * weight);
+            }
+        }
+        Self { columns: Some(columns), rest: false, scaler: Some(scaler) }
+    }
+}
+
+/// Whether looks change with height in the image, as in photographs and unlike in micrographs or aerial tiles.
+pub fn is_upright(blocks: &Blocks, rows: &Matrix) -> bool {
+    let Some(&height) = blocks.columns(|block| block.name == HEIGHT).first() else { return false };
+    let standard = fit_scaler(rows).apply(rows.view());
+    let correlation = |column: usize| standard.column(column).dot(&standard.column(height)) / rows.nrows() as f32;
+    blocks.columns(is_of_region).into_iter().any(|column| correlation(column).abs() > MIN_CORRELATION_WITH_HEIGHT)
+}

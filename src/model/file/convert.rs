@@ -1,0 +1,153 @@
+//! Between a [`Model`] and the types of its file.
+
+use super::format::{self, MaskRule, SavedModel, Settings};
+use crate::classify::crf::Crf;
+use crate::classify::{Classifier, EdgeFeatures, Parameters, Tensors};
+use crate::features::{Crop, FeatureConfig, FeatureSpec, FeatureTransform, Scale};
+use crate::imaging::IntensityRange;
+use crate::labels::{Class, Unit};
+use crate::math::Standardiser;
+use crate::model::{CrfStage, Detail, DisplaySom, FittedSom, Model, NoveltyDetector};
+use crate::{Result, ensure};
+
+pub fn save(model: &Model) -> SavedModel {
+    let config = &model.config;
+    let class = |class: &Class| format::Class { id: class.id, name: class.name.clone(), colour: class.colour };
+    let mut tensors = Tensors::default();
+    let settings = Settings {
+        features: config.spec().to_versioned(),
+        patch: config.unit.patch_side(),
+        long_side: match config.scale {
+            Scale::Native => None,
+            Scale::Fit(side) => Some(side),
+        },
+        crop: config.crop.0,
+        range: config.range.map(|range| [range.black, range.white]),
+        classes: model.classes.iter().map(class).collect(),
+        transform: save_transform(&model.transform, &mut tensors),
+        classifier: save_classifier(&model.classifier, &mut tensors),
+        crf: model.context.as_ref().map(|stage| save_crf(stage, &mut tensors)),
+        mask: match model.detail {
+            Detail::Patches => MaskRule::Patches,
+            Detail::Context => MaskRule::PatchesInContext,
+            Detail::Pixels => MaskRule::AlongEdges,
+            Detail::Discs => MaskRule::Discs,
+        },
+        display: model.display.as_ref().map(|display| save_display(display, &mut tensors)),
+        novelty: model.novelty.as_ref().map(|detector| save_novelty(detector, &mut tensors)),
+    };
+    SavedModel { settings, tensors }
+}
+
+/// The caller checks that the sizes of the stages fit each other.
+pub fn restore(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
+    let config = FeatureConfig {
+        features: FeatureSpec::parse_saved(&settings.features)?,
+        unit: Unit::of_patch_side(settings.patch),
+        scale: settings.long_side.map_or(Scale::Native, Scale::Fit),
+        crop: Crop(settings.crop),
+        range: settings.range.map(|[black, white]| IntensityRange { black, white }),
+    };
+    config.check()?;
+    ensure!(!config.features.is_auto(), "it does not name its features");
+    let class_count = settings.classes.len();
+    let class = |class: format::Class| Class { id: class.id, name: class.name, colour: class.colour };
+    Ok(Model {
+        config,
+        classes: settings.classes.into_iter().map(class).collect(),
+        detail: match settings.mask {
+            MaskRule::Patches => Detail::Patches,
+            MaskRule::PatchesInContext => Detail::Context,
+            MaskRule::AlongEdges => Detail::Pixels,
+            MaskRule::Discs => Detail::Discs,
+        },
+        transform: restore_transform(settings.transform, &mut tensors)?,
+        classifier: restore_classifier(settings.classifier, class_count, &mut tensors)?,
+        context: settings.crf.map(|crf| restore_crf(crf, class_count, &mut tensors)).transpose()?,
+        display: settings.display.map(|display| restore_display(display, &mut tensors)).transpose()?,
+        novelty: settings.novelty.map(|novelty| restore_novelty(novelty, &mut tensors)).transpose()?,
+    })
+}
+
+fn save_transform(transform: &FeatureTransform, tensors: &mut Tensors) -> format::Transform {
+    if let Some(columns) = &transform.columns {
+        tensors.put_indices("transform.columns", columns.iter().map(|&column| column as u32));
+    }
+    if let Some(scaler) = &transform.scaler {
+        tensors.put_vector("transform.centre", &scaler.centre);
+        tensors.put_vector("transform.gain", &scaler.gain);
+    }
+    format::Transform { rest: transform.rest }
+}
+
+fn restore_transform(saved: format::Transform, tensors: &mut Tensors) -> Result<FeatureTransform> {
+    let mut own = tensors.group("transform");
+    let mut transform = FeatureTransform { rest: saved.rest, ..FeatureTransform::default() };
+    if own.contains("columns") {
+        transform.columns = Some(own.indices("columns")?);
+    }
+    if own.contains("centre") || own.contains("gain") {
+        transform.scaler = Some(Standardiser { centre: own.vector("centre")?, gain: own.vector("gain")? });
+    }
+    Ok(transform)
+}
+
+fn save_classifier(classifier: &Classifier, tensors: &mut Tensors) -> format::Classifier {
+    let parameters = classifier.parameters();
+    tensors.put_group("classifier", parameters.tensors);
+    format::Classifier {
+        method: classifier.method().map(|method| method.to_string()),
+        rooted: classifier.rooted,
+        settings: parameters.settings,
+    }
+}
+
+fn restore_classifier(saved: format::Classifier, classes: usize, tensors: &mut Tensors) -> Result<Classifier> {
+    let method = saved.method.as_deref().map(str::parse).transpose()?;
+    let parameters = Parameters { settings: saved.settings, tensors: tensors.group("classifier") };
+    Classifier::load(method, parameters, classes, saved.rooted)
+}
+
+fn save_crf(stage: &CrfStage, tensors: &mut Tensors) -> format::Crf {
+    let mut own = stage.edge_features.save();
+    own.put_vector("weights", &stage.crf.weights);
+    tensors.put_group("crf", own);
+    format::Crf { directed: stage.crf.directed }
+}
+
+fn restore_crf(saved: format::Crf, classes: usize, tensors: &mut Tensors) -> Result<CrfStage> {
+    let mut own = tensors.group("crf");
+    let crf = Crf { classes, directed: saved.directed, weights: own.vector("weights")? };
+    Ok(CrfStage::new(EdgeFeatures::load(&mut own)?, crf))
+}
+
+fn save_display(display: &DisplaySom, tensors: &mut Tensors) -> format::Display {
+    let mut own = Parameters::default();
+    own.put_som(&display.fitted_som.som);
+    own.tensors.put_indices("node_classes", display.node_classes.iter().copied());
+    let transform = save_transform(&display.fitted_som.transform, &mut own.tensors);
+    tensors.put_group("display", own.tensors);
+    format::Display { transform, som: own.settings }
+}
+
+fn restore_display(saved: format::Display, tensors: &mut Tensors) -> Result<DisplaySom> {
+    let mut own = Parameters { settings: saved.som, tensors: tensors.group("display") };
+    let fitted_som = FittedSom { transform: restore_transform(saved.transform, &mut own.tensors)?, som: own.som()? };
+    Ok(DisplaySom::new(fitted_som, own.tensors.indices("node_classes")?))
+}
+
+fn save_novelty(detector: &NoveltyDetector, tensors: &mut Tensors) -> format::Novelty {
+    tensors.put_matrix("novelty.prototypes", &detector.prototypes);
+    tensors.put_scalar("novelty.distance_limit", detector.distance_limit);
+    if let Some(limit) = detector.classifier_limit {
+        tensors.put_scalar("novelty.classifier_limit", limit);
+    }
+    format::Novelty { distance: detector.distance.to_string() }
+}
+
+fn restore_novelty(saved: format::Novelty, tensors: &mut Tensors) -> Result<NoveltyDetector> {
+    let mut own = tensors.group("novelty");
+    let classifier_limit = own.contains("classifier_limit").then(|| own.scalar("classifier_limit")).transpose()?;
+    let prototypes = own.matrix("prototypes")?;
+    Ok(NoveltyDetector::new(saved.distance.parse()?, prototypes, own.scalar("distance_limit")?, classifier_limit))
+}

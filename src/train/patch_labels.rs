@@ -1,0 +1,96 @@
+//! Each image's labels patch by patch, and the groups that may be held out from each other.
+
+use crate::labels::{ClassId, IGNORED, Label, Layer, Layout, Origin};
+use crate::work;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A recording that cannot be held out whole is cut into this many stretches, so that most of it always trains.
+const STRETCHES: usize = 4;
+
+/// The labels of one image, in its own pixels.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LabelledImage {
+    /// Its index in the source of features.
+    pub image: usize,
+    /// Images of one group are too alike to test each other.
+    pub group: u32,
+    /// Orders the images of a group in time.
+    pub moment: i64,
+    pub layout: Layout,
+    pub layer: Arc<Layer>,
+}
+
+/// The labels of one image patch by patch, without what is ignored.
+#[derive(Clone, Debug)]
+pub struct PatchLabels {
+    pub image: usize,
+    pub group: u32,
+    pub cols: usize,
+    pub labels: Vec<Option<Label>>,
+}
+
+/// What the groups of some [`PatchLabels`] are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grouping {
+    /// Those of the images.
+    Groups,
+    /// A class lay in a single group, which was cut by time.
+    StretchesOfTime,
+    /// There is one image, so only parts of it can be held out.
+    Regions,
+}
+
+impl PatchLabels {
+    /// One for each image with a label. A recording that is all there is of a class is cut into stretches.
+    pub fn of(images: &[LabelledImage]) -> (Vec<Self>, Grouping) {
+        let all = work::map(images.len(), |index| Self::read(&images[index]));
+        let with_labels = images.iter().zip(all).filter(|(_, own)| own.labels.iter().any(Option::is_some));
+        let (sources, mut all): (Vec<&LabelledImage>, Vec<Self>) = with_labels.unzip();
+        if sources.len() == 1 && !sources[0].layout.whole {
+            return (all, Grouping::Regions);
+        }
+
+        // Whole images are taken class by class. Images of patches hold several classes, and are taken all together.
+        let mut sets: BTreeMap<Option<ClassId>, Vec<usize>> = BTreeMap::new();
+        for (index, (source, own)) in sources.iter().zip(&all).enumerate() {
+            let class = own.labels[0].filter(|_| source.layout.whole).map(|label| label.class);
+            sets.entry(class).or_default().push(index);
+        }
+        let mut grouping = Grouping::Groups;
+        let mut free_group = images.iter().map(|image| image.group + 1).max().unwrap_or(0);
+        for mut members in sets.into_values() {
+            let is_one_recording = members.len() > 1 && members.iter().map(|&index| all[index].group).all_equal();
+            if is_one_recording {
+                members.sort_by_key(|&index| sources[index].moment);
+                for (rank, &index) in members.iter().enumerate() {
+                    all[index].group = free_group + (rank * STRETCHES / members.len()) as u32;
+                }
+                free_group += STRETCHES as u32;
+                grouping = Grouping::StretchesOfTime;
+            }
+        }
+        (all, grouping)
+    }
+
+    fn read(source: &LabelledImage) -> Self {
+        let labels = source.layer.patch_labels(&source.layout);
+        Self {
+            image: source.image,
+            group: source.group,
+            cols: source.layout.grid.cols(),
+            labels: labels.into_iter().map(|label| label.filter(|label| label.class != IGNORED)).collect(),
+        }
+    }
+
+    /// Each at least once.
+    pub fn classes(&self) -> impl Iterator<Item = ClassId> {
+        self.labels.iter().flatten().map(|label| label.class).dedup()
+    }
+
+    pub fn are_all_direct(&self) -> bool {
+        self.labels.iter().flatten().all(|label| label.origin == Origin::Direct)
+    }
+}

@@ -1,0 +1,101 @@
+//! The steps from labels to a model, in their order.
+
+use super::error::{Result, TrainingError};
+use super::plan::{Plan, Usage};
+use super::trainer::Trainer;
+use super::{Decision, Effort, Grouping, PatchLabels, Trained, TrainingSet, TrainingSpec};
+use super::{display, holdout, keyframes, sffs};
+use crate::classify::Examples;
+use crate::features::{Block, FeatureReader, FeatureTransform};
+use crate::labels::{Class, ClassId};
+use crate::math::Random;
+use crate::model::Model;
+
+pub fn train(
+    spec: &TrainingSpec,
+    labels: &[PatchLabels],
+    grouping: Grouping,
+    reader: FeatureReader,
+    effort: Effort,
+) -> Result<Trained> {
+    let plan = Plan::resolve(spec, labels, effort);
+    let mut set = TrainingSet::gather(reader, &plan.labels, plan.max_examples, spec.options.classifier.seed)?;
+    let classes = classes_of(spec, &set.class_ids)?;
+    let trainer = Trainer { spec, plan: &plan, reader, label_noise: set.label_noise };
+
+    let columns = first_columns(&trainer, &set.examples);
+    let settled = holdout::settle(&trainer, &set, columns)?;
+    // The map shows all kinds of example, and so is drawn from them before any are left out.
+    let display_examples = plan.has_display.then(|| set.examples.capped(display::MAX_EXAMPLES, &mut Random::new(0)));
+    let mut keyframes = Vec::new();
+    if let Some(count) = spec.options.keyframes {
+        set = set.select(&choose_keyframes(&trainer, &set.examples, &settled.columns, count)?);
+        keyframes = set.patch_refs.clone();
+    }
+    let (fit, colour_decision) = trainer.fit_final(&set, settled.columns)?;
+    let monitoring = display_examples
+        .map(|examples| display::fit(&spec.config, &examples, &fit, plan.labels.len(), grouping))
+        .transpose()?;
+
+    let mut decisions: Vec<Decision> = [settled.decision, colour_decision].into_iter().flatten().collect();
+    decisions.extend(remarks_on_classes(&spec.classes, &classes));
+    let (display, novelty) = monitoring.unzip();
+    let model = Model {
+        config: spec.config.resolved(),
+        classes,
+        detail: spec.options.detail,
+        transform: fit.transform,
+        classifier: fit.classifier,
+        context: settled.context,
+        display,
+        novelty,
+    };
+    Ok(Trained { model, decisions, keyframes })
+}
+
+fn classes_of(spec: &TrainingSpec, ids: &[ClassId]) -> Result<Vec<Class>> {
+    let class = |&id: &ClassId| spec.classes.iter().find(|class| class.id == id).cloned();
+    ids.iter().map(class).collect::<Option<_>>().ok_or(TrainingError::UnknownClass)
+}
+
+/// The columns that the classifier may see, before held-out images have their say.
+fn first_columns(trainer: &Trainer, examples: &Examples) -> FeatureTransform {
+    let features = trainer.spec.config.spec();
+    let blocks = features.blocks();
+    let allowed = match trainer.plan.position {
+        Usage::Dropped => FeatureTransform::of_blocks(blocks, Block::is_local),
+        Usage::Kept | Usage::OnTrial => FeatureTransform::default(),
+    };
+    let Some(count) = trainer.spec.options.bins else { return allowed };
+    let candidates = examples.with_rows(allowed.apply(&examples.rows).into_owned());
+    let chosen = sffs::select(&candidates, count, blocks.are_non_negative());
+    let columns = chosen.into_iter().map(|column| allowed.source_column(column)).collect();
+    FeatureTransform { rest: blocks.are_histograms(), ..FeatureTransform::of_columns(columns) }
+}
+
+/// The indices of `count` examples of each class that stand for all of it.
+fn choose_keyframes(
+    trainer: &Trainer,
+    examples: &Examples,
+    columns: &FeatureTransform,
+    count: usize,
+) -> Result<Vec<usize>> {
+    let TrainingSpec { config, options, .. } = trainer.spec;
+    let transform = trainer.scaled(columns.clone(), examples);
+    let transformed = examples.with_rows(transform.apply(&examples.rows).into_owned());
+    let distance = config.distance(options.classifier.distance);
+    Ok(keyframes::select(&transformed, count, options.selection, distance, options.classifier.seed)?)
+}
+
+fn remarks_on_classes(all: &[Class], learned: &[Class]) -> Vec<Decision> {
+    let unlearned = all.iter().filter(|class| learned.binary_search_by_key(&class.id, |known| known.id).is_err());
+    let names: Vec<String> = unlearned.map(|class| class.name.clone()).collect();
+    let mut remarks = Vec::new();
+    if !names.is_empty() {
+        remarks.push(Decision::NeverPredicted(names));
+    }
+    if learned.len() == 1 {
+        remarks.push(Decision::OnlyOneClass);
+    }
+    remarks
+}
