@@ -10,6 +10,7 @@ mod features;
 mod formats;
 mod fuzz;
 mod guide;
+mod jobs;
 mod learning;
 mod maps;
 mod model_file;
