@@ -43,7 +43,7 @@ pub struct FeaturesArgs {
 #[derive(Args)]
 pub struct TrainArgs {
     #[command(flatten)]
-    pub training_spec: TrainingArgs,
+    pub training: TrainingArgs,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
@@ -52,7 +52,7 @@ pub struct TrainArgs {
 #[derive(Args)]
 pub struct EvaluateArgs {
     #[command(flatten)]
-    pub training_spec: TrainingArgs,
+    pub training: TrainingArgs,
     /// Labelled images to test on [default: cross-validation by group]
     #[arg(long, value_name = "DATA")]
     pub test: Option<PathBuf>,
@@ -75,14 +75,15 @@ pub struct PredictArgs {
     pub output: PathBuf,
 }
 
+/// The mask value that is no class, or `None` if every value is one.
 #[derive(Clone, Copy)]
 pub struct Unlabelled(pub Option<u16>);
 
 fn unlabelled(text: &str) -> Result<Unlabelled, String> {
-    match text.eq_ignore_ascii_case("none") {
-        true => Ok(Unlabelled(None)),
-        false => text.parse().map(|value| Unlabelled(Some(value))).map_err(|_| "give a mask value, or none".into()),
+    if text.eq_ignore_ascii_case("none") {
+        return Ok(Unlabelled(None));
     }
+    text.parse().map(|value| Unlabelled(Some(value))).map_err(|_| "give a mask value, or none".into())
 }
 
 fn features_help() -> String {

@@ -5,24 +5,30 @@ use crate::inputs;
 use crate::listing::{self, Item, Listing};
 use crate::output::{or_complain, say};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use textonic::exchange::archive::ProjectFile;
 use textonic::exchange::bundle::{self, Bundle};
-use textonic::exchange::mask_classes::{self, PendingMask};
+use textonic::exchange::mask_classes::{self, Matching, PendingMask};
 use textonic::features::FeatureConfig;
-use textonic::imaging::{self, Header, IntensityRange, Picture, mask::UNLABELLED};
-use textonic::labels::{Class, Layer};
+use textonic::imaging::mask::{MaskValue, UNLABELLED};
+use textonic::imaging::{self, Header, IntensityRange, Picture};
+use textonic::labels::{Class, ClassId, Layer};
 use textonic::project::{Document, FileId, ImageEntry, ImageId};
 
 pub struct Dataset {
     pub document: Document,
     originals: Originals,
     /// The file of several pages that was read last, as its pages come one after the other.
-    stack: Mutex<Option<(FileId, Arc<Vec<u8>>)>>,
+    stack: Mutex<Option<Stack>>,
+}
+
+struct Stack {
+    file: FileId,
+    bytes: Arc<Vec<u8>>,
 }
 
 enum Originals {
@@ -30,114 +36,84 @@ enum Originals {
     Project(Box<Mutex<ProjectFile<BufReader<File>>>>),
 }
 
-struct Surveyed {
+/// An item whose image, and mask if it has one, could be read.
+struct Surveyed<'a> {
+    item: &'a Item,
     file: FileId,
     headers: Vec<Header>,
     range: Option<IntensityRange>,
     mask: Option<PendingMask>,
 }
 
+/// The class of each value in the masks, or of each label of a whole image.
+enum ClassIds<'a> {
+    ByMaskValue(Matching),
+    ByName(HashMap<&'a str, ClassId>),
+}
+
 impl Dataset {
     /// `classes` are those already known, as when the data tests a model.
     pub fn open(data: &Path, unlabelled: Option<Unlabelled>, classes: &[Class]) -> Result<Self> {
-        let open = || {
-            if data.is_file() && bundle::is_zip(&inputs::read_start(data)) {
-                let mut project = ProjectFile::open(Bundle::open(BufReader::new(File::open(data)?))?)?;
-                let (_, document) = project.contents()?.parse()?;
-                return Ok(Self {
-                    document,
-                    originals: Originals::Project(Box::new(project.into())),
-                    stack: None.into(),
-                });
-            }
-            Self::read(&Listing::of(data)?, unlabelled, classes.to_vec())
+        let dataset = if data.is_file() && bundle::is_zip(&inputs::read_start(data)) {
+            Self::of_project(data)
+        } else {
+            Listing::of(data).and_then(|listing| Self::of_listing(&listing, unlabelled, classes.to_vec()))
         };
-        open().with_context(|| data.display().to_string())
+        dataset.with_context(|| data.display().to_string())
+    }
+
+    fn of_project(path: &Path) -> Result<Self> {
+        let mut project = ProjectFile::open(Bundle::open(BufReader::new(File::open(path)?))?)?;
+        let (_, document) = project.contents()?.parse()?;
+        Ok(Self { document, originals: Originals::Project(Box::new(Mutex::new(project))), stack: Mutex::default() })
+    }
+
+    fn of_listing(listing: &Listing, unlabelled: Option<Unlabelled>, mut classes: Vec<Class>) -> Result<Self> {
+        let items: Vec<&Item> = listing.items.iter().collect();
+        let surveys = inputs::stream("Reading images", &items, |item| survey(item, listing.has_masks));
+        let mut images: Vec<Surveyed> = surveys.filter_map(or_complain).collect();
+        ensure!(!images.is_empty(), "no labelled image could be read");
+        let class_ids = if listing.has_masks {
+            ClassIds::ByMaskValue(match_masks(&mut images, unlabelled, &mut classes)?)
+        } else {
+            let names = images.iter().map(|image| image.item.truth.as_str());
+            ClassIds::ByName(mask_classes::classes_for_names(names, &mut classes)?)
+        };
+
+        let mut document = Document { classes, ..Document::default() };
+        add_images(&mut document, &images, &class_ids);
+        let range = images.iter().filter_map(|image| image.range).reduce(IntensityRange::union);
+        document.settings.config =
+            FeatureConfig { range, ..FeatureConfig::propose(&document.headers(), !listing.has_masks) };
+        let paths = images.iter().map(|image| (image.file, image.item.path.clone())).collect();
+        Ok(Self { document, originals: Originals::Files(paths), stack: Mutex::default() })
     }
 
     pub fn picture(&self, id: ImageId) -> Result<Picture> {
-        let read = || {
-            anyhow::Ok(Arc::new(match &self.originals {
-                Originals::Files(paths) => inputs::read(&paths[&id.file])?,
-                Originals::Project(project) => project.lock().expect("no reader panics").original(id.file)?,
-            }))
-        };
         let entry = &self.document.images[&id];
-        let bytes = if entry.pages == 1 {
-            read()?
-        } else {
-            let mut stack = self.stack.lock().expect("no reader panics");
-            let known = stack.take().filter(|(file, _)| *file == id.file);
-            stack.insert((id.file, known.map_or_else(read, |(_, bytes)| Ok(bytes))?)).1.clone()
-        };
+        let bytes = if entry.pages == 1 { Arc::new(self.read(id.file)?) } else { self.read_stack(id.file)? };
         imaging::decode(&bytes, id.page as usize).with_context(|| entry.title(id))
     }
 
-    fn read(listing: &Listing, unlabelled: Option<Unlabelled>, mut classes: Vec<Class>) -> Result<Self> {
-        let surveys = inputs::stream("Reading images", &listing.items, |item| survey(item, listing.has_masks));
-        let mut read: Vec<(&Item, Surveyed)> =
-            listing.items.iter().zip(surveys).filter_map(|(item, s)| Some((item, or_complain(s)?))).collect();
-        ensure!(!read.is_empty(), "no labelled image could be read");
-        let (mut matching, mut named) = Default::default();
-        if listing.has_masks {
-            let legend = listing::legend_near(Path::new(&read[0].0.truth))?;
-            let masks = read.iter_mut().filter_map(|(item, one)| Some((item.truth.as_str(), one.mask.as_mut()?)));
-            let values = mask_classes::settle_values(masks.collect(), &legend)?;
-            ensure!(
-                unlabelled.is_some() || !mask_classes::is_ambiguous(&values),
-                "the masks hold only 0 and 255, and 255 may be a class or unlabelled; \
-                 add --unlabelled none if both are classes, or --unlabelled 255"
-            );
-            let usual = Some(UNLABELLED.into()).filter(|value| !legend.contains_key(value));
-            matching =
-                mask_classes::match_values(&values, &legend, unlabelled.map_or(usual, |given| given.0), &mut classes)?;
-            for (value, id) in itertools::sorted(&matching).filter(|(value, id)| value.to_string() != id.to_string()) {
-                say(format_args!("Mask value {value} is class {id}."));
-            }
-        } else {
-            named = mask_classes::classes_for_names(read.iter().map(|(item, _)| item.truth.as_str()), &mut classes)?;
+    fn read(&self, file: FileId) -> Result<Vec<u8>> {
+        match &self.originals {
+            Originals::Files(paths) => inputs::read(&paths[&file]),
+            Originals::Project(project) => Ok(project.lock().expect("no reader panics").original(file)?),
         }
-        let mut document = Document { classes, ..Document::default() };
-        let mut disputed = Vec::new();
-        for (item, one) in &read {
-            for (page, header) in
-                one.headers.iter().enumerate().filter(|(page, _)| item.page.is_none_or(|only| only == *page))
-            {
-                let id = ImageId { file: one.file, page: page as u32 };
-                let name = item.path.display().to_string();
-                let whole = || Layer::whole(header, named[item.truth.as_str()]);
-                let layer = one.mask.as_ref().map_or_else(whole, |mask| mask.resolve(&matching));
-                let entry = ImageEntry {
-                    name,
-                    pages: one.headers.len() as u32,
-                    header: header.clone(),
-                    group: item.group.clone(),
-                    excluded: false,
-                };
-                let Some(known) = document.labels.get(&id) else {
-                    document.images.insert(id, entry);
-                    document.labels.insert(id, Arc::new(layer));
-                    continue;
-                };
-                if **known != layer {
-                    say(format_args!(
-                        "{} and {} are the same image; where their labels differ, neither is used.",
-                        document.images[&id].name, entry.name
-                    ));
-                    disputed.push((id, layer));
-                }
-            }
-        }
-        for (id, other) in disputed {
-            let agreed = document.labels[&id].combine(&other, |first, second| first.filter(|_| first == second));
-            document.labels.insert(id, Arc::new(agreed));
-        }
+    }
 
-        let range = read.iter().filter_map(|(_, one)| one.range).reduce(IntensityRange::union);
-        document.settings.config =
-            FeatureConfig { range, ..FeatureConfig::propose(&document.headers(), !listing.has_masks) };
-        let paths = read.iter().map(|(item, one)| (one.file, item.path.clone())).collect();
-        Ok(Self { document, originals: Originals::Files(paths), stack: None.into() })
+    fn read_stack(&self, file: FileId) -> Result<Arc<Vec<u8>>> {
+        let mut last = self.stack.lock().expect("no reader panics");
+        if let Some(stack) = &*last
+            && stack.file == file
+        {
+            return Ok(stack.bytes.clone());
+        }
+        // The last one goes first, so that two large stacks are not held at once.
+        *last = None;
+        let bytes = Arc::new(self.read(file)?);
+        *last = Some(Stack { file, bytes: bytes.clone() });
+        Ok(bytes)
     }
 
     pub fn is_project(&self) -> bool {
@@ -145,7 +121,83 @@ impl Dataset {
     }
 }
 
-fn survey(item: &Item, has_mask: bool) -> Result<Surveyed> {
+/// Gives each value in the images' masks a class, and says where that is not the class of the same number.
+fn match_masks(images: &mut [Surveyed], unlabelled: Option<Unlabelled>, classes: &mut Vec<Class>) -> Result<Matching> {
+    let legend = listing::legend_near(Path::new(&images[0].item.truth))?;
+    let masks = images.iter_mut().filter_map(|image| Some((image.item.truth.as_str(), image.mask.as_mut()?)));
+    let values = mask_classes::settle_values(masks.collect(), &legend)?;
+    ensure!(
+        unlabelled.is_some() || !mask_classes::is_ambiguous(&values),
+        "the masks hold only 0 and 255, and 255 may be a class or unlabelled; \
+         add --unlabelled none if both are classes, or --unlabelled 255"
+    );
+    let unlabelled = match unlabelled {
+        Some(Unlabelled(given)) => given,
+        None if legend.contains_key(&UNLABELLED.into()) => None,
+        None => Some(UNLABELLED.into()),
+    };
+    let matching = mask_classes::match_values(&values, &legend, unlabelled, classes)?;
+    for (&value, &id) in itertools::sorted(&matching) {
+        if value != MaskValue::Id(id) {
+            say(format_args!("Mask value {value} is class {id}."));
+        }
+    }
+    Ok(matching)
+}
+
+/// Adds each page that is listed, with its labels. An image that is listed twice keeps only those that agree.
+fn add_images(document: &mut Document, images: &[Surveyed], class_ids: &ClassIds) {
+    let mut disputed = Vec::new();
+    for image in images {
+        for (page, header) in image.headers.iter().enumerate() {
+            if image.item.page.is_some_and(|only| only != page) {
+                continue;
+            }
+            let id = ImageId { file: image.file, page: page as u32 };
+            let layer = image.labels(header, class_ids);
+            match document.labels.get(&id) {
+                None => {
+                    document.images.insert(id, image.entry(header));
+                    document.labels.insert(id, Arc::new(layer));
+                }
+                Some(known) if **known == layer => {}
+                Some(_) => {
+                    say(format_args!(
+                        "{} and {} are the same image; where their labels differ, neither is used.",
+                        document.images[&id].name,
+                        image.item.path.display()
+                    ));
+                    disputed.push((id, layer));
+                }
+            }
+        }
+    }
+    for (id, other) in disputed {
+        let agreed = document.labels[&id].combine(&other, |first, second| if first == second { first } else { None });
+        document.labels.insert(id, Arc::new(agreed));
+    }
+}
+
+impl Surveyed<'_> {
+    fn entry(&self, page: &Header) -> ImageEntry {
+        ImageEntry {
+            name: self.item.path.display().to_string(),
+            pages: self.headers.len() as u32,
+            header: page.clone(),
+            group: self.item.group.clone(),
+            excluded: false,
+        }
+    }
+
+    fn labels(&self, page: &Header, class_ids: &ClassIds) -> Layer {
+        match class_ids {
+            ClassIds::ByMaskValue(matching) => self.mask.as_ref().expect("surveyed with its mask").resolve(matching),
+            ClassIds::ByName(ids) => Layer::whole(page, ids[self.item.truth.as_str()]),
+        }
+    }
+}
+
+fn survey(item: &Item, has_mask: bool) -> Result<Surveyed<'_>> {
     let bytes = inputs::read(&item.path)?;
     let (headers, range) = imaging::survey(&bytes).with_context(|| item.path.display().to_string())?;
     let Some(header) = headers.get(item.page.unwrap_or(0)) else {
@@ -162,5 +214,5 @@ fn survey(item: &Item, has_mask: bool) -> Result<Surveyed> {
         Ok(mask)
     };
     let mask = has_mask.then(read_mask).transpose()?;
-    Ok(Surveyed { file: FileId::of(&bytes), headers, range, mask })
+    Ok(Surveyed { item, file: FileId::of(&bytes), headers, range, mask })
 }

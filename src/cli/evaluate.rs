@@ -8,13 +8,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use textonic::features::Purpose;
 use textonic::labels::{Class, Label, find_or_add_class};
-use textonic::learn::confusion::Confusion;
+use textonic::learn::confusion::{Confusion, percent};
 use textonic::learn::cross_validation;
 use textonic::learn::evaluation::{self, Evaluation};
 use textonic::train::Effort;
 
 pub fn run(args: &EvaluateArgs) -> Result<()> {
-    let prepared = Prepared::from_args(&args.training_spec, Purpose::Both)?;
+    let prepared = Prepared::from_args(&args.training, Purpose::Both)?;
     let training_spec = prepared.training_spec();
     let train = || training_spec.train(&prepared.all_features, Effort::Answers).map(|trained| trained.model);
     let originals = |image| prepared.picture(image);
@@ -23,19 +23,22 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
         None if truths.is_empty() => cross_validation::run(&training_spec, &prepared.all_features, &originals)?,
         None => evaluation::test(&train()?, &training_spec.classes, &truths, &prepared.all_features, &originals)?,
         Some(data) => {
-            let mut test = Dataset::open(data, args.training_spec.unlabelled, &training_spec.classes)?;
+            let mut test = Dataset::open(data, args.training.unlabelled, &training_spec.classes)?;
             let model = train()?;
             if test.is_project() {
                 adopt_classes(&mut test, &training_spec.classes);
             }
-            let document = &mut test.document;
-            document.settings.config = training_spec.config.clone();
-            let repeated =
-                training_spec.labelled_images.iter().filter_map(|one| document.images.remove(&prepared.ids[one.image]));
-            if let repeated @ 1.. = repeated.count() {
+            test.document.settings.config = training_spec.config.clone();
+            let mut repeated = 0;
+            for trained_on in &training_spec.labelled_images {
+                if test.document.images.remove(&prepared.ids[trained_on.image]).is_some() {
+                    repeated += 1;
+                }
+            }
+            if repeated > 0 {
                 say(format_args!("{repeated} test images are also training images, and are not counted."));
             }
-            let test = Prepared::describe(test, Purpose::Answering);
+            let test = Prepared::extract(test, Purpose::Answering);
             let own = test.training_spec();
             evaluation::test(&model, &own.classes, &own.labelled_images, &test.all_features, &|image| {
                 test.picture(image)
@@ -91,14 +94,13 @@ fn as_json(evaluation: &Evaluation) -> Value {
 }
 
 fn print(evaluation: &Evaluation) {
-    use textonic::learn::confusion::percent;
     println!("{}", evaluation.method);
     let kinds = [("Accuracy", &evaluation.direct), ("Agreement with your labels", &evaluation.by_cluster)];
     for (title, confusion) in kinds.into_iter().filter(|(_, confusion)| confusion.total() > 0) {
         let overall = percent(confusion.accuracy());
         let balanced = percent(confusion.balanced_accuracy());
         println!("\n{title}: {overall} of {} {}, balanced {balanced}\n", confusion.total(), evaluation.unit());
-        let width = evaluation.classes.iter().map(|class| class.name.chars().count()).max().unwrap_or(0).max(5);
+        let width = evaluation.classes.iter().map(|class| class.name.chars().count()).fold("class".len(), usize::max);
         println!(
             "{:width$} {:>10} {:>8} {:>9} {:>8}  most often taken for",
             "class", "count", "recall", "precision", "IoU"

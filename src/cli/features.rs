@@ -4,12 +4,16 @@ use crate::args::FeaturesArgs;
 use crate::inputs::{self, Input};
 use crate::output::{or_complain, write_atomically};
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
 use textonic::exchange::{names, table};
 use textonic::features::FeatureConfig;
 use textonic::imaging::{self, IntensityRange};
 use textonic::labels::Unit;
 use textonic::math::{self, Matrix};
+
+/// An image's patches are thousands of rows, so each core holds only a few images' at a time.
+const PATCHED_IMAGES_PER_CORE: usize = 6;
 
 pub fn run(args: &FeaturesArgs) -> Result<()> {
     let is = |extension| names::has_extension(&args.output.to_string_lossy(), &[extension]);
@@ -24,7 +28,7 @@ pub fn run(args: &FeaturesArgs) -> Result<()> {
     if config.spec().needs_range() {
         config.range = inputs::stream("Measuring the range", &inputs, range_of).flatten().reduce(IntensityRange::union);
     }
-    let held = if config.unit.is_patch() { 6 } else { 32 };
+    let held = if config.unit.is_patch() { PATCHED_IMAGES_PER_CORE } else { inputs::RESULTS_PER_CORE };
     let blocks = inputs::stream_holding(held, "Extracting features", &inputs, |input| rows_of(input, &config))
         .filter_map(or_complain)
         .flatten();
@@ -32,8 +36,11 @@ pub fn run(args: &FeaturesArgs) -> Result<()> {
     write_atomically(&args.output, |out| if is("npy") { write_npy(out, dims, blocks) } else { write_csv(out, blocks) })
 }
 
+/// A file that cannot be read has none here. It is reported when its features are extracted.
 fn range_of(input: &Input) -> Option<IntensityRange> {
-    imaging::survey(&inputs::read(&input.path).ok()?).ok()?.1
+    let bytes = inputs::read(&input.path).ok()?;
+    let (_, range) = imaging::survey(&bytes).ok()?;
+    range
 }
 
 fn rows_of(input: &Input, config: &FeatureConfig) -> Result<Vec<Matrix>> {
@@ -49,7 +56,9 @@ fn rows_of(input: &Input, config: &FeatureConfig) -> Result<Vec<Matrix>> {
 /// Numbers alone, so that the file loads as the same array as the .npy.
 fn write_csv(out: &mut impl Write, blocks: impl Iterator<Item = Matrix>) -> Result<()> {
     for block in blocks {
-        math::rows(&block).try_for_each(|row| writeln!(out, "{}", itertools::Itertools::format(row.iter(), ",")))?;
+        for row in math::rows(&block) {
+            writeln!(out, "{}", row.iter().format(","))?;
+        }
     }
     Ok(())
 }

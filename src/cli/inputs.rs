@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use textonic::exchange::{bundle, names};
 use textonic::imaging;
 
+/// A batch has this many items for each core, so that cores seldom wait for the last of it.
+pub const RESULTS_PER_CORE: usize = 32;
+
 pub struct Input {
     pub path: PathBuf,
     /// The path below the folder that it was found in, or just the file's name.
@@ -23,10 +26,12 @@ pub fn read_unnamed(path: &Path) -> Result<Vec<u8>> {
     Ok(std::fs::read(path)?)
 }
 
+/// Enough of a file to tell its format, or nothing if it cannot be read.
 pub fn read_start(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
     // A file that cannot be read is reported when it is read in full.
-    let _ = std::fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
+    let _ =
+        std::fs::File::open(path).and_then(|file| file.take(imaging::SIGNATURE_BYTES as u64).read_to_end(&mut start));
     start
 }
 
@@ -43,15 +48,17 @@ pub fn in_folder(folder: &Path, skip: Option<&Path>) -> Vec<Input> {
         files.filter(|path| imaging::is_image_name(&path.to_string_lossy()) || imaging::is_image(&read_start(path)));
     let mut inputs: Vec<Input> =
         images.map(|path| Input { relative: below(&path, folder).unwrap_or_default(), path }).collect();
-    inputs.sort_by_cached_key(|input| input.relative.clone());
+    inputs.sort_by(|a, b| a.relative.cmp(&b.relative));
     inputs
 }
 
+/// The path relative to a folder that holds it, with forward slashes.
 pub fn below(path: &Path, folder: &Path) -> Option<String> {
     let parts = path.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy());
     Some(itertools::join(parts, "/"))
 }
 
+/// The files that were given, those in the folders that were given, and for `-` those listed on standard input.
 pub fn expand(given: &[PathBuf], skip: Option<&Path>) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in given {
@@ -85,7 +92,7 @@ pub fn stream<'a, I: Sync, T: Send + 'a>(
     items: &'a [I],
     work: impl Fn(&I) -> T + Send + Sync + 'a,
 ) -> impl Iterator<Item = T> + 'a {
-    stream_holding(32, stage, items, work)
+    stream_holding(RESULTS_PER_CORE, stage, items, work)
 }
 
 /// [`stream`] for large results, of which each core holds only `per_core`.

@@ -62,14 +62,14 @@ impl Listing {
         let finder = Finder::new(images.iter().map(|image| image.relative.as_str()));
         let mut items = Vec::new();
         for mask in inputs::in_folder(masks, None) {
-            let paged = mask
-                .relative
-                .rsplit_once(".page")
-                .and_then(|(file, rest)| Some((file, names::page_index(rest.split('.').next()?)?)));
-            let (found, page) = match (finder.find(&mask.relative), paged) {
-                (found, Some((file, page))) if found.is_empty() => (finder.find(file), Some(page)),
-                (found, _) => (found, None),
-            };
+            let mut found = finder.find(&mask.relative);
+            let mut page = None;
+            if found.is_empty()
+                && let Some((file, index)) = split_page_stem(&mask.relative)
+            {
+                found = finder.find(file);
+                page = Some(index);
+            }
             let truth = mask.path.display().to_string();
             match found[..] {
                 [image] => items.push(Item { path: images[image].path.clone(), page, truth, group: None }),
@@ -97,12 +97,20 @@ impl Listing {
     }
 }
 
+/// The name of a page's mask, such as `stack.tif.page2.png`, as the image's file and the page counted from zero.
+fn split_page_stem(name: &str) -> Option<(&str, usize)> {
+    let (file, rest) = name.rsplit_once(".page")?;
+    let number = rest.split('.').next()?;
+    Some((file, names::page_index(number)?))
+}
+
 /// The file or folder of that name in `folder`, whatever its letter case.
 fn child(folder: &Path, name: &str) -> Option<PathBuf> {
     let mut entries = Path::new(".").join(folder).read_dir().ok()?.flatten();
     entries.find(|entry| entry.file_name().eq_ignore_ascii_case(name)).map(|entry| folder.join(entry.file_name()))
 }
 
+/// The legend in or beside the folder `masks` that holds the mask, or else its own folder. Without one it is empty.
 pub fn legend_near(mask: &Path) -> Result<Legend> {
     let masks =
         mask.ancestors().find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("masks")));

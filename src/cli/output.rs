@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// The start of the name of a file that is still being written.
 const UNFINISHED: &str = ".textonic-part-";
 
 static FAILED: AtomicBool = AtomicBool::new(false);
@@ -40,7 +41,10 @@ pub fn complain(error: impl Display) {
 
 /// The value, or `None` once its fault is reported.
 pub fn or_complain<T>(result: Result<T, impl Display>) -> Option<T> {
-    result.map_err(|error| complain(format_args!("{error:#}"))).ok()
+    if let Err(error) = &result {
+        complain(format_args!("{error:#}"));
+    }
+    result.ok()
 }
 
 pub fn finish() -> ExitCode {
@@ -48,6 +52,7 @@ pub fn finish() -> ExitCode {
     ExitCode::from(u8::from(FAILED.load(Ordering::Relaxed)))
 }
 
+/// Writes beside `path`, and renames the file only once it is whole.
 pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut File>) -> Result<()>) -> Result<()> {
     let write = || {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -4,8 +4,9 @@ use crate::args::PredictArgs;
 use crate::inputs::{self, Input};
 use crate::output::{complain, remove_unfinished, say, write_atomically, write_file};
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -16,21 +17,18 @@ use textonic::model::{Answer, Model};
 use textonic::project::FileId;
 
 const TABLE: &str = "predictions.csv";
+const MASKS: &str = "masks";
 const JOURNAL: &str = ".textonic-progress";
 
 pub fn run(args: &PredictArgs) -> Result<()> {
     let bytes = inputs::read(&args.model)?;
     let model = Model::from_bytes(&bytes).with_context(|| args.model.display().to_string())?;
-    let masks = args.output.join("masks");
+    let masks = args.output.join(MASKS);
     let mut inputs = inputs::expand(&args.inputs, Some(&masks))?;
     keep_subfolders(&mut inputs, args.root.as_deref())?;
     let stems = names::output_stems(inputs.iter().map(|input| input.relative.as_str()));
-    // A table of whole images' labels came with no masks.
-    let table = inputs::read_start(&args.output.join(TABLE));
-    let is_own =
-        args.output.join(JOURNAL).exists() || !table.is_empty() && !table.starts_with(b"image,label,confidence");
     anyhow::ensure!(
-        is_own || model.config.unit.is_image() || !masks.read_dir().is_ok_and(|mut files| files.next().is_some()),
+        model.config.unit.is_image() || !holds_foreign_masks(&args.output),
         "{} holds masks that are no predictions, and they would be overwritten; choose another output folder",
         masks.display()
     );
@@ -45,8 +43,11 @@ pub fn run(args: &PredictArgs) -> Result<()> {
         })
     });
     write_atomically(&args.output.join(TABLE), |out| {
-        let mut files = std::iter::once(vec![header.clone()]).chain(results);
-        Ok(files.try_for_each(|rows| out.write_all(table::csv(rows).as_bytes()))?)
+        out.write_all(table::csv([&header]).as_bytes())?;
+        for rows in results {
+            out.write_all(table::csv(rows).as_bytes())?;
+        }
+        Ok(())
     })?;
     if model.config.unit.is_patch() {
         write_file(&args.output.join(legend::LEGEND_NAME), legend::write_legend(&model.classes).as_bytes())?;
@@ -54,10 +55,19 @@ pub fn run(args: &PredictArgs) -> Result<()> {
     Ok(std::fs::remove_file(journal.path)?)
 }
 
+/// Whether the output folder has masks that no earlier run wrote, such as a data set's own.
+fn holds_foreign_masks(output: &Path) -> bool {
+    let has_masks = output.join(MASKS).read_dir().is_ok_and(|mut files| files.next().is_some());
+    let was_interrupted = output.join(JOURNAL).exists();
+    let table = inputs::read_start(&output.join(TABLE));
+    // A table of whole images' labels came with no masks.
+    let has_table_of_masks = !table.is_empty() && !table.starts_with(b"image,label,confidence");
+    has_masks && !was_interrupted && !has_table_of_masks
+}
+
 /// Names each input by its path below the root. Without a root, equal names keep the folders that tell them apart.
 fn keep_subfolders(inputs: &mut [Input], root: Option<&Path>) -> Result<()> {
-    let mut seen = HashSet::new();
-    if root.is_none() && inputs.iter().all(|input| seen.insert(&input.relative)) {
+    if root.is_none() && inputs.iter().map(|input| &input.relative).all_unique() {
         return Ok(());
     }
     let paths: Vec<PathBuf> = inputs.iter().map(|input| std::path::absolute(&input.path)).collect::<Result<_, _>>()?;
@@ -77,6 +87,7 @@ fn keep_subfolders(inputs: &mut [Input], root: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
+/// What one file gave: a row of the table and perhaps a mask for each page.
 #[derive(Serialize, Deserialize)]
 struct Done {
     rows: Vec<Vec<String>>,
@@ -127,7 +138,7 @@ impl Journal {
         let model = model.to_string();
         if path.exists() {
             remove_unfinished(folder, 1);
-            remove_unfinished(&folder.join("masks"), usize::MAX);
+            remove_unfinished(&folder.join(MASKS), usize::MAX);
         }
         std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
         let file = std::fs::File::options()
@@ -149,6 +160,7 @@ impl Journal {
         Ok(Self { path, model, earlier, file: Mutex::new(file) })
     }
 
+    /// The rows of an earlier run if they still hold, or else those of `work`, which are then noted.
     fn recall_or(&self, input: &Input, stem: &str, work: impl FnOnce() -> Result<Done>) -> Result<Vec<Vec<String>>> {
         let path = input.path.display().to_string();
         let facts = input.path.metadata().with_context(|| path.clone())?;

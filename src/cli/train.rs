@@ -11,10 +11,13 @@ use textonic::labels::Unit;
 use textonic::project::{Document, ImageId};
 use textonic::train::{Effort, TrainingSpec};
 
+/// The closing message names this many classes, so that it stays one line.
+const MAX_NAMED_CLASSES: usize = 10;
+
 /// A data set, with the features of its labelled images.
 pub struct Prepared {
     pub dataset: Dataset,
-    /// The images that were described, in the order of `all_features`.
+    /// The images whose features were extracted, in the order of `all_features`.
     pub ids: Vec<ImageId>,
     pub all_features: Vec<Arc<ImageFeatures>>,
 }
@@ -39,21 +42,25 @@ impl Prepared {
         settings.training = args.over(settings.training);
         settings.training.check(&settings.config)?;
         say(settings.config.summary());
-        Ok(Self::describe(dataset, purpose))
+        Ok(Self::extract(dataset, purpose))
     }
 
-    pub fn describe(mut dataset: Dataset, purpose: Purpose) -> Self {
+    /// Images without labels, and those that cannot be read, are excluded from the document.
+    pub fn extract(mut dataset: Dataset, purpose: Purpose) -> Self {
         let document = &dataset.document;
         let is_wanted = |id: &ImageId| {
-            document.labels.contains_key(id) || purpose != Purpose::Training && document.truths.contains_key(id)
+            document.labels.contains_key(id) || (purpose != Purpose::Training && document.truths.contains_key(id))
         };
         let wanted: Vec<ImageId> = document.included().map(|(id, _)| id).filter(is_wanted).collect();
-        let describe = |&id: &ImageId| {
-            anyhow::Ok((id, Arc::new(document.settings.config.extract(&dataset.picture(id)?, purpose)?)))
+        let extract = |&id: &ImageId| {
+            let features = document.settings.config.extract(&dataset.picture(id)?, purpose)?;
+            anyhow::Ok((id, Arc::new(features)))
         };
         let (ids, all_features): (Vec<_>, _) =
-            inputs::stream("Extracting features", &wanted, describe).filter_map(or_complain).unzip();
-        dataset.document.images.iter_mut().for_each(|(id, entry)| entry.excluded = ids.binary_search(id).is_err());
+            inputs::stream("Extracting features", &wanted, extract).filter_map(or_complain).unzip();
+        for (id, entry) in &mut dataset.document.images {
+            entry.excluded = ids.binary_search(id).is_err();
+        }
         Self { dataset, ids, all_features }
     }
 
@@ -67,17 +74,22 @@ impl Prepared {
 }
 
 pub fn run(args: &TrainArgs) -> Result<()> {
-    let prepared = Prepared::from_args(&args.training_spec, Purpose::Training)?;
+    let prepared = Prepared::from_args(&args.training, Purpose::Training)?;
     let trained = prepared.training_spec().train(&prepared.all_features, Effort::Full)?;
-    trained.decisions.iter().for_each(say);
+    for decision in &trained.decisions {
+        say(decision);
+    }
     write_file(&args.output, &trained.model.to_bytes())?;
     let classes = &trained.model.classes;
-    let names = classes.iter().map(|class| class.name.as_str()).take(10).chain((classes.len() > 10).then_some("…"));
+    let mut names: Vec<&str> = classes.iter().map(|class| class.name.as_str()).take(MAX_NAMED_CLASSES).collect();
+    if classes.len() > MAX_NAMED_CLASSES {
+        names.push("…");
+    }
     say(format_args!(
         "Wrote {}: {} classes ({}) from {} images.",
         args.output.display(),
         classes.len(),
-        itertools::join(names, ", "),
+        names.join(", "),
         prepared.ids.len()
     ));
     Ok(())
