@@ -88,7 +88,7 @@ impl Task<ClassId> {
     pub fn model(
         &self,
         config: &FeatureConfig,
-        all_features: &Descriptions,
+        all_features: &AllFeatures,
         wanted: impl Fn(ClassId) -> bool,
     ) -> Result<Model> {
         let layers = all_features.iter().zip(&self.train.truths).map(|(image_features, &class)| {
@@ -108,7 +108,8 @@ impl Task<Mask> {
     }
 }
 
-pub type Descriptions = Vec<Arc<ImageFeatures>>;
+/// One for each image of a list.
+pub type AllFeatures = Vec<Arc<ImageFeatures>>;
 
 /// What the command and the page choose for these 8-bit pictures.
 pub fn default_config(pictures: &[Picture], whole: bool) -> FeatureConfig {
@@ -117,7 +118,7 @@ pub fn default_config(pictures: &[Picture], whole: bool) -> FeatureConfig {
     FeatureConfig::propose(&pictures.iter().map(header).collect_vec().iter().collect_vec(), whole)
 }
 
-pub fn describe(config: &FeatureConfig, pictures: &[Picture], purpose: Purpose) -> Result<Descriptions> {
+pub fn extract(config: &FeatureConfig, pictures: &[Picture], purpose: Purpose) -> Result<AllFeatures> {
     pictures.par_iter().map(|picture| Ok(Arc::new(config.extract(picture, purpose)?))).collect()
 }
 
@@ -150,7 +151,7 @@ pub fn layer(mask: &Mask) -> Layer {
     Layer::from_plane(mask, |id| (id != UNLABELLED).then(|| Label::direct(id.into())))
 }
 
-/// Stands in for the picture behind a description, which only discs ask for.
+/// Stands in for the picture behind some features, which only discs ask for.
 pub fn no_original() -> textonic::Result<Picture> {
     Err(textonic::error!("the benchmarks keep no originals"))
 }
@@ -163,10 +164,37 @@ pub fn verdicts(model: &Model, all_features: &[Arc<ImageFeatures>]) -> Result<Ve
     all_features.par_iter().map(verdict).collect()
 }
 
-/// How many of the labelled pixels are right, and how many there are.
-pub fn hits(found: &Mask, truth: &Mask) -> [usize; 2] {
-    let labelled = found.data.iter().zip(&truth.data).filter(|(_, truth)| **truth != UNLABELLED);
-    labelled.fold([0, 0], |[right, all], (found, truth)| [right + usize::from(found == truth), all + 1])
+/// How many of the labelled pixels are right.
+#[derive(Clone, Copy, Default)]
+pub struct Hits {
+    right: usize,
+    labelled: usize,
+}
+
+impl Hits {
+    pub fn of(found: &Mask, truth: &Mask) -> Self {
+        let mut hits = Self::default();
+        for (&found, &truth) in found.data.iter().zip(&truth.data) {
+            if truth != UNLABELLED {
+                hits.right += usize::from(found == truth);
+                hits.labelled += 1;
+            }
+        }
+        hits
+    }
+
+    pub fn accuracy(self) -> f64 {
+        self.right as f64 / self.labelled as f64
+    }
+}
+
+impl std::iter::Sum for Hits {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, hits| Self {
+            right: sum.right + hits.right,
+            labelled: sum.labelled + hits.labelled,
+        })
+    }
 }
 
 /// A row of the features of that spec for each whole picture.

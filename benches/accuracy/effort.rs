@@ -9,9 +9,12 @@ use std::path::Path;
 use textonic::learn::guide::COTRAINING_ROUNDS;
 
 const TASKS: [&str; 3] = ["sowerby", "corel", "stanford"];
+/// The effort that the headline figure is for.
 const DECISIONS: usize = 100;
+/// The maps and the classifier are random, so each figure is the mean of this many runs.
 const SEEDS: u64 = 5;
 
+/// The numbers of decisions at which the curves are measured.
 const STOPS: [usize; 5] = [25, 50, 75, 100, 150];
 const CURVES: [&str; 5] =
     ["Guided mode", "Guided mode, no CRF", "Active learning alone", "Co-training alone", "Random patches"];

@@ -1,6 +1,6 @@
 //! A simulated person who answers the page's own [`Guide`].
 
-use crate::data::{self, Descriptions, Task};
+use crate::data::{self, AllFeatures, Hits, Task};
 use anyhow::Result;
 use rayon::prelude::*;
 use std::path::Path;
@@ -17,15 +17,15 @@ use textonic::train::{Effort, MapSettings, TrainingSpec};
 /// The samples of a task are never numbered anew.
 const NUMBERING: u64 = 0;
 
-/// A scene task, described once for all runs.
+/// A scene task, with its features extracted once for all runs.
 pub struct Scenes {
     config: FeatureConfig,
     classes: Vec<Class>,
     sample_index: SampleIndex,
-    train: Descriptions,
+    train: AllFeatures,
     /// The commonest class in each training patch.
     truths: Vec<Option<ClassId>>,
-    test: Descriptions,
+    test: AllFeatures,
     masks: Vec<Mask>,
 }
 
@@ -46,8 +46,9 @@ impl Scenes {
     pub fn load(folder: &Path, name: &str) -> Result<Self> {
         let Task { train, test, classes } = Task::of_scenes(folder, name)?;
         let config = data::default_config(&train.pictures, false);
-        let described = data::describe(&config, &train.pictures, Purpose::Training)?;
-        let sample_index = SampleIndex::new(described.iter().map(|image_features| image_features.layout).collect())?;
+        let train_features = data::extract(&config, &train.pictures, Purpose::Training)?;
+        let sample_index =
+            SampleIndex::new(train_features.iter().map(|image_features| image_features.layout).collect())?;
         let labels = train
             .truths
             .iter()
@@ -55,9 +56,9 @@ impl Scenes {
             .flat_map(|(mask, layout)| data::layer(mask).patch_labels(layout));
         Ok(Self {
             truths: labels.map(|label| Some(label?.class)).collect(),
-            test: data::describe(&config, &test.pictures, Purpose::Answering)?,
+            test: data::extract(&config, &test.pictures, Purpose::Answering)?,
             masks: test.truths,
-            train: described,
+            train: train_features,
             config,
             classes,
             sample_index,
@@ -83,13 +84,14 @@ impl Scenes {
                 let probabilities = if finish.crf { &in_context } else { &local };
                 let detail = if finish.edges { Detail::Pixels } else { Detail::Patches };
                 let size = (truth.width, truth.height);
-                Ok(data::hits(&model.segment(image_features, probabilities, detail, size, &data::no_original)?, truth))
+                let found = model.segment(image_features, probabilities, detail, size, &data::no_original)?;
+                Ok(Hits::of(&found, truth))
             };
             finishes.iter().map(hits).collect::<Result<Vec<_>>>()
         };
         let images: Vec<_> = (0..self.test.len()).into_par_iter().map(image).collect::<Result<_>>()?;
-        let total = |finish: usize, part: usize| images.iter().map(|hits| hits[finish][part]).sum::<usize>() as f64;
-        Ok((0..finishes.len()).map(|finish| total(finish, 0) / total(finish, 1)).collect())
+        let accuracy = |finish: usize| images.iter().map(|hits| hits[finish]).sum::<Hits>().accuracy();
+        Ok((0..finishes.len()).map(accuracy).collect())
     }
 }
 

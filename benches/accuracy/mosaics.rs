@@ -1,6 +1,6 @@
 //! The scene default on pure texture: each mosaic is learnt from one square per region, and segmented flipped.
 
-use crate::data;
+use crate::data::{self, Hits};
 use crate::table::{Table, mean, percent, range};
 use anyhow::{Context, Result, bail};
 use itertools::{Itertools, iproduct};
@@ -12,15 +12,46 @@ use textonic::imaging::{Mask, Picture, Plane};
 use textonic::model::Answer;
 use textonic::train::Effort;
 
+/// All of the suite Outex_US_00000.
 const MOSAICS: usize = 100;
+/// The side, in pixels, of the one labelled square in each region.
 const SQUARE: usize = 64;
 
-/// Each with its EXIF orientation.
-const FLIPS: [(&str, u8); 2] = [("Left to right", 2), ("Top to bottom", 4)];
+#[derive(Clone, Copy)]
+enum Flip {
+    LeftToRight,
+    TopToBottom,
+}
 
-fn flipped(mask: &Mask, exif: u8) -> Mask {
-    let at = |x, y| if exif == 2 { mask.at(mask.width - 1 - x, y) } else { mask.at(x, mask.height - 1 - y) };
-    Plane::from_fn(mask.width, mask.height, at)
+impl Flip {
+    const ALL: [Self; 2] = [Self::LeftToRight, Self::TopToBottom];
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::LeftToRight => "Left to right",
+            Self::TopToBottom => "Top to bottom",
+        }
+    }
+
+    fn picture(self, picture: &Picture) -> Picture {
+        let exif_orientation = match self {
+            Self::LeftToRight => 2,
+            Self::TopToBottom => 4,
+        };
+        picture.clone().oriented(exif_orientation)
+    }
+
+    fn mask(self, mask: &Mask) -> Mask {
+        Plane::from_fn(mask.width, mask.height, |x, y| match self {
+            Self::LeftToRight => mask.at(mask.width - 1 - x, y),
+            Self::TopToBottom => mask.at(x, mask.height - 1 - y),
+        })
+    }
+}
+
+struct Accuracy {
+    all_pixels: f64,
+    outside_squares: f64,
 }
 
 /// The truth in only the square that lies wholly in each region and nearest to its centroid.
@@ -39,13 +70,15 @@ fn squares(truth: &Mask) -> Result<Mask> {
             .sorted_by_key(|&(top, left)| offset(left, middle_x) + offset(top, middle_y))
             .find(is_inside)
             .with_context(|| format!("region {region} has no room for a square"))?;
-        (top..top + SQUARE).for_each(|y| squares.row_mut(y)[left..left + SQUARE].fill(region));
+        for y in top..top + SQUARE {
+            squares.row_mut(y)[left..left + SQUARE].fill(region);
+        }
     }
     Ok(squares)
 }
 
-/// For each flip, the accuracy on all pixels and on those outside the squares.
-fn measure(picture: Picture, truth: Mask) -> Result<Vec<[f64; 2]>> {
+/// The accuracy for each flip.
+fn measure(picture: Picture, truth: Mask) -> Result<Vec<Accuracy>> {
     let squares = squares(&truth)?;
     let pictures = [picture];
     let outside = Plane::from_fn(truth.width, truth.height, |x, y| {
@@ -53,17 +86,18 @@ fn measure(picture: Picture, truth: Mask) -> Result<Vec<[f64; 2]>> {
     });
     let config = data::default_config(&pictures, false);
     let classes = data::numbered_classes(std::slice::from_ref(&truth));
-    let all_features = data::describe(&config, &pictures, Purpose::Training)?;
+    let all_features = data::extract(&config, &pictures, Purpose::Training)?;
     let training_spec = data::training_spec(&config, &classes, [(all_features[0].layout, data::layer(&squares))]);
     let model = training_spec.train(&all_features, Effort::Full)?.model;
-    let score = |&(_, exif): &(&str, u8)| {
-        let Answer::Mask(found) = model.classify(&pictures[0].clone().oriented(exif))? else {
-            bail!("expected a mask")
-        };
-        let found = flipped(&found, exif);
-        Ok([&truth, &outside].map(|truth| data::hits(&found, truth)).map(|[right, all]| right as f64 / all as f64))
+    let score = |flip: Flip| {
+        let Answer::Mask(found) = model.classify(&flip.picture(&pictures[0]))? else { bail!("expected a mask") };
+        let found = flip.mask(&found);
+        Ok(Accuracy {
+            all_pixels: Hits::of(&found, &truth).accuracy(),
+            outside_squares: Hits::of(&found, &outside).accuracy(),
+        })
     };
-    FLIPS.iter().map(score).collect()
+    Flip::ALL.into_iter().map(score).collect()
 }
 
 pub fn run(folder: &Path) -> Result<()> {
@@ -73,9 +107,10 @@ pub fn run(folder: &Path) -> Result<()> {
     };
     let results: Vec<_> = (0..MOSAICS).into_par_iter().map(one).collect::<Result<_>>()?;
     let table = Table::new(&["Flip", "All pixels", "Outside the squares", "Worst to best mosaic"]);
-    for (flip, (title, _)) in FLIPS.iter().enumerate() {
-        let column = |index: usize| results.iter().map(move |result| result[flip][index]);
-        table.row(title, [percent(mean(column(0))), percent(mean(column(1))), range(column(0))]);
+    for (index, flip) in Flip::ALL.into_iter().enumerate() {
+        let all_pixels = results.iter().map(|mosaic| mosaic[index].all_pixels);
+        let outside_squares = results.iter().map(|mosaic| mosaic[index].outside_squares);
+        table.row(flip.title(), [percent(mean(all_pixels.clone())), percent(mean(outside_squares)), range(all_pixels)]);
     }
     Ok(())
 }

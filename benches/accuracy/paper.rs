@@ -11,19 +11,31 @@ use textonic::maps::{Isomap, IsomapOptions, Neighbourhood, Som, SomOptions, qual
 use textonic::math::{Distance, View};
 use textonic::train::MapSettings;
 
-/// Each with the thesis's accuracy in percent, and its least CRR for the SOM and for Isomap.
-const OPERATORS: [(&str, f32, [f32; 2]); 8] = [
-    ("raw:8,1", 87.2, [0.25, 0.04]),
-    ("ri:8,1", 76.0, [0.15, 0.10]),
-    ("u2:8,1", 87.5, [0.17, 0.03]),
-    ("riu2:8,1", 76.0, [0.12, 0.08]),
-    ("u2:8,1+16,2+24,3", 94.6, [0.16, 0.12]),
-    ("riu2:8,1+16,2+24,3", 96.1, [0.13, 0.12]),
-    ("u2:8,1+16,3+24,5", 99.3, [0.09, 0.04]),
-    ("riu2:8,1+16,3+24,5", 100.0, [0.07, 0.00]),
+/// An operator, and what the thesis found for it.
+struct Published {
+    spec: &'static str,
+    /// In percent.
+    accuracy: f32,
+    /// The least classification rate reduction of each map.
+    som_reduction: f32,
+    isomap_reduction: f32,
+}
+
+const OPERATORS: [Published; 8] = [
+    Published { spec: "raw:8,1", accuracy: 87.2, som_reduction: 0.25, isomap_reduction: 0.04 },
+    Published { spec: "ri:8,1", accuracy: 76.0, som_reduction: 0.15, isomap_reduction: 0.10 },
+    Published { spec: "u2:8,1", accuracy: 87.5, som_reduction: 0.17, isomap_reduction: 0.03 },
+    Published { spec: "riu2:8,1", accuracy: 76.0, som_reduction: 0.12, isomap_reduction: 0.08 },
+    Published { spec: "u2:8,1+16,2+24,3", accuracy: 94.6, som_reduction: 0.16, isomap_reduction: 0.12 },
+    Published { spec: "riu2:8,1+16,2+24,3", accuracy: 96.1, som_reduction: 0.13, isomap_reduction: 0.12 },
+    Published { spec: "u2:8,1+16,3+24,5", accuracy: 99.3, som_reduction: 0.09, isomap_reduction: 0.04 },
+    Published { spec: "riu2:8,1+16,3+24,5", accuracy: 100.0, som_reduction: 0.07, isomap_reduction: 0.00 },
 ];
-const SOM_SIZES: [(usize, usize); 4] = [(9, 5), (11, 9), (17, 11), (21, 17)];
+/// The thesis reports each map at its best settings, so the best of these is taken.
+const SOM_SIZES: [(usize, usize); 4] = [(9, 5), (11, 9), (17, 11), LARGEST_SOM];
+const LARGEST_SOM: (usize, usize) = (21, 17);
 const LAST_RADII: [f32; 3] = [0.3, 0.7, 1.5];
+const NEIGHBOURS: [usize; 10] = [3, 5, 7, 9, 11, 13, 15, 17, 19, 21];
 const DISTANCE: Distance = Distance::LogLikelihood;
 
 fn best_som(rows: View, labels: &[u16], sizes: &[(usize, usize)]) -> Result<f32> {
@@ -36,7 +48,7 @@ fn best_som(rows: View, labels: &[u16], sizes: &[(usize, usize)]) -> Result<f32>
 }
 
 fn best_isomap(rows: View, labels: &[u16]) -> Result<f32> {
-    (3..=21).step_by(2).try_fold(0.0, |best: f32, k| {
+    NEIGHBOURS.into_iter().try_fold(0.0, |best: f32, k| {
         let options = IsomapOptions { neighbourhood: Neighbourhood::Nearest(k), distance: DISTANCE, join: true };
         Ok(best.max(quality::isomap_accuracy(&Isomap::fit(rows, &options)?.points, labels)))
     })
@@ -49,17 +61,17 @@ pub fn run(_: &Path) -> Result<()> {
     let labels = sheets.iter().map(|sheet| u16::from(sheet.class())).collect_vec();
     let table =
         Table::new(&["Features", "Bins", "3-NN", "Thesis", "SOM CRR", "At 21×17", "Thesis", "Isomap CRR", "Thesis"]);
-    for (spec, published, [published_som, published_isomap]) in OPERATORS {
-        let rows = data::features(spec, &pictures)?;
+    for published in OPERATORS {
+        let rows = data::features(published.spec, &pictures)?;
         let accuracy = quality::nearest_neighbour_accuracy(rows.view(), &labels, DISTANCE);
         let som = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &SOM_SIZES)?);
         // The rule for ties favours crowded nodes, so the largest map is also shown by itself.
-        let largest = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &SOM_SIZES[3..])?);
+        let largest = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &[LARGEST_SOM])?);
         let isomap = quality::rate_reduction(accuracy, best_isomap(rows.view(), &labels)?);
-        let in_features = [rows.ncols().to_string(), percent(accuracy.into()), format!("{published:.1}")];
-        let reductions =
-            [som, largest, published_som, isomap, published_isomap].map(|reduction| format!("{reduction:.2}"));
-        table.row(&format!("`{spec}`"), in_features.into_iter().chain(reductions));
+        let in_features = [rows.ncols().to_string(), percent(accuracy.into()), format!("{:.1}", published.accuracy)];
+        let reductions = [som, largest, published.som_reduction, isomap, published.isomap_reduction]
+            .map(|reduction| format!("{reduction:.2}"));
+        table.row(&format!("`{}`", published.spec), in_features.into_iter().chain(reductions));
     }
     Ok(())
 }

@@ -16,7 +16,10 @@ use textonic::train::keyframes::{self, Selection};
 use textonic::train::sffs;
 
 const TASKS: [&str; 2] = ["kth-tips", "neu"];
+/// Choosing keyframes is random, so each figure is the mean of this many runs.
 const SEEDS: u64 = 5;
+/// Other work on the machine can only slow a pass, so the fastest of this many is taken.
+const TIMED_PASSES: usize = 30;
 
 /// The training and the test examples.
 fn examples(task: &Task<ClassId>, spec: &str) -> Result<[Examples; 2]> {
@@ -67,7 +70,7 @@ fn microseconds(classifier: &Classifier, test: &Examples) -> Result<f64> {
         std::hint::black_box(classifier.predict_proba(test.rows.view()));
         start.elapsed()
     };
-    let fastest = rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| (0..30).map(pass).min());
+    let fastest = rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| (0..TIMED_PASSES).map(pass).min());
     Ok(1e6 * fastest.unwrap_or(Duration::ZERO).as_secs_f64() / test.len() as f64)
 }
 

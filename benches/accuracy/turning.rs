@@ -77,20 +77,31 @@ fn bicubic(plane: &Plane<u8>, x: f32, y: f32) -> u8 {
     pairs.map(|((x, across), (y, down))| across * down * f32::from(plane.at(x, y))).sum::<f32>().round() as u8
 }
 
-/// For each change, the accuracy and the share of answers that stay the same.
-fn measure(task: &Task<ClassId>) -> Result<Vec<[f64; 2]>> {
+struct Figures {
+    accuracy: f64,
+    /// The share of the answers that are those of the first change in the series.
+    same_answers: f64,
+}
+
+/// The figures for each change.
+fn measure(task: &Task<ClassId>) -> Result<Vec<Figures>> {
     let config = data::default_config(&task.train.pictures, true);
-    let model = task.model(&config, &data::describe(&config, &task.train.pictures, Purpose::Training)?, |_| true)?;
+    let model = task.model(&config, &data::extract(&config, &task.train.pictures, Purpose::Training)?, |_| true)?;
     let answers = |(_, change): &(&str, Change)| {
         let pictures: Vec<_> = task.test.pictures.par_iter().map(|picture| change.apply(picture)).collect();
-        let verdicts = data::verdicts(&model, &data::describe(&config, &pictures, Purpose::Answering)?)?;
+        let verdicts = data::verdicts(&model, &data::extract(&config, &pictures, Purpose::Answering)?)?;
         anyhow::Ok(verdicts.iter().map(|verdict| model.classes[verdict.class].id).collect_vec())
     };
     let mut figures = Vec::new();
     for series in SERIES {
         let all: Vec<Vec<ClassId>> = series.iter().map(answers).try_collect()?;
         let agreement = |a: &[ClassId], b: &[ClassId]| share(a.iter().zip(b).map(|(a, b)| a == b));
-        figures.extend(all.iter().map(|own| [agreement(own, &task.test.truths), agreement(own, &all[0])]));
+        figures.extend(
+            all.iter().map(|own| Figures {
+                accuracy: agreement(own, &task.test.truths),
+                same_answers: agreement(own, &all[0]),
+            }),
+        );
     }
     Ok(figures)
 }
@@ -99,10 +110,8 @@ pub fn run(folder: &Path) -> Result<()> {
     let columns: Vec<_> = TASKS.iter().map(|task| measure(&Task::of_images(folder, task)?)).try_collect()?;
     let table = Table::new(&[&["Test images: accuracy (same answer)"], &TASKS[..]].concat());
     for (row, (title, _)) in SERIES.concat().into_iter().enumerate() {
-        table.row(
-            title,
-            columns.iter().map(|column| format!("{} ({})", percent(column[row][0]), percent(column[row][1]))),
-        );
+        let cell = |figures: &Figures| format!("{} ({})", percent(figures.accuracy), percent(figures.same_answers));
+        table.row(title, columns.iter().map(|column| cell(&column[row])));
     }
     Ok(())
 }

@@ -9,8 +9,8 @@ use textonic::features::Purpose;
 pub fn run(folder: &Path) -> Result<()> {
     let task = Task::of_images(folder, "kth-tips")?;
     let config = data::default_config(&task.train.pictures, true);
-    let train = data::describe(&config, &task.train.pictures, Purpose::Both)?;
-    let test = data::describe(&config, &task.test.pictures, Purpose::Answering)?;
+    let train = data::extract(&config, &task.train.pictures, Purpose::Both)?;
+    let test = data::extract(&config, &task.test.pictures, Purpose::Answering)?;
     let table = Table::new(&["Left out", "Its images called unknown", "Known images called unknown"]);
     let mut rows = Vec::new();
     for class in &task.classes {
