@@ -33,13 +33,13 @@ pub fn say(words: impl Display) {
     BAR.suspend(|| eprintln!("{words}"));
 }
 
-/// Reports a fault. The work may go on, but the exit status will be 1.
+/// Reports an error. The work may go on, but the exit status will be 1.
 pub fn complain(error: impl Display) {
     FAILED.store(true, Ordering::Relaxed);
     say(format_args!("error: {error}"));
 }
 
-/// The value, or `None` once its fault is reported.
+/// The value, or `None` once its error is reported.
 pub fn or_complain<T>(result: Result<T, impl Display>) -> Option<T> {
     if let Err(error) = &result {
         complain(format_args!("{error:#}"));
