@@ -7,7 +7,7 @@ use crate::labels::{ClassId, Label, Layer};
 use crate::math::{self, Random};
 use crate::train::{Effort, Grouping, LabelledImage, PatchLabels, TrainingSpec};
 use crate::{Result, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -16,107 +16,102 @@ const PATCH_FOLDS: usize = 3;
 const IMAGE_FOLDS: usize = 5;
 
 /// All folds in turn. Groups are kept whole and classes balanced, as in scikit-learn's `StratifiedGroupKFold`.
-pub fn run(training_spec: &TrainingSpec, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
-    let folds = (0..most_folds(training_spec)).map(|index| fold(training_spec, index, source, originals));
+pub fn run(spec: &TrainingSpec, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
+    let folds = (0..most_folds(spec)).map(|index| fold(spec, index, source, originals));
     Evaluation::of_parts(folds.collect::<Result<Vec<_>>>()?)
 }
 
 /// The folds to run. With fewer groups than this, the last ones are empty.
-pub fn most_folds(training_spec: &TrainingSpec) -> usize {
-    if training_spec.config.unit.is_patch() { PATCH_FOLDS } else { IMAGE_FOLDS }
+pub fn most_folds(spec: &TrainingSpec) -> usize {
+    if spec.config.unit.is_patch() { PATCH_FOLDS } else { IMAGE_FOLDS }
 }
 
 /// One fold's part of the evaluation, which is empty where there are too few groups for it.
-pub fn fold(
-    training_spec: &TrainingSpec,
-    fold: usize,
-    source: &dyn FeatureSource,
-    originals: Originals,
-) -> Result<Evaluation> {
-    let (all_labels, grouping) = PatchLabels::of(&training_spec.labelled_images);
+pub fn fold(spec: &TrainingSpec, fold: usize, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
+    let (all_labels, grouping) = PatchLabels::of(&spec.labelled_images);
     ensure!(!all_labels.is_empty(), "there is nothing to test on: label some samples first");
-    if training_spec.painting.is_some() {
-        let mut evaluation = Evaluation::empty(&training_spec.classes, EvaluationMethod::PaintedMap);
-        if fold == 0 {
-            let model = training_spec.train_on(&[], grouping, source, Effort::Answers)?.model;
-            evaluation.add(&model, &training_spec.labelled_images, source, originals)?;
-        }
-        return Ok(evaluation);
-    }
-    if grouping == Grouping::Regions {
-        return fold_of_regions(training_spec, &all_labels[0], fold, source, originals);
-    }
-    let groups = all_labels.iter().map(|patch_labels| patch_labels.group).collect_vec();
-    let count = groups.iter().copied().unique().count().min(most_folds(training_spec));
-    let main_class =
-        |patch_labels: &PatchLabels| math::majority(patch_labels.labels.iter().flatten().map(|label| label.class));
-    let main_classes = all_labels.iter().filter_map(main_class).collect_vec();
-    let folds = examples::folds(&main_classes, &groups, count, &mut Random::new(training_spec.options.classifier.seed));
-    let method = match grouping {
-        Grouping::Groups => EvaluationMethod::GroupFolds { folds: count },
-        _ => EvaluationMethod::TimeFolds { folds: count },
+    let (method, split) = if spec.painting.is_some() {
+        (EvaluationMethod::PaintedMap, Split::of_painted_map(spec, fold))
+    } else if grouping == Grouping::Regions {
+        (EvaluationMethod::Regions, Split::by_region(spec, &all_labels[0], fold))
+    } else {
+        let folds = all_labels.iter().map(|image| image.group).unique().count().min(most_folds(spec));
+        let method = if grouping == Grouping::Groups {
+            EvaluationMethod::GroupFolds { folds }
+        } else {
+            EvaluationMethod::TimeFolds { folds }
+        };
+        (method, Split::by_group(spec, &all_labels, folds, fold))
     };
-    let mut evaluation = Evaluation::empty(&training_spec.classes, method);
-    let (kept, held) = examples::split(&folds, fold);
-    let kept = kept.iter().map(|&index| all_labels[index].clone()).collect_vec();
-    // A class with a single image cannot be both taught and tested.
-    let known: HashSet<ClassId> = kept.iter().flat_map(PatchLabels::classes).collect();
-    let is_testable = |index: &&usize| {
-        training_spec.config.unit.is_patch() || all_labels[**index].classes().all(|class| known.contains(&class))
-    };
-    let images = held.iter().filter(is_testable).map(|&index| all_labels[index].image).collect_vec();
-    let labelled_images = training_spec
-        .labelled_images
-        .iter()
-        .filter(|labelled_image| images.binary_search(&labelled_image.image).is_ok())
-        .cloned()
-        .collect_vec();
-    if !kept.is_empty() && !labelled_images.is_empty() {
-        let model = training_spec.train_on(&kept, grouping, source, Effort::Answers)?.model;
-        evaluation.add(&model, &labelled_images, source, originals)?;
+    let mut evaluation = Evaluation::empty(&spec.classes, method);
+    if let Some(split) = split {
+        let model = spec.train_on(&split.train, grouping, source, split.effort)?.model;
+        evaluation.add(&model, &split.test, source, originals)?;
     }
     Ok(evaluation)
 }
 
-/// With one image, holds out a third of each class from left to right, and trains on nothing next to it.
-fn fold_of_regions(
-    training_spec: &TrainingSpec,
-    patch_labels: &PatchLabels,
-    fold: usize,
-    source: &dyn FeatureSource,
-    originals: Originals,
-) -> Result<Evaluation> {
-    let mut evaluation = Evaluation::empty(&training_spec.classes, EvaluationMethod::Regions);
-    let labelled_image = training_spec
-        .labelled_images
-        .iter()
-        .find(|labelled_image| labelled_image.image == patch_labels.image)
-        .expect("patch labels come from a labelled image");
-    let cols = patch_labels.cols;
-    let rows = patch_labels.labels.len() / patch_labels.cols;
-    let mut is_held = vec![false; patch_labels.labels.len()];
-    for class in patch_labels.classes().unique() {
-        let from_the_left = itertools::iproduct!(0..cols, 0..rows).map(|(x, y)| y * cols + x);
-        let members = from_the_left
-            .filter(|&patch| patch_labels.labels[patch].is_some_and(|label| label.class == class))
-            .collect_vec();
-        for (rank, &patch) in members.iter().enumerate() {
-            is_held[patch] = rank * most_folds(training_spec) / members.len() == fold;
+/// What one fold trains on and is tested on. A fold with nothing on one side has none.
+struct Split {
+    train: Vec<PatchLabels>,
+    test: Vec<LabelledImage>,
+    effort: Effort,
+}
+
+impl Split {
+    /// A painted map learns nothing from the labels, so the first fold tests it on all of them.
+    fn of_painted_map(spec: &TrainingSpec, fold: usize) -> Option<Self> {
+        (fold == 0).then(|| Self { train: Vec::new(), test: spec.labelled_images.clone(), effort: Effort::Answers })
+    }
+
+    fn by_group(spec: &TrainingSpec, all_labels: &[PatchLabels], folds: usize, fold: usize) -> Option<Self> {
+        let groups = all_labels.iter().map(|image| image.group).collect_vec();
+        let main_class = |image: &PatchLabels| math::majority(image.labels.iter().flatten().map(|label| label.class));
+        let main_classes = all_labels.iter().filter_map(main_class).collect_vec();
+        let mut random = Random::new(spec.options.classifier.seed);
+        let (train, test) = examples::split(&examples::folds(&main_classes, &groups, folds, &mut random), fold);
+        let train = train.iter().map(|&index| all_labels[index].clone()).collect_vec();
+
+        // A class with a single image cannot be both taught and tested.
+        let taught: HashSet<ClassId> = train.iter().flat_map(PatchLabels::classes).collect();
+        let is_testable =
+            |image: &&PatchLabels| spec.config.unit.is_patch() || image.classes().all(|class| taught.contains(&class));
+        let tested: HashSet<usize> =
+            test.iter().map(|&index| &all_labels[index]).filter(is_testable).map(|labels| labels.image).collect();
+        let test = spec.labelled_images.iter().filter(|image| tested.contains(&image.image)).cloned().collect_vec();
+        (!train.is_empty() && !test.is_empty()).then_some(Self { train, test, effort: Effort::Answers })
+    }
+
+    /// With one image, holds out a third of each class from left to right, and trains on nothing next to it.
+    fn by_region(spec: &TrainingSpec, patches: &PatchLabels, fold: usize) -> Option<Self> {
+        let cols = patches.cols;
+        let rows = patches.labels.len() / cols;
+        let mut is_held_out = vec![false; patches.labels.len()];
+        for class in patches.classes().unique() {
+            let from_the_left = iproduct!(0..cols, 0..rows).map(|(x, y)| y * cols + x);
+            let is_of_class = |&patch: &usize| patches.labels[patch].is_some_and(|label| label.class == class);
+            let members = from_the_left.filter(is_of_class).collect_vec();
+            for (rank, &patch) in members.iter().enumerate() {
+                is_held_out[patch] = rank * most_folds(spec) / members.len() == fold;
+            }
         }
-    }
-    let is_near = |patch: usize| {
+
+        let mut train = patches.clone();
         let around = |at: usize, len: usize| at.saturating_sub(1)..len.min(at + 2);
-        itertools::iproduct!(around(patch / cols, rows), around(patch % cols, cols)).any(|(y, x)| is_held[y * cols + x])
-    };
-    let labels =
-        patch_labels.labels.iter().enumerate().map(|(patch, label)| label.filter(|_| !is_near(patch))).collect_vec();
-    if labels.iter().any(Option::is_some) {
-        let model = training_spec
-            .train_on(&[PatchLabels { labels, ..patch_labels.clone() }], Grouping::Regions, source, Effort::Draft)?
-            .model;
-        let region = Layer::from_patches(&labelled_image.layout, |patch| is_held[patch].then_some(Label::direct(0)));
-        let layer = Arc::new(labelled_image.layer.combine(&region, |label, inside| inside.and(label)));
-        evaluation.add(&model, &[LabelledImage { layer, ..labelled_image.clone() }], source, originals)?;
+        for patch in is_held_out.iter().positions(|&is_held_out| is_held_out) {
+            for (y, x) in iproduct!(around(patch / cols, rows), around(patch % cols, cols)) {
+                train.labels[y * cols + x] = None;
+            }
+        }
+        if train.labels.iter().all(Option::is_none) {
+            return None;
+        }
+
+        let image = spec.labelled_images.iter().find(|image| image.image == patches.image);
+        let image = image.expect("patch labels come from a labelled image");
+        // Only where this layer has a label matters, and not which.
+        let region = Layer::from_patches(&image.layout, |patch| is_held_out[patch].then_some(Label::direct(0)));
+        let layer = Arc::new(image.layer.combine(&region, |label, inside| inside.and(label)));
+        Some(Self { train: vec![train], test: vec![LabelledImage { layer, ..image.clone() }], effort: Effort::Draft })
     }
-    Ok(evaluation)
 }
