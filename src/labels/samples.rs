@@ -12,12 +12,6 @@ pub struct PatchRef {
     pub patch: u32,
 }
 
-impl PatchRef {
-    pub fn sort_key(self) -> u64 {
-        u64::from(self.image) << 32 | u64::from(self.patch)
-    }
-}
-
 /// Numbers the patches of all images in one run, image after image.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SampleIndex {
