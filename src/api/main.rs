@@ -1,5 +1,6 @@
 //! The JavaScript module: the engine's calls on typed arrays. `types.d.ts` documents them.
 
+use itertools::Itertools;
 use js_sys::{Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint16Array, Uint32Array};
 use serde::{Deserialize, de::DeserializeOwned};
 use textonic::classify::{self, Examples};
@@ -133,8 +134,7 @@ pub fn fit(values: Vec<f32>, dims: usize, given_labels: &JsValue, given: Option<
     let numbers = js_sys::Float64Array::new(given_labels).to_vec();
     ensure!(numbers.len() == samples.nrows(), "there are {} labels for {} rows", numbers.len(), samples.nrows());
     ensure!(numbers.iter().all(|&label| f64::from(label as u32) == label), "labels must be whole numbers from 0 up");
-    let labels: Vec<u32> =
-        numbers.iter().map(|&label| label as u32).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+    let labels: Vec<u32> = numbers.iter().map(|&label| label as u32).unique().sorted().collect();
     ensure!(
         labels.len() <= classify::MAX_CLASSES,
         "there are more than the limit of {} classes",

@@ -9,10 +9,16 @@ pub type ClassId = u16;
 /// Never trained on, asked about or counted.
 pub const IGNORED: ClassId = ClassId::MAX;
 
+/// A stroke is a row of discs, this close so that its edge looks straight, but never closer than half a pixel.
+const DABS_PER_RADIUS: f32 = 4.0;
+const MIN_DAB_SPACING: f32 = 0.5;
+
 /// From the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Origin {
+    /// By co-training or a proposal, and not yet accepted.
     Suggested,
+    /// Given to a part of a map, and so only roughly right.
     Cluster,
     /// By the cluster too, but on a map of doubtful samples, where it settles a hard case.
     Answer,
@@ -113,7 +119,7 @@ impl Layer {
     pub fn from_stroke(width: usize, height: usize, points: &[[f32; 2]], radius: f32, label: Label) -> Self {
         let mut spans = vec![Vec::new(); height];
         for (&[ax, ay], &[bx, by]) in points.iter().zip(points.iter().skip(1).chain(points.last())) {
-            let dabs = ((bx - ax).hypot(by - ay) / (radius / 4.0).max(0.5)).ceil().max(1.0);
+            let dabs = ((bx - ax).hypot(by - ay) / (radius / DABS_PER_RADIUS).max(MIN_DAB_SPACING)).ceil().max(1.0);
             for along in (0..dabs as usize).map(|dab| dab as f32 / dabs) {
                 let x = ax + along * (bx - ax);
                 let y = ay + along * (by - ay);
@@ -128,7 +134,7 @@ impl Layer {
         }
         let mut layer = Self::default();
         for mut row in spans {
-            row.sort_by_cached_key(|&(start, _)| u64::from(start));
+            row.sort_unstable();
             let mut runs = Vec::new();
             let mut done = 0;
             for (start, end) in row {
@@ -150,17 +156,19 @@ impl Layer {
 
     /// The labelled rectangles, from the top.
     pub fn rects(&self) -> impl Iterator<Item = (Rect, Label)> {
-        self.strips.iter().scan(0, |y, strip| Some((std::mem::replace(y, *y + strip.rows as usize), strip))).flat_map(
-            |(y, strip)| {
-                let placed = strip
-                    .runs
-                    .iter()
-                    .scan(0, |x, &(len, label)| Some((std::mem::replace(x, *x + len as usize), len, label)));
-                placed.filter_map(move |(x, len, label)| {
-                    Some((Rect { x, y, width: len as usize, height: strip.rows as usize }, label?))
-                })
-            },
-        )
+        let mut bottom = 0;
+        self.strips.iter().flat_map(move |strip| {
+            let y = bottom;
+            let height = strip.rows as usize;
+            bottom += height;
+            let mut right = 0;
+            strip.runs.iter().filter_map(move |&(len, label)| {
+                let x = right;
+                let width = len as usize;
+                right += width;
+                Some((Rect { x, y, width, height }, label?))
+            })
+        })
     }
 
     pub fn map(&self, change: impl Fn(Label) -> Option<Label>) -> Self {
@@ -188,7 +196,9 @@ impl Layer {
         let mut plane = Plane::filled(width, height, value(None));
         for (rect, label) in self.rects() {
             let value = value(Some(label));
-            (rect.y..rect.y + rect.height).for_each(|y| plane.row_mut(y)[rect.x..][..rect.width].fill(value));
+            for y in rect.y..rect.y + rect.height {
+                plane.row_mut(y)[rect.x..][..rect.width].fill(value);
+            }
         }
         plane
     }

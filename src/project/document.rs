@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub const MAX_IMAGES: usize = 200_000;
+/// More than any file has pages, so that its pages follow each other within its own time.
+const MOMENTS_PER_FILE: i64 = 100_000;
 
 /// The 128-bit XXH3 hash of a file's bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -64,7 +66,6 @@ impl ImageEntry {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Settings {
     pub config: FeatureConfig,
     pub training: TrainingOptions,
@@ -111,9 +112,9 @@ impl Edit {
 impl Document {
     pub fn from_records(records: impl IntoIterator<Item = Record>) -> Self {
         let mut document = Self::default();
-        records.into_iter().for_each(|record| {
+        for record in records {
             document.replace(record);
-        });
+        }
         document
     }
 
@@ -128,8 +129,13 @@ impl Document {
 
     /// Makes the edit, and returns the one that takes it back. What changed nothing is left out of that.
     pub fn apply(&mut self, edit: &Edit) -> Edit {
-        let changed = |record: &Record| Some(self.replace(record.clone())).filter(|old| old != record);
-        let mut records: Vec<Record> = edit.records.iter().filter_map(changed).collect();
+        let mut records = Vec::new();
+        for record in &edit.records {
+            let old = self.replace(record.clone());
+            if old != *record {
+                records.push(old);
+            }
+        }
         records.reverse();
         Edit { title: edit.title.clone(), records }
     }
@@ -197,7 +203,8 @@ impl Document {
         let labelled_image = |(image, (id, entry)): (usize, (ImageId, &ImageEntry))| {
             let next = groups.len() as u32;
             let group = *groups.entry(entry.group.clone().ok_or(id.file)).or_insert(next);
-            let moment = entry.header.taken.unwrap_or(0).saturating_mul(100_000).saturating_add(id.page.into());
+            let moment =
+                entry.header.taken.unwrap_or(0).saturating_mul(MOMENTS_PER_FILE).saturating_add(id.page.into());
             Some(LabelledImage { image, group, moment, layout: self.layout(entry), layer: layers.get(&id)?.clone() })
         };
         self.included().enumerate().filter_map(labelled_image).collect()

@@ -1,6 +1,7 @@
 //! The saved form of a record: a key and a JSON text, the same in browser storage and in the project file.
 //!
-//! These types are the format, described in `docs/formats.md`. Changing one needs a new [`VERSION`] and a migration.
+//! The `Saved` types here and beside this file are the format, described in `docs/formats.md`. Changing one needs a new
+//! [`VERSION`] and a migration.
 
 use super::saved_painting::SavedPainting;
 use super::saved_settings::SavedSettings;
@@ -45,7 +46,13 @@ struct SavedImage {
 /// Strips of (rows, runs), and runs of (length, class, origin). Origin 0 is no label.
 type SavedLayer = Vec<(u32, Vec<(u32, u16, u8)>)>;
 
+/// By their codes, from 1.
 const ORIGINS: [Origin; 4] = [Origin::Suggested, Origin::Cluster, Origin::Answer, Origin::Direct];
+
+fn origin_code(origin: Origin) -> u8 {
+    let index = ORIGINS.iter().position(|&listed| listed == origin).expect("the format has a code for every origin");
+    index as u8 + 1
+}
 
 fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("records hold nothing that JSON cannot")
@@ -53,7 +60,7 @@ fn json(value: &impl Serialize) -> String {
 
 fn layer_json(layer: &Layer) -> String {
     let run = |&(len, label): &(u32, Option<Label>)| {
-        label.map_or((len, 0, 0), |label| (len, label.class, label.origin as u8 + 1))
+        label.map_or((len, 0, 0), |label| (len, label.class, origin_code(label.origin)))
     };
     json(&layer.strips().iter().map(|strip| (strip.rows, strip.runs.iter().map(run).collect())).collect::<SavedLayer>())
 }
@@ -88,7 +95,8 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 }
 
 fn parse_layer(text: &str) -> Result<Option<Arc<Layer>>> {
-    let (saved, mut layer): (SavedLayer, _) = (parse(text)?, Layer::default());
+    let saved: SavedLayer = parse(text)?;
+    let mut layer = Layer::default();
     let total = |lengths: &mut dyn Iterator<Item = u32>| lengths.map(u64::from).sum::<u64>() <= MAX_PIXELS;
     ensure!(total(&mut saved.iter().map(|strip| strip.0)), "damaged: too many rows");
     for (rows, runs) in saved {

@@ -9,12 +9,16 @@ pub struct History {
 }
 
 impl History {
+    /// Each step holds the layers that it replaced, so the oldest are let go.
     const DEPTH: usize = 500;
 
     /// Applies a new edit, and returns it as it was applied, to be saved. One that changes nothing is no step.
     pub fn commit(&mut self, document: &mut Document, edit: Edit) -> Option<Edit> {
         let edit = document.mended(edit);
-        let inverse = Some(document.apply(&edit)).filter(|inverse| !inverse.records.is_empty())?;
+        let inverse = document.apply(&edit);
+        if inverse.records.is_empty() {
+            return None;
+        }
         self.redo.clear();
         self.undo.drain(..self.undo.len().saturating_sub(Self::DEPTH - 1));
         self.undo.push(inverse);
@@ -22,11 +26,15 @@ impl History {
     }
 
     pub fn undo(&mut self, document: &mut Document) -> Option<Edit> {
-        self.undo.pop().map(|edit| document.mended(edit)).inspect(|edit| self.redo.push(document.apply(edit)))
+        let edit = document.mended(self.undo.pop()?);
+        self.redo.push(document.apply(&edit));
+        Some(edit)
     }
 
     pub fn redo(&mut self, document: &mut Document) -> Option<Edit> {
-        self.redo.pop().map(|edit| document.mended(edit)).inspect(|edit| self.undo.push(document.apply(edit)))
+        let edit = document.mended(self.redo.pop()?);
+        self.undo.push(document.apply(&edit));
+        Some(edit)
     }
 
     /// The titles of what undo and redo would do next.

@@ -14,7 +14,9 @@ impl Document {
         for record in &edit.records {
             match record {
                 Record::Classes(new) => classes = new,
-                Record::Image(id, entry) => drop(images.insert(*id, entry.is_some())),
+                Record::Image(id, entry) => {
+                    images.insert(*id, entry.is_some());
+                }
                 _ => {}
             }
         }

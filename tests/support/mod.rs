@@ -90,7 +90,7 @@ pub fn whole_label(picture: Picture, class: u16) -> (Picture, Layer) {
     (picture, layer)
 }
 
-/// A document of the labelled pictures, in their order, and their descriptions.
+/// A document of the labelled pictures, in their order, and their features.
 pub fn project(
     config: FeatureConfig,
     images: impl IntoIterator<Item = (Picture, Layer)>,
