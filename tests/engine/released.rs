@@ -72,6 +72,19 @@ fn models_of_version_1_give_their_answers_and_keep_them_when_saved_again() {
     }
 }
 
+/// They hold the same models as the files of version 1 with their names.
+#[test]
+fn models_of_version_2_give_their_answers() {
+    let all: BTreeMap<String, Vec<Reading>> = answers("version-1/models.json");
+    let classifiers = ["knn", "som", "svm", "logistic", "lda", "network"].map(|method| format!("scene-{method}"));
+    let others = ["material-lda", "one-class", "bins", "every-family", "cropped-and-scaled", "discs"].map(String::from);
+    for name in classifiers.iter().chain(&others) {
+        let file = fixture(&format!("version-2/{name}.textonic"));
+        assert_eq!(file[8], 2);
+        assert_answers(name, &Model::from_bytes(&file).unwrap(), &all[name]);
+    }
+}
+
 #[test]
 fn the_default_features_keep_their_values() {
     let golden: BTreeMap<String, Vec<f32>> = answers("version-1/features.json");
