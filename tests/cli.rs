@@ -234,7 +234,7 @@ fn mistakes_are_explained() {
         ("textonic train photos/day0 -o m", "a subfolder of images for each class"),
         ("textonic train nowhere -o m", "nowhere"),
         ("textonic train scenes -o m", "the mask is 5x5, but its image is 192x128"),
-        ("textonic train materials --classifier tree -o m", "not one of auto, knn"),
+        ("textonic train materials --classifier tree -o m", "not one of auto, som, knn"),
         ("textonic train materials --classifier knn --distance chi2 -o m", "not all histograms"),
         ("textonic train materials --patch 0 -o m", "a patch must be"),
         ("textonic features photos --features riu2:8 -o f.npy", "a ring is P,R"),
