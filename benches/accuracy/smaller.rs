@@ -76,7 +76,11 @@ fn microseconds(classifier: &Classifier, test: &Examples) -> Result<f64> {
 
 /// The same examples with `count` bins that SFFS chooses on the training ones, and one for the rest.
 fn with_fewer_bins(both: &[Examples; 2], count: usize) -> [Examples; 2] {
-    let transform = FeatureTransform { columns: Some(sffs::select(&both[0], count, true)), rest: true, scaler: None };
+    let transform = FeatureTransform {
+        columns: Some(sffs::select(&both[0], count, sffs::Scaling::Roots)),
+        rest: true,
+        scaler: None,
+    };
     both.each_ref().map(|examples| examples.with_rows(transform.apply(&examples.rows).into_owned()))
 }
 

@@ -12,9 +12,7 @@ use textonic::labels::{Class, ClassId, IGNORED, Label, Origin};
 use textonic::model::Detail;
 use textonic::project::{Document, Edit, History, ImageId, Record, Settings};
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
 pub enum Tab {
     #[default]
     Label,
@@ -23,9 +21,7 @@ pub enum Tab {
     Live,
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
 pub enum MapKind {
     #[default]
     #[strum(serialize = "SOM")]

@@ -1,4 +1,5 @@
-//! Discriminant analysis for as many examples as it takes, and beyond that the network.
+//! The default for bare rows, as the module has them: discriminant analysis for as many examples as it takes, and
+//! beyond that the network. Training a model knows what its samples are, and chooses by that instead.
 
 use super::discriminant::Discriminant;
 use super::learner::{FitParams, Fitted, Learner, MethodInfo};

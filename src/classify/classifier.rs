@@ -1,6 +1,6 @@
 //! A fitted classifier of any method, with the checks and the preparation that all of them share.
 
-use super::learner::Fitted;
+use super::learner::{Fitted, USUAL_BATCH};
 use super::options::{NEIGHBOURS, PENALTIES};
 use super::{Examples, FitParams, HeldOut, LabelledSom, Method, Options, Parameters, Prediction, Thoroughness};
 use crate::math::{self, Distance, Matrix, View};
@@ -85,7 +85,7 @@ impl Classifier {
 
     /// A row for each sample, summing to one, on all cores. The label is always the class of the greatest.
     pub fn predict_proba(&self, samples: View) -> Matrix {
-        let batch = self.method().unwrap_or(Method::Auto).info().batch;
+        let batch = self.method().map_or(USUAL_BATCH, |method| method.info().batch);
         let predict = |range| self.predict_with_novelty(math::span(&samples, range)).probabilities;
         math::stack(&work::map_blocks(samples.nrows(), batch, predict), self.classes)
     }

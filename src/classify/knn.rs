@@ -67,6 +67,7 @@ impl FittedClassifier for Knn {
 
     fn takes(&self, dims: usize, classes: usize) -> bool {
         super::options::NEIGHBOURS.contains(&self.k)
+            && !self.labels.is_empty()
             && self.rows.dim() == (self.labels.len(), dims)
             && self.labels.iter().all(|&label| usize::from(label) < classes)
     }

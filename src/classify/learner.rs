@@ -5,6 +5,9 @@ use crate::Result;
 use crate::math::{Distance, Matrix, View};
 use std::sync::Arc;
 
+/// Long enough for matrix products to run at full speed, and short enough to spread over cores.
+pub const USUAL_BATCH: usize = 256;
+
 pub type Fitted = Arc<dyn FittedClassifier>;
 
 /// One line of the list in `method.rs`.
@@ -58,7 +61,7 @@ impl From<Matrix> for Prediction {
 #[derive(Clone, Debug, Default)]
 pub struct HeldOut {
     pub errors: usize,
-    /// Empty if none could be held out.
+    /// On the scale of a product of two distances. Empty if none could be held out.
     pub novelty_scores: Vec<f32>,
 }
 
@@ -89,7 +92,7 @@ impl MethodInfo {
             standardises: false,
             max_classes: MAX_CLASSES,
             budget: ExampleBudget::USUAL,
-            batch: 256,
+            batch: USUAL_BATCH,
         }
     }
 }
@@ -110,6 +113,7 @@ pub struct ExampleBudget {
 impl ExampleBudget {
     pub const USUAL: Self = Self::at_most(20_000);
 
+    /// For a method that takes more than a trial gives it.
     pub const fn at_most(examples: usize) -> Self {
         Self { preview: 300, trial: 2000, by_cluster: examples, direct: examples }
     }

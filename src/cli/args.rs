@@ -86,6 +86,11 @@ fn unlabelled(text: &str) -> Result<Unlabelled, String> {
     text.parse().map(|value| Unlabelled(Some(value))).map_err(|_| "give a mask value, or none".into())
 }
 
+fn distance_help() -> String {
+    let methods = Method::VARIANTS.iter().filter(|method| method.info().takes_a_distance);
+    format!("For {}: loglik, chi2, euclidean (the RBF kernel) or hellinger", itertools::join(methods, ", "))
+}
+
 fn features_help() -> String {
     format!(
         "A feature spec, such as riu2:8,1+16,2+24,3. Its families: {}",
@@ -118,8 +123,7 @@ pub struct TrainingArgs {
     pub unlabelled: Option<Unlabelled>,
     #[arg(long, value_name = "NAME", help = itertools::join(Method::VARIANTS, ", "))]
     pub classifier: Option<Method>,
-    /// For knn, som and svm: loglik, chi2, euclidean (the RBF kernel) or hellinger
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = distance_help())]
     pub distance: Option<Distance>,
     /// The neighbours that vote in knn [default: 3]
     #[arg(long, value_name = "N")]

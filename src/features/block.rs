@@ -19,6 +19,7 @@ pub enum Kind {
     /// Of either sign, and weighted so that Euclidean distance suits them as they are.
     Signed,
     /// Of either sign and in units of their own, so they are standardised before any distance is taken.
+    /// A column that varies by much less than a tenth is taken for noise, and damped.
     Unscaled,
 }
 
@@ -61,6 +62,7 @@ impl MapWeight {
 /// Neighbouring columns that are used or left out together.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Block {
+    /// Free text, except that [`LIGHTNESS`], [`CHROMA`] and [`HEIGHT`] tell what the columns are.
     pub name: &'static str,
     pub len: usize,
     pub kind: Kind,
@@ -70,6 +72,7 @@ pub struct Block {
     pub is_coarse: bool,
     /// It changes with the light, so a classifier of whole images uses it only if it mends held-out errors.
     pub is_tentative: bool,
+    /// It applies where the spec has any [`Kind::Unscaled`] block. Other specs go on a map as they are.
     pub map_weight: MapWeight,
 }
 
@@ -121,11 +124,16 @@ impl Blocks {
 
     /// The columns of each family.
     pub(super) fn family_columns(&self) -> impl Iterator<Item = Range<usize>> {
+        self.family_columns_where(|_| true)
+    }
+
+    /// The columns of each family whose blocks are wanted.
+    pub(super) fn family_columns_where(&self, is_wanted: fn(&[Block]) -> bool) -> impl Iterator<Item = Range<usize>> {
         let mut end = 0;
-        self.families.iter().map(move |blocks| {
+        self.families.iter().filter_map(move |blocks| {
             let start = end;
             end += blocks.iter().map(|block| block.len).sum::<usize>();
-            start..end
+            is_wanted(blocks).then_some(start..end)
         })
     }
 

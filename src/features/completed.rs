@@ -20,6 +20,10 @@ const DIRECTED_BINS: usize = 59;
 const LAPLACIAN_EDGES: [f32; 11] = [-32.0, -16.0, -8.0, -4.0, -2.0, 0.0, 2.0, 4.0, 8.0, 16.0, 32.0];
 pub const LAPLACIAN_BINS: usize = LAPLACIAN_EDGES.len() + 1;
 
+/// The means are taken from about this many pixels, in rows an odd step apart so that both parities are seen.
+const PIXELS_FOR_MEANS: usize = 40_000;
+const MAX_ROW_STEP: usize = 7;
+
 /// Histograms with a row for each cell, and the two means that they are relative to.
 pub struct Completed {
     pub joint: Matrix,
@@ -96,7 +100,7 @@ pub fn measure(levels: &Levels, ring: Ring, turn: f64, cells: &Cells) -> Complet
 
 /// The mean size of a difference and the mean level, from enough evenly spread rows to fix both to under a percent.
 fn means(levels: &Levels, taps: &[Tap], band: &mut Band) -> (f32, f32) {
-    let step = (levels.width * levels.height / 40_000).clamp(1, 7) | 1;
+    let step = (levels.width * levels.height / PIXELS_FOR_MEANS).clamp(1, MAX_ROW_STEP) | 1;
     let mut sizes = 0_u64;
     let mut total = 0_u64;
     let mut count = 0_u64;

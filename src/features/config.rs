@@ -193,7 +193,7 @@ impl FeatureConfig {
         self.check_size(grid)?;
         let spec = self.spec();
         let rows = spec.extract(&Input::new(&self.working(picture), self.range, grid))?;
-        if !spec.is_pooled() {
+        if !spec.is_pooled() && self.local_columns().is_identity() {
             return Ok(rows);
         }
         Ok(self.local_columns().apply(&spec.expand(&rows, grid.cols(), None)).into_owned())

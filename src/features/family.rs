@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 /// One way to describe patches, with its parameters settled.
 pub trait Family: std::fmt::Debug + Send + Sync {
-    /// The columns of [`Self::extract`].
+    /// The columns of [`Self::extract`]. At least two of them must be local and not tentative.
     fn blocks(&self) -> Vec<Block>;
 
     /// A row for each cell of the input.
@@ -65,6 +65,7 @@ pub struct Registration {
     pub presets: &'static [Preset],
 }
 
+/// It runs whenever a spec is parsed, in the page too, so it must be cheap.
 pub enum Constructor {
     /// For a bare name, such as `centiles`.
     Plain(fn() -> Arc<dyn Family>),

@@ -1,5 +1,6 @@
 //! CIE Lab colour at a bounded resolution: the source of colour features, and of the edges that masks follow.
 
+use super::smooth::ROUNDER;
 use crate::imaging::{IntensityRange, Picture, Plane};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -49,7 +50,7 @@ impl Lab {
         let [lightness, a, b] = &self.0;
         let byte = |value: f32| {
             let value = if value > 0.0 { value } else { 0.0 };
-            ((if value < 255.0 { value } else { 255.0 }) + 8_388_608.0).to_bits() as u8
+            ((if value < 255.0 { value } else { 255.0 }) + ROUNDER).to_bits() as u8
         };
         let mut values: Vec<u8> = lightness.data.iter().map(|value| byte(2.5 * value)).collect();
         [a, b].iter().for_each(|plane| values.extend(plane.data.iter().map(|value| byte(value + 128.0))));

@@ -1,11 +1,11 @@
 //! The weighting of features under which similar samples lie closest on a map.
 
 use super::block::{CHROMA, HEIGHT, LIGHTNESS};
-use super::transform::fit_scaler;
+use super::transform::{balanced, fit_scaler};
 use super::{Block, Blocks, FeatureConfig, FeatureTransform, Resolution};
 use crate::math::{Matrix, Standardiser};
 
-/// With fewer images than this, where things are in them is an accident.
+/// With fewer images than this, or in training fewer groups of them, where things are in them is an accident.
 pub const MIN_IMAGES_FOR_POSITION: usize = 8;
 /// Chroma that needs less gain than this to be standardised varies enough for the images to count as coloured.
 const MAX_GAIN_OF_COLOUR: f32 = 10.0;
@@ -32,7 +32,7 @@ impl FeatureTransform {
         let has_an_up = images >= MIN_IMAGES_FOR_POSITION && is_upright(blocks, rows);
 
         let mut columns = Vec::new();
-        let mut scaler = Standardiser { centre: Vec::new(), gain: Vec::new() };
+        let mut weights = Vec::new();
         for (block, own_columns) in blocks.iter() {
             let mut weight = if has_an_up { block.map_weight.upright } else { block.map_weight.isotropic };
             if has_colour && is_of_region(block) && [LIGHTNESS, CHROMA].contains(&block.name) {
@@ -40,10 +40,12 @@ impl FeatureTransform {
             }
             for column in own_columns.filter(|_| weight > 0.0) {
                 columns.push(column);
-                scaler.centre.push(all.centre[column]);
-                scaler.gain.push(all.gain[column] * weight);
+                weights.push(weight);
             }
         }
+        let picked = |values: &[f32]| columns.iter().map(|&column| values[column]).collect();
+        let own = Standardiser { centre: picked(&all.centre), gain: picked(&all.gain) };
+        let scaler = balanced(blocks, &columns, &own, &weights);
         Self { columns: Some(columns), rest: false, scaler: Some(scaler) }
     }
 }

@@ -77,7 +77,7 @@ impl FeatureConfig {
             return self;
         }
         let fine = Self::propose_patch(headers, self.scale);
-        let side = if self.spec().is_pooled() { fine } else { clamp(2 * fine, HISTOGRAM_PATCH_SIDES) };
+        let side = if self.spec().is_wholly_pooled() { fine } else { clamp(2 * fine, HISTOGRAM_PATCH_SIDES) };
         Self { unit: Unit::Patch(side), ..self }
     }
 }

@@ -6,6 +6,10 @@ use fearless_simd_macros::simd;
 
 /// Smoothed levels span at most this, so that the difference of any two fits sixteen bits.
 const TOP: f32 = 32767.0;
+/// Under a hundredth of a Gaussian's weight lies further out than this.
+const KERNEL_SIGMAS: f32 = 2.6;
+/// Adding 2^23 to a float leaves the nearest integer in its low bits, without a costly checked conversion.
+pub const ROUNDER: f32 = 8_388_608.0;
 
 /// Blurs by `sigma`, and spreads the result over 15 bits so that rounding adds no ties.
 pub fn smoothed(levels: &Levels, sigma: f32) -> Levels<'static> {
@@ -21,7 +25,7 @@ pub fn smoothed_within(levels: &Levels, (low, high): (i16, i16), sigma: f32) -> 
 
 /// The weights from the centre outwards.
 fn kernel(sigma: f32) -> Vec<f32> {
-    let mut weights: Vec<f32> = (0..=(2.6 * sigma).round() as usize).map(|at| (at * at) as f32).collect();
+    let mut weights: Vec<f32> = (0..=(KERNEL_SIGMAS * sigma).round() as usize).map(|at| (at * at) as f32).collect();
     crate::math::exp_scaled(&mut weights, -0.5 / (sigma * sigma).max(1e-6));
     let sum = 2.0 * weights.iter().sum::<f32>() - weights[0];
     weights.iter().map(|weight| weight / sum).collect()
@@ -55,8 +59,7 @@ fn blur<S: Simd>(simd: S, levels: &Levels, weights: &[f32], low: f32, gain: f32)
             down[outside] = down[reach + mirror(outside as isize - reach as isize, width)];
         }
         convolve(simd, &down, &shifts, weights, &mut across);
-        // Adding 2^23 leaves the nearest integer in the low bits, without a costly checked conversion.
-        let rounded = |value: f32| (value + 8_388_608.0).to_bits() as i16;
+        let rounded = |value: f32| (value + ROUNDER).to_bits() as i16;
         out.row_mut(y).iter_mut().zip(&across).for_each(|(word, &value)| *word = rounded(value));
     }
     out

@@ -28,7 +28,7 @@ struct Members {
     terms: Vec<Term>,
     families: Vec<Arc<dyn Family>>,
     stored: Blocks,
-    pooled: Blocks,
+    full: Blocks,
 }
 
 impl PartialEq for FeatureSpec {
@@ -48,8 +48,8 @@ impl FeatureSpec {
             None => family.blocks(),
         };
         let stored = Blocks::new(families.iter().map(|family| family.blocks()).collect());
-        let pooled = Blocks::new(families.iter().map(pooled_blocks).collect());
-        Self(Arc::new(Members { terms, families, stored, pooled }))
+        let full = Blocks::new(families.iter().map(pooled_blocks).collect());
+        Self(Arc::new(Members { terms, families, stored, full }))
     }
 
     pub(super) fn terms(&self) -> &[Term] {
@@ -71,7 +71,7 @@ impl FeatureSpec {
 
     /// The columns of [`Self::expand`]: all that a classifier or a map may look at.
     pub fn blocks(&self) -> &Blocks {
-        &self.0.pooled
+        &self.0.full
     }
 
     /// The columns of [`Self::extract`].
@@ -79,7 +79,7 @@ impl FeatureSpec {
         &self.0.stored
     }
 
-    /// The length of a row as it is handed out: that of the local blocks.
+    /// The length of a row as the command and the module hand it out. A full row also has the blocks that are not local.
     pub fn dims(&self) -> usize {
         self.blocks().columns(Block::is_local).len()
     }
@@ -96,6 +96,11 @@ impl FeatureSpec {
     /// Whether any family describes the surroundings of a patch too.
     pub fn is_pooled(&self) -> bool {
         self.0.families.iter().any(|family| family.pooling().is_some())
+    }
+
+    /// Whether all do, so that none is left with the few pixels of a tiny patch.
+    pub fn is_wholly_pooled(&self) -> bool {
+        self.0.families.iter().all(|family| family.pooling().is_some())
     }
 
     /// The first plain LBP operator.

@@ -1,9 +1,10 @@
 //! Which of the features a classifier or a map looks at, and how much each counts.
 
-use super::{Block, Blocks};
+use super::{Block, Blocks, Kind};
 use crate::math::{self, Matrix, Standardiser};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Added to each column's spread before dividing by it, so that the noise of a nearly constant one is not blown up.
 const SPREAD_FLOOR: f32 = 0.02;
@@ -11,7 +12,7 @@ const SPREAD_FLOOR: f32 = 0.02;
 /// Picks columns, and then scales them. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FeatureTransform {
-    /// With none, all.
+    /// In rising order. With none, all.
     pub columns: Option<Vec<usize>>,
     /// Adds one column that sums those left out, so that a histogram stays one.
     pub rest: bool,
@@ -21,6 +22,32 @@ pub struct FeatureTransform {
 /// Brings features of many units to one scale.
 pub(super) fn fit_scaler(rows: &Matrix) -> Standardiser {
     Standardiser::fit(rows.view(), SPREAD_FLOOR)
+}
+
+/// The `own` scaler of these `columns`, times their `weights`.
+///
+/// A family that is on one scale already keeps its proportions, since scaling its columns one by one would blow up
+/// its rare bins. It gets one gain, with which it varies as much in all as the standardised columns do.
+pub(super) fn balanced(blocks: &Blocks, columns: &[usize], own: &Standardiser, weights: &[f32]) -> Standardiser {
+    let mut gain: Vec<f32> = own.gain.iter().zip(weights).map(|(gain, weight)| gain * weight).collect();
+    let spread = |index: usize| 1.0 / own.gain[index] - SPREAD_FLOOR;
+    let indices_in = |range: Range<usize>| {
+        columns.partition_point(|&column| column < range.start)..columns.partition_point(|&column| column < range.end)
+    };
+    let standardised = blocks.family_columns_where(has_unscaled).flat_map(indices_in);
+    let target: f32 = standardised.map(|index| (spread(index) * gain[index]).powi(2)).sum();
+    for family in blocks.family_columns_where(|blocks| !has_unscaled(blocks)).map(indices_in) {
+        let variance: f32 = family.clone().map(|index| spread(index).powi(2)).sum();
+        let common = target.max(1.0).sqrt() / (variance.sqrt() + SPREAD_FLOOR);
+        for index in family {
+            gain[index] = common * weights[index];
+        }
+    }
+    Standardiser { centre: own.centre.clone(), gain }
+}
+
+fn has_unscaled(blocks: &[Block]) -> bool {
+    blocks.iter().any(|block| block.kind == Kind::Unscaled)
 }
 
 impl FeatureTransform {
@@ -40,10 +67,12 @@ impl FeatureTransform {
         Self::of_columns(columns.into_iter().filter(|column| !unwanted.contains(column)).collect())
     }
 
-    /// The same columns, each standardised over the `rows`.
-    pub fn standardised(self, rows: &Matrix) -> Self {
+    /// The same columns on one scale, judged by these full `rows`.
+    pub fn standardised(self, blocks: &Blocks, rows: &Matrix) -> Self {
+        let columns = self.columns.clone().unwrap_or_else(|| (0..blocks.dims()).collect());
         let unscaled = Self { scaler: None, ..self };
-        Self { scaler: Some(fit_scaler(&unscaled.apply(rows))), ..unscaled }
+        let own = fit_scaler(&unscaled.apply(rows));
+        Self { scaler: Some(balanced(blocks, &columns, &own, &vec![1.0; columns.len()])), ..unscaled }
     }
 
     pub fn is_identity(&self) -> bool {
@@ -74,7 +103,8 @@ impl FeatureTransform {
 
     /// `None` if it does not fit rows of `dims` values.
     pub fn output_dims(&self, dims: usize) -> Option<usize> {
-        let is_within = self.columns.iter().flatten().all(|&column| column < dims);
+        let columns = self.columns.as_deref().unwrap_or_default();
+        let is_within = columns.is_sorted_by(|a, b| a < b) && columns.last().is_none_or(|&last| last < dims);
         let kept = self.columns.as_ref().map_or(dims, Vec::len);
         let output = kept + usize::from(self.rest);
         let is_scaled_right = self.scaler.as_ref().is_none_or(|scaler| scaler.takes(output));

@@ -10,6 +10,7 @@ const MIN_CHROMA: f32 = 0.05;
 impl Blocks {
     /// The local columns in two sets: texture and colour if there are both, or else fine and coarse texture.
     pub fn views(&self) -> [Vec<usize>; 2] {
+        // Tentative colour is a few columns that may all be flat, and could not carry a view by itself.
         let is_colour = |block: &Block| block.role == Role::Colour && !block.is_tentative;
         self.split(is_colour).unwrap_or_else(|| self.fine_and_coarse())
     }

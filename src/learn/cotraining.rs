@@ -49,7 +49,7 @@ impl Committee {
         let member = |columns: Vec<usize>| {
             let mut transform = FeatureTransform::of_columns(columns);
             if features.blocks().need_standardising() {
-                transform = transform.standardised(&examples.rows);
+                transform = transform.standardised(features.blocks(), &examples.rows);
             }
             let view = examples.with_rows(transform.apply(&examples.rows).into_owned());
             Member { svm: Svm::fit(&thinned(&view, distance, seed), distance, &options), transform }

@@ -14,7 +14,7 @@ pub use file::{EXTENSION, ModelFileError};
 pub use fitted_som::FittedSom;
 pub use novelty::{Novelty, NoveltyDetector};
 
-use crate::classify::Classifier;
+use crate::classify::{Classifier, MAX_CLASSES};
 use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose};
 use crate::imaging::{Mask, Picture};
 use crate::labels::{Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
@@ -29,20 +29,8 @@ use strum::{Display, EnumString, VariantArray};
 const NOVELTY_PROBES: usize = 200;
 
 /// How fine a mask is.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Display,
-    EnumString,
-    VariantArray,
-    SerializeDisplay,
-    DeserializeFromStr,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Display, EnumString, VariantArray, SerializeDisplay, DeserializeFromStr)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[strum(parse_err_ty = Error, parse_err_fn = Error::unknown_name::<Self>)]
 pub enum Detail {
@@ -211,7 +199,7 @@ impl Model {
         let fits_a_mask = classes <= MAX_MASK_CLASSES && check_mask_ids(&self.classes).is_ok();
         let classifier_dims = self.transform.output_dims(self.config.expanded_dims());
         let display_dims = self.display.as_ref().map(|display| display.fitted_som.som.codebook.ncols());
-        classes > 0
+        (1..=MAX_CLASSES).contains(&classes)
             && (self.config.unit.is_image() || fits_a_mask)
             && classifier_dims.is_some_and(|dims| self.classifier.takes(dims))
             && self.context.as_ref().is_none_or(|context| context.fits(&self.config, classes))

@@ -28,14 +28,15 @@ pub struct Settled {
     pub decision: Option<Decision>,
 }
 
-/// `columns` are what the classifier sees unless the plan has position on trial.
-pub fn settle(trainer: &Trainer, set: &TrainingSet, columns: FeatureTransform) -> Result<Settled> {
+/// The `columns` and the untrained `context` stay as they are unless the plan leaves them to held-out images.
+pub fn settle(
+    trainer: &Trainer,
+    set: &TrainingSet,
+    columns: FeatureTransform,
+    context: Option<CrfStage>,
+) -> Result<Settled> {
     let plan = trainer.plan;
-    let mut settled = Settled { columns, context: None, decision: None };
-    if plan.context != Context::None {
-        let is_directed = !trainer.spec.options.isotropic;
-        settled.context = Some(context::untrained(trainer.reader, &plan.labels, set.class_ids.len(), is_directed)?);
-    }
+    let mut settled = Settled { columns, context, decision: None };
     if plan.position != Usage::OnTrial && plan.context != Context::Learned {
         return Ok(settled);
     }

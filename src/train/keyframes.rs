@@ -22,20 +22,8 @@ const RESTARTS: usize = 3;
 /// Each step of the greedy search is quadratic in its samples.
 const GREEDY_POOL: usize = 1000;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Display,
-    EnumString,
-    VariantArray,
-    SerializeDisplay,
-    DeserializeFromStr,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Display, EnumString, VariantArray, SerializeDisplay, DeserializeFromStr)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[strum(parse_err_ty = Error, parse_err_fn = Error::unknown_name::<Self>)]
 pub enum Selection {

@@ -1,10 +1,10 @@
 //! The steps from labels to a model, in their order.
 
 use super::error::{Result, TrainingError};
-use super::plan::{Plan, Usage};
-use super::trainer::Trainer;
+use super::plan::{Context, Plan, Usage};
+use super::trainer::{FinalFit, Trainer};
 use super::{Decision, Effort, Grouping, PatchLabels, Trained, TrainingSet, TrainingSpec};
-use super::{display, holdout, keyframes, sffs};
+use super::{context, display, holdout, keyframes, sffs};
 use crate::classify::Examples;
 use crate::features::{Block, FeatureReader, FeatureTransform};
 use crate::labels::{Class, ClassId};
@@ -24,7 +24,13 @@ pub fn train(
     let trainer = Trainer { spec, plan: &plan, reader, label_noise: set.label_noise };
 
     let columns = first_columns(&trainer, &set.examples);
-    let settled = holdout::settle(&trainer, &set, columns)?;
+    let context = match plan.context {
+        Context::None => None,
+        Context::Untrained | Context::Learned => {
+            Some(context::untrained(reader, &plan.labels, classes.len(), !spec.options.isotropic)?)
+        }
+    };
+    let settled = holdout::settle(&trainer, &set, columns, context)?;
     // The map shows all kinds of example, and so is drawn from them before any are left out.
     let display_examples = plan.has_display.then(|| set.examples.capped(display::MAX_EXAMPLES, &mut Random::new(0)));
     let mut keyframes = Vec::new();
@@ -32,7 +38,7 @@ pub fn train(
         set = set.select(&choose_keyframes(&trainer, &set.examples, &settled.columns, count)?);
         keyframes = set.patch_refs.clone();
     }
-    let (fit, colour_decision) = trainer.fit_final(&set, settled.columns)?;
+    let FinalFit { fit, decision: colour_decision } = trainer.fit_final(&set, settled.columns)?;
     let monitoring = display_examples
         .map(|examples| display::fit(&spec.config, &examples, &fit, plan.labels.len(), grouping))
         .transpose()?;
@@ -68,7 +74,8 @@ fn first_columns(trainer: &Trainer, examples: &Examples) -> FeatureTransform {
     };
     let Some(count) = trainer.spec.options.bins else { return allowed };
     let candidates = examples.with_rows(allowed.apply(&examples.rows).into_owned());
-    let chosen = sffs::select(&candidates, count, blocks.are_non_negative());
+    let scaling = if blocks.are_non_negative() { sffs::Scaling::Roots } else { sffs::Scaling::Standardised };
+    let chosen = sffs::select(&candidates, count, scaling);
     let columns = chosen.into_iter().map(|column| allowed.source_column(column)).collect();
     FeatureTransform { rest: blocks.are_histograms(), ..FeatureTransform::of_columns(columns) }
 }

@@ -3,7 +3,7 @@
 use super::{Effort, PatchLabels, TrainingSpec};
 use crate::classify::crf::Crf;
 use crate::classify::{Method, Thoroughness};
-use crate::features::{MIN_IMAGES_FOR_POSITION, Role};
+use crate::features::MIN_IMAGES_FOR_POSITION;
 use crate::labels::Unit;
 use itertools::Itertools;
 use std::borrow::Cow;
@@ -65,15 +65,16 @@ impl<'a> Plan<'a> {
         let is_preview = matches!(effort, Effort::Quick { .. });
         let holds_out = matches!(effort, Effort::Answers | Effort::Full);
         let segments = config.unit.is_patch() && classes > 1;
-        // Chosen bins are all that the classifier sees, so nothing else about the features is left to decide.
+        // Chosen bins are all that the classifier sees, so no block goes on trial beside them.
         let has_bins = options.bins.is_some();
 
+        // By the unit, and not by the number of examples as for bare rows, so that more labels never change the method.
         let method = match (options.classifier.classifier, config.unit) {
             (Method::Auto, Unit::Image) => Method::Discriminant,
             (Method::Auto, Unit::Patch(_)) => Method::Network,
             (chosen, _) => chosen,
         };
-        let position = if !blocks.any(|block| block.role == Role::Position) {
+        let position = if !blocks.any(|block| !block.is_local()) {
             Usage::Kept
         } else if groups < MIN_IMAGES_FOR_POSITION {
             Usage::Dropped

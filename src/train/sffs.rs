@@ -72,6 +72,14 @@ fn score<S: Simd>(simd: S, criterion: &Criterion, distances: &Matrix, values: &[
     total
 }
 
+/// How columns are brought to one scale before samples are compared.
+#[derive(Clone, Copy, Debug)]
+pub enum Scaling {
+    /// For values that are never negative, such as the bins of histograms.
+    Roots,
+    Standardised,
+}
+
 /// The best set of one size so far.
 #[derive(Clone)]
 struct Best {
@@ -79,13 +87,12 @@ struct Best {
     columns: Vec<usize>,
 }
 
-/// The best `count` columns found, in rising order. Histogram bins are compared by their square roots.
-pub fn select(examples: &Examples, count: usize, are_shares: bool) -> Vec<usize> {
+/// The best `count` columns found, in rising order.
+pub fn select(examples: &Examples, count: usize, scaling: Scaling) -> Vec<usize> {
     let sample = examples.capped(MAX_SAMPLES, &mut Random::new(0));
-    let rows = if are_shares {
-        sample.rows.mapv(f32::sqrt)
-    } else {
-        Standardiser::fit(sample.rows.view(), SPREAD_FLOOR).apply(sample.rows.view())
+    let rows = match scaling {
+        Scaling::Roots => sample.rows.mapv(f32::sqrt),
+        Scaling::Standardised => Standardiser::fit(sample.rows.view(), SPREAD_FLOOR).apply(sample.rows.view()),
     };
     let members = sample.by_class();
     let classmates = |&label: &u16| {

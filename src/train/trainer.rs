@@ -12,6 +12,9 @@ const JUDGE: Method = Method::Discriminant;
 /// Tentative blocks must remove at least one in this many held-out errors, as a smaller gain may be chance.
 const ERRORS_PER_MENDED: usize = 5;
 
+/// Augmented examples are added until there are this many in all, which is what the judge can take.
+const MAX_AUGMENTED: usize = 3000;
+
 pub struct Trainer<'a> {
     pub spec: &'a TrainingSpec,
     pub plan: &'a Plan<'a>,
@@ -24,6 +27,12 @@ pub struct Trainer<'a> {
 pub struct Fit {
     pub transform: FeatureTransform,
     pub classifier: Classifier,
+}
+
+/// The classifier that is kept, and what was decided on the way to it.
+pub struct FinalFit {
+    pub fit: Fit,
+    pub decision: Option<Decision>,
 }
 
 impl Fit {
@@ -39,7 +48,11 @@ impl Fit {
 impl Trainer<'_> {
     /// The `columns`, standardised over the examples if the plan says so.
     pub fn scaled(&self, columns: FeatureTransform, examples: &Examples) -> FeatureTransform {
-        if self.plan.standardises { columns.standardised(&examples.rows) } else { columns }
+        if self.plan.standardises { self.standardised(columns, examples) } else { columns }
+    }
+
+    fn standardised(&self, columns: FeatureTransform, examples: &Examples) -> FeatureTransform {
+        columns.standardised(self.spec.config.spec().blocks(), &examples.rows)
     }
 
     /// A classifier that only has to settle a choice.
@@ -48,9 +61,8 @@ impl Trainer<'_> {
     }
 
     /// The classifier that is kept: with the augmented examples, and with the tentative blocks if they earn it.
-    pub fn fit_final(&self, set: &TrainingSet, columns: FeatureTransform) -> Result<(Fit, Option<Decision>)> {
-        let room = JUDGE.info().budget.direct;
-        let augmented = self.plan.augments.then(|| set.augmented(self.reader, room)).transpose()?;
+    pub fn fit_final(&self, set: &TrainingSet, columns: FeatureTransform) -> Result<FinalFit> {
+        let augmented = self.plan.augments.then(|| set.augmented(self.reader, MAX_AUGMENTED)).transpose()?;
         let examples = augmented.as_ref().unwrap_or(&set.examples);
         let fit_on =
             |columns| self.fit(self.plan.method, examples, self.scaled(columns, examples), self.plan.thoroughness);
@@ -59,38 +71,41 @@ impl Trainer<'_> {
         let is_flat = math::rows(&examples.rows).all(|row| tentative.iter().all(|&column| row[column] == 0.0));
         let firm = columns.without(&tentative, examples.rows.ncols());
         match self.plan.tentative {
-            Usage::Kept => Ok((fit_on(columns)?, None)),
-            Usage::Dropped => Ok((fit_on(firm)?, None)),
-            Usage::OnTrial if is_flat => Ok((fit_on(firm)?, None)),
-            Usage::OnTrial => {
-                let (judged, is_worth_it) = self.judge_tentative(examples, &firm, &columns)?;
-                let chosen = if is_worth_it { columns } else { firm };
-                let fit = if self.plan.method == JUDGE { judged } else { fit_on(chosen)? };
-                Ok((fit, is_worth_it.then_some(Decision::ColourIsUsed)))
+            Usage::Kept => Ok(FinalFit { fit: fit_on(columns)?, decision: None }),
+            Usage::OnTrial if !is_flat => {
+                let judged = self.judge_tentative(examples, &firm, &columns)?;
+                if self.plan.method == JUDGE {
+                    return Ok(judged);
+                }
+                let chosen = if judged.decision.is_some() { columns } else { firm };
+                Ok(FinalFit { fit: fit_on(chosen)?, ..judged })
             }
+            Usage::OnTrial | Usage::Dropped => Ok(FinalFit { fit: fit_on(firm)?, decision: None }),
         }
     }
 
-    /// The judge's better fit, and whether that is the one on `all` columns.
+    /// The judge's better fit, with a decision if that is the one on `all` columns.
     fn judge_tentative(
         &self,
         examples: &Examples,
         firm: &FeatureTransform,
         all: &FeatureTransform,
-    ) -> Result<(Fit, bool)> {
+    ) -> Result<FinalFit> {
         let needs_scaling = self.spec.config.spec().blocks().need_standardising();
         let judge = |columns: &FeatureTransform| {
-            let transform = if needs_scaling { columns.clone().standardised(&examples.rows) } else { columns.clone() };
+            let transform = if needs_scaling { self.standardised(columns.clone(), examples) } else { columns.clone() };
             self.fit(JUDGE, examples, transform, Thoroughness::Full)
         };
         let without = judge(firm)?;
-        if without.held_out_errors() == 0 {
-            return Ok((without, false));
+        let errors = without.held_out_errors();
+        if errors > 0 {
+            let with = judge(all)?;
+            let mended = errors.saturating_sub(with.held_out_errors());
+            if ERRORS_PER_MENDED * mended >= errors {
+                return Ok(FinalFit { fit: with, decision: Some(Decision::ColourIsUsed) });
+            }
         }
-        let with = judge(all)?;
-        let mended = without.held_out_errors().saturating_sub(with.held_out_errors());
-        let is_worth_it = ERRORS_PER_MENDED * mended >= without.held_out_errors();
-        Ok(if is_worth_it { (with, true) } else { (without, false) })
+        Ok(FinalFit { fit: without, decision: None })
     }
 
     fn fit(

@@ -3,8 +3,8 @@
 use crate::models::labelled_mosaic;
 use crate::support::*;
 use textonic::classify::Method;
-use textonic::features::{FeatureSpec, Purpose, Role, family_names};
-use textonic::imaging::{Picture, Samples};
+use textonic::features::{FeatureSpec, FeatureTransform, Purpose, Role, family_names};
+use textonic::imaging::{Header, Picture, Samples};
 use textonic::labels::Unit;
 use textonic::math;
 use textonic::model::{Answer, Model};
@@ -27,6 +27,7 @@ fn every_family_gives_the_blocks_that_it_declares() {
         let spec = config.spec();
         let features = config.extract(&tinted(0, 0), Purpose::Training).unwrap();
         let rows = config.expand(&features, None);
+        assert!(spec.blocks().columns(|block| block.is_local() && !block.is_tentative).len() >= 2, "{name}");
         assert_eq!(features.rows.dim(), (4, spec.stored_blocks().dims()), "{name}");
         assert_eq!(rows.dim(), (4, spec.blocks().dims()), "{name}");
         assert_eq!(spec.blocks().are_non_negative(), rows.iter().all(|&value| value >= 0.0), "{name}");
@@ -122,4 +123,35 @@ fn a_spec_is_saved_with_its_versions_and_reads_back() {
         assert_eq!(FeatureSpec::parse_saved(&spec.to_string()).unwrap(), spec);
     }
     assert_refused(FeatureSpec::parse_saved("scene@99"), "update Textonic");
+}
+
+#[test]
+fn a_histogram_beside_scene_keeps_its_proportions_and_counts_as_much() {
+    let config = config("scene lbpc", Some(16));
+    let features = config.extract(&mosaic(0).0, Purpose::Training).unwrap();
+    let rows = config.expand(&features, None);
+    for transform in [
+        FeatureTransform::for_map(&config, &rows, 1),
+        config.local_columns().standardised(config.spec().blocks(), &rows),
+    ] {
+        let variances = transform.apply(&rows).var_axis(ndarray::Axis(0), 0.0).to_vec();
+        let first_bin = variances.len() - 2048;
+        let ratio = variances[first_bin..].iter().sum::<f32>() / variances[..first_bin].iter().sum::<f32>();
+        assert!((0.6..=1.0).contains(&ratio), "{ratio}");
+        assert!(itertools::Itertools::all_equal(&mut transform.scaler.unwrap().gain[first_bin..].iter()));
+    }
+}
+
+#[test]
+fn a_histogram_beside_scene_gets_a_patch_that_can_fill_it() {
+    let header = Header { width: 512, height: 384, ..Header::default() };
+    let unit = |spec: &str| config(spec, Some(2)).with_fitting_patch(&[&header]).unit;
+    assert_eq!(["scene", "lbpc", "scene lbpc"].map(unit), [8, 16, 16].map(Unit::Patch));
+}
+
+#[test]
+fn a_transform_cannot_repeat_a_column() {
+    assert_eq!(FeatureTransform::of_columns(vec![0, 2]).output_dims(3), Some(2));
+    assert_eq!(FeatureTransform::of_columns(vec![2, 2]).output_dims(3), None);
+    assert_eq!(FeatureTransform::of_columns(vec![0, 3]).output_dims(3), None);
 }

@@ -92,7 +92,7 @@ fn sffs_finds_two_bins_that_only_tell_together() {
     let mut random = Random::new(0);
     let rows = Matrix::from_shape_simple_fn((300, 20), || random.unit());
     let labels = math::rows(&rows).map(|row| u16::from(row[3] + row[17] > 1.0)).collect();
-    assert_eq!(sffs::select(&Examples::new(rows.clone(), labels), 2, false), [3, 17]);
+    assert_eq!(sffs::select(&Examples::new(rows.clone(), labels), 2, sffs::Scaling::Standardised), [3, 17]);
 }
 
 fn with_one_stroke()
@@ -185,7 +185,11 @@ fn sffs_chooses_also_when_each_class_is_one_image() {
             Matrix::from_shape_fn((count, 20), |(row, bin)| 0.1 * random.unit() + f32::from(bin == 13 && row % 2 == 0));
         let groups: Vec<u32> = (0..count as u32).map(|row| row % 2).collect();
         let labels = groups.iter().map(|&group| group as u16).collect();
-        assert_eq!(sffs::select(&Examples { groups, ..Examples::new(rows, labels) }, 1, true), [13], "{count} samples");
+        assert_eq!(
+            sffs::select(&Examples { groups, ..Examples::new(rows, labels) }, 1, sffs::Scaling::Roots),
+            [13],
+            "{count} samples"
+        );
     }
 }
 

@@ -66,7 +66,8 @@ fn a_file_that_cannot_mean_one_thing_here_is_refused_with_its_cause() {
     assert_refused(open("features", json!("auto")), "does not name its features");
     assert_refused(open("features", json!("scene@2")), "update Textonic");
     assert_refused(open("pixel_stage", json!({})), "pixel_stage");
-    assert_eq!(open("features", json!("riu2@1:8,1")).unwrap_err(), ModelFileError::Damaged);
+    assert_refused(open("features", json!("riu2@1:8,1")), "do not fit");
+    assert_refused(open("crf", Value::Null), "crf.gains is unknown");
 
     let mut newer = file.clone();
     newer[8] = 3;

@@ -65,7 +65,7 @@ impl Svm {
         let rate = gamma / trainer.mean_distance;
         let classes = examples.classes;
         let kernel = kernel(std::mem::take(&mut trainer.distances), rate);
-        let trained = trainer.train(&kernel, c, true);
+        let trained = trainer.train(&kernel, c, Thoroughness::Full);
         let sharpness = if options.decoding == Decoding::Probability {
             1.0
         } else {

@@ -4,15 +4,15 @@ use super::codes::{Contest, Decoding, agreement};
 use super::kernel;
 use super::smo::{Problem, Solution};
 use crate::classify::calibrate::Sigmoid;
-use crate::classify::{Examples, Options};
+use crate::classify::{Examples, Options, Thoroughness};
 use crate::math::{self, Distance, Matrix, Random, References};
 use crate::work;
 
 const FOLDS: usize = 3;
 
-/// How exactly the margins are solved for: by the machine that is kept, and by those that only judge it.
+/// How exactly the margins of a machine that is kept are solved for.
 const EXACT: f32 = 1e-3;
-
+/// The same for one that only judges it.
 const ROUGH: f32 = 0.05;
 /// Enough held-out examples to rank the points of the grid.
 const PROBES: usize = 600;
@@ -63,7 +63,8 @@ impl Trainer {
         }
     }
 
-    pub(super) fn train(&self, kernel: &Matrix, c: f32, is_kept: bool) -> Vec<Trained> {
+    /// A trial solves only the folds, where they suffice.
+    pub(super) fn train(&self, kernel: &Matrix, c: f32, thoroughness: Thoroughness) -> Vec<Trained> {
         work::map(self.contests.len(), |index| {
             work::report("Training the SVM", index, self.contests.len());
             let sides = self.contests[index].sides(self.examples.classes);
@@ -71,7 +72,7 @@ impl Trainer {
             let mut problem = Problem::new(kernel, signed);
             let partial: Vec<_> =
                 (0..FOLDS).map(|fold| problem.solve(c, ROUGH, |member| self.folds[member] != fold)).collect();
-            let is_needed = is_kept || partial.iter().any(Option::is_none);
+            let is_needed = thoroughness == Thoroughness::Full || partial.iter().any(Option::is_none);
             let whole = is_needed.then(|| problem.solve(c, EXACT, |_| true)).flatten().unwrap_or_default();
             let partial: Vec<Solution> = partial.into_iter().map(|one| one.unwrap_or_else(|| whole.clone())).collect();
             let held_out = |&member: &usize| partial[self.folds[member]].decision(math::row(kernel, member));
@@ -97,7 +98,7 @@ impl Trainer {
         for gamma in options.gamma.map_or(GAMMAS.to_vec(), |given| vec![given]) {
             let kernel = kernel(self.distances.clone(), gamma / self.mean_distance);
             for c in PENALTIES {
-                let (decisions, labels) = self.held_out(&kernel, &self.train(&kernel, c, false));
+                let (decisions, labels) = self.held_out(&kernel, &self.train(&kernel, c, Thoroughness::Trial));
                 let scores = agreement(&self.contests, self.examples.classes, &decisions, Decoding::Loss);
                 let right = Some(crate::classify::count_right(&scores, &labels));
                 if right > best_right {

@@ -20,7 +20,7 @@ struct Centiles;
 
 impl Family for Centiles {
     fn blocks(&self) -> Vec<Block> {
-        vec![Block::new("centiles", 3 * SHARES.len(), Kind::NonNegative, Role::Colour)]
+        vec![Block { is_coarse: true, ..Block::new("centiles", 3 * SHARES.len(), Kind::NonNegative, Role::Colour) }]
     }
 
     fn extract(&self, input: &Input) -> Result<Matrix> {

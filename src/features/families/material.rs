@@ -4,6 +4,7 @@
 use crate::Result;
 use crate::features::completed::{self, Completed, JOINT_BINS, LAPLACIAN_BINS};
 use crate::features::family::{Constructor, Family, Input, Registration};
+use crate::features::smooth::ROUNDER;
 use crate::features::{Block, Kind, Ring, Role};
 use crate::imaging::{IntensityRange, Levels, Picture, Plane, mirror};
 use crate::labels::Cells;
@@ -111,6 +112,7 @@ fn describe<const TURNS: usize>(input: &Input, turns: [f64; TURNS]) -> [Matrix; 
 
 fn summarise(measured: &Completed, levels: &Levels) -> Matrix {
     let brightness = (measured.mean_level - levels.black).max(0.0);
+    // About one level is added above and below, so that a flat or a black image has a finite logarithm.
     let unit = (TOP - levels.black).max(TOP) / TOP;
     let contrast =
         CONTRAST_WEIGHT * ((measured.mean_size + unit.min(1.0 + measured.mean_size)) / (brightness + unit)).ln();
@@ -156,7 +158,7 @@ fn smooth_levels<S: Simd>(simd: S, grey: &Levels, (low, high): (i16, i16), gain:
     for y in 0..grey.height {
         grey.read_row(y, fine.row_mut(y));
         for level in fine.row_mut(y) {
-            *level = ((f32::from((*level).max(low).min(high)) - f32::from(low)) * gain + 8_388_608.0).to_bits() as i16;
+            *level = ((f32::from((*level).max(low).min(high)) - f32::from(low)) * gain + ROUNDER).to_bits() as i16;
         }
     }
     let blurred = binomial(simd, &fine, 1);

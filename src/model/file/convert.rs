@@ -8,7 +8,10 @@ use crate::imaging::IntensityRange;
 use crate::labels::{Class, Unit};
 use crate::math::Standardiser;
 use crate::model::{CrfStage, Detail, DisplaySom, FittedSom, Model, NoveltyDetector};
-use crate::{Result, ensure};
+use crate::{Result, ensure, error};
+
+/// In all. It keeps the settings far below the 100 MB that safetensors allows a header, however they are escaped.
+const MAX_NAME_BYTES: usize = 4_000_000;
 
 pub fn save(model: &Model) -> SavedModel {
     let config = &model.config;
@@ -39,8 +42,22 @@ pub fn save(model: &Model) -> SavedModel {
     SavedModel { settings, tensors }
 }
 
-/// The caller checks that the sizes of the stages fit each other.
-pub fn restore(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
+/// The model, if it is whole and this release understands all of it.
+pub fn restore(saved: SavedModel) -> Result<Model> {
+    let name_bytes: usize = saved.settings.classes.iter().map(|class| class.name.len()).sum();
+    ensure!(name_bytes <= MAX_NAME_BYTES, "its classes' names are too long");
+    let tensor_names: Vec<String> = saved.tensors.0.keys().cloned().collect();
+    let model = assemble(saved)?;
+    ensure!(model.is_consistent(), "its parts do not fit each other");
+    // A tensor that the model would not save again belongs to a stage that it lacks.
+    let used = save(&model).tensors;
+    if let Some(unused) = tensor_names.iter().find(|name| !used.contains(name)) {
+        return Err(error!("the tensor {unused} is unknown here; update Textonic"));
+    }
+    Ok(model)
+}
+
+fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
     let config = FeatureConfig {
         features: FeatureSpec::parse_saved(&settings.features)?,
         unit: Unit::of_patch_side(settings.patch),

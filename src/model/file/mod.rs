@@ -14,7 +14,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub const EXTENSION: &str = "textonic";
 const MAGIC: &[u8; 8] = b"TEXTONIC";
-const ZIP_MAGIC: &[u8] = b"PK";
+/// A project file is the likeliest thing to be given in place of a model.
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -66,7 +67,6 @@ impl Model {
         if u64::from_le_bytes(*checksum) != xxh3_64(body) {
             return Err(ModelFileError::Damaged);
         }
-        let model = convert::restore(decode(body)?)?;
-        if model.is_consistent() { Ok(model) } else { Err(ModelFileError::Damaged) }
+        Ok(convert::restore(decode(body)?)?)
     }
 }

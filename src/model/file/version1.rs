@@ -146,7 +146,7 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
     let mut tensors = Tensors::default();
     let (display, novelty) = model.watch.map(|watch| watch.convert(&mut tensors)).unzip();
     let settings = Settings {
-        features: versioned(&recipe),
+        features: resolved_features(&recipe).into(),
         patch: recipe.patch,
         long_side: recipe.long_side,
         crop: recipe.crop,
@@ -168,15 +168,13 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
     Ok(SavedModel { settings, tensors })
 }
 
-/// What `auto` stood for, and every family at its first version.
-fn versioned(recipe: &Recipe) -> String {
-    let spec = match (recipe.features.as_str(), recipe.patch) {
-        ("auto", Some(_)) => "scene",
-        ("auto", None) => "material",
+/// With what `auto` stood for. In a saved spec, a family without a version is at its first.
+fn resolved_features(recipe: &Recipe) -> &str {
+    match (recipe.features.as_str(), recipe.patch) {
+        ("auto", Some(_)) => "scene@1",
+        ("auto", None) => "material@1",
         (named, _) => named,
-    };
-    let word = |word: &str| if word.contains(':') { word.replacen(':', "@1:", 1) } else { format!("{word}@1") };
-    itertools::join(spec.split(' ').map(word), " ")
+    }
 }
 
 impl Matrix {
