@@ -9,7 +9,9 @@ mod host;
 pub mod importing;
 pub mod learning;
 pub mod mapping;
+pub mod opening;
 pub mod preview;
+pub mod rasterising;
 mod store;
 
 pub use cache::Caches;
@@ -68,6 +70,9 @@ requests![
     importing::ReadLegend,
     importing::KeepFrame,
     importing::MakePaper,
+    opening::ParseRecords,
+    rasterising::LabelPatches,
+    rasterising::DrawLayer,
     mapping::MakeSom,
     mapping::MakeIsomap,
     mapping::TryNeighbourhoods,

@@ -74,7 +74,7 @@ pub struct Settings {
     pub microns_per_pixel: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Document {
     pub settings: Settings,
     pub classes: Vec<Class>,

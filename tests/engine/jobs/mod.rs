@@ -6,6 +6,7 @@ mod importing;
 mod learning;
 mod mapping;
 mod preview;
+mod rasterising;
 
 use crate::support::{self, config, mosaic, texture, whole_label};
 use host::FakeHost;

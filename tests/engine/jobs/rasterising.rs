@@ -1,0 +1,50 @@
+use super::FakeHost;
+use crate::support::config;
+use std::sync::Arc;
+use textonic::imaging::Mask;
+use textonic::jobs::rasterising::{DrawLayer, LabelPatches, LayerStyle, TINT_OPACITY};
+use textonic::labels::{Class, Label, Layer, Origin};
+
+const SIDE: usize = 640;
+const BRUSHED: Label = Label { class: 0, origin: Origin::Direct };
+const BY_CLUSTER: Label = Label { class: 1, origin: Origin::Cluster };
+
+/// The top half is brushed on the left and labelled by the cluster on the right. The bottom half has no label.
+fn layer() -> Arc<Layer> {
+    let half = SIDE as u32 / 2;
+    let mut layer = Layer::default();
+    layer.push(half, [(half, Some(BRUSHED)), (half, Some(BY_CLUSTER))]);
+    layer.push(half, [(2 * half, None)]);
+    Arc::new(layer)
+}
+
+/// The colours in the middle of the top left, top right and bottom left quarters.
+fn draw(style: LayerStyle) -> [[u8; 4]; 3] {
+    let drawn = FakeHost::default().run(DrawLayer { layer: layer(), width: SIDE, height: SIDE, style }).output;
+    let (pixels, _) = drawn.rgba.as_chunks();
+    assert_eq!(pixels.len(), drawn.width * drawn.width);
+    let quarter = drawn.width / 4;
+    [(1, 1), (3, 1), (1, 3)].map(|(x, y)| pixels[y * quarter * drawn.width + x * quarter])
+}
+
+#[test]
+fn patches_get_their_labels_as_runs() {
+    let layout = config("riu2:8,1", Some(SIDE / 4)).layout(SIDE, SIDE);
+    let runs = FakeHost::default().run(LabelPatches(vec![(layout, layer())])).output;
+    let row = [(2, Some(BRUSHED)), (2, Some(BY_CLUSTER))];
+    assert_eq!(runs, [[row[0], row[1], row[0], row[1], (8, None)]]);
+}
+
+#[test]
+fn a_layer_is_drawn_in_its_classes_colours_or_where_a_mask_differs() {
+    let class = |id, colour| Class { id, name: String::new(), colour };
+    let classes = vec![class(0, [255, 0, 0]), class(1, [0, 0, 255])];
+
+    let [brushed, by_cluster, blank] = draw(LayerStyle::AllLabels(classes.clone()));
+    assert!(brushed.starts_with(&[255, 0, 0]) && brushed[3] > TINT_OPACITY);
+    assert_eq!([by_cluster, blank], [[0, 0, 255, TINT_OPACITY], [0; 4]]);
+
+    let is_drawn = |style| draw(style).map(|[.., opacity]| opacity > 0);
+    assert_eq!(is_drawn(LayerStyle::DirectLabels(classes)), [true, false, false]);
+    assert_eq!(is_drawn(LayerStyle::Errors(Mask::filled(40, 40, 0))), [false, true, false]);
+}
