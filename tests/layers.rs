@@ -24,6 +24,20 @@ const ENGINE: Layers = &[
     &["error", "text", "work"],
 ];
 
+const PAGE: Layers = &[
+    &["shell"],
+    &["label", "compare", "results", "live"],
+    &["parts"],
+    &["workspace"],
+    &["import", "exports"],
+    &["actions"],
+    &["project"],
+    &["stages"],
+    &["draw", "store"],
+    &["widgets"],
+    &["platform"],
+];
+
 /// For each folder or file at the root of a crate, the others that it names, each with a file that does so.
 type Imports = BTreeMap<String, BTreeMap<String, PathBuf>>;
 
@@ -115,6 +129,11 @@ fn violations(mut imports: Imports, layers: Layers) -> Vec<String> {
 #[test]
 fn the_engine_keeps_its_layers() {
     assert_eq!(violations(imports("src"), ENGINE), [""; 0]);
+}
+
+#[test]
+fn the_page_keeps_its_layers() {
+    assert_eq!(violations(imports("src/app"), PAGE), [""; 0]);
 }
 
 #[test]

@@ -37,7 +37,6 @@ pub fn texts(name: &str, records: &[crate::project::Record]) -> Vec<(String, Str
 }
 
 /// The entries of a project file that [`texts`] made, and which originals are beside them.
-#[derive(Serialize, Deserialize)]
 pub struct Contents {
     manifest: String,
     records: Vec<(String, String)>,

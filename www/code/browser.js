@@ -1,21 +1,30 @@
 // The browser's services that are awkward to reach from Rust. src/app/platform/browser.rs binds them.
 
-/**
- * Compiled once for all workers, so that a replaced one starts at once and with optimised code.
- * @type {Promise<WebAssembly.Module> | undefined}
- */
+/** @type {Promise<WebAssembly.Module> | undefined} */
 let engine;
 
-export function spawnWorker() {
-  // Fetched any earlier, it would share the network with the page's own code, and delay the first screen.
+/** Compiled once for all workers, so that a replaced one starts at once and with optimised code. */
+function loadEngine() {
   engine ??= fetch(new URL("worker_bg.wasm", import.meta.url))
     .then((response) => response.arrayBuffer())
-    .then(WebAssembly.compile);
+    .then(WebAssembly.compile)
+    .catch((error) => {
+      engine = undefined;
+      throw error;
+    });
+  return engine;
+}
+
+// On a first visit it would share the network with the page's own code, so it waits for the first worker. Later it
+// comes from the cache, and a stored project needs it at once. If it fails here, the first worker tries again.
+if (navigator.serviceWorker?.controller) loadEngine().catch(() => {});
+
+export function spawnWorker() {
   const worker = new Worker(new URL("worker-entry.js", import.meta.url), { type: "module" });
   /** @param {unknown} cause */
   const crash = (cause) => worker.dispatchEvent(new MessageEvent("message", { data: ["crash", String(cause)] }));
   worker.addEventListener("error", (event) => crash(event.message ?? "its code could not be loaded; reload the page"));
-  engine.then((module) => worker.postMessage(module), crash);
+  loadEngine().then((module) => worker.postMessage(module), crash);
   return worker;
 }
 
@@ -57,34 +66,37 @@ export async function droppedFiles(transfer) {
   return (await Promise.all(items.map(read))).flat();
 }
 
-/** @type {{ name: string, release: () => void } | undefined} */
-let held;
+/** After a reload, the old page may take a moment to let go of its lock. */
+const LOCK_PATIENCE_MILLISECONDS = 700;
 
 /**
- * Holds the named lock in place of any earlier one. Resolves to false if another tab has it.
+ * Asks for the named lock, and holds it until `release` is called.
  * @param {string} name
  * @param {boolean} steal
- * @param {() => void} onLost
- * @returns {Promise<boolean>}
+ * @param {() => void} onElsewhere called if another tab keeps the lock, or takes it later
+ * @returns {{ granted: Promise<boolean>, release: () => void }}
  */
-export function holdLock(name, steal, onLost) {
+export function requestLock(name, steal, onElsewhere) {
+  let release = () => {};
+  const released = new Promise((done) => (release = () => done(undefined)));
   // Without Web Locks, as on an insecure origin, the claim that every write checks still keeps tabs apart.
-  if (!navigator.locks || held?.name === name) return Promise.resolve(true);
-  held?.release();
-  held = undefined;
-  return new Promise((answer) => {
-    const hold = () =>
-      new Promise((done) => {
-        held = { name, release: () => done(undefined) };
-        answer(true);
+  if (!navigator.locks) return { granted: Promise.resolve(true), release };
+  const granted = new Promise((answer) => {
+    const hold = () => {
+      answer(true);
+      return released;
+    };
+    // The clock starts only once the lock is known to be held, as a busy browser can be slow to grant a free one.
+    const wait = () => navigator.locks.request(name, { signal: AbortSignal.timeout(LOCK_PATIENCE_MILLISECONDS) }, hold);
+    navigator.locks
+      .request(name, steal ? { steal } : { ifAvailable: true }, (lock) => (lock ? hold() : wait()))
+      .catch((error) => {
+        const areLocksForbidden = error.name === "SecurityError";
+        if (!areLocksForbidden) onElsewhere();
+        answer(areLocksForbidden);
       });
-    // After a reload, the old page may take a moment to let go.
-    navigator.locks.request(name, steal ? { steal } : { signal: AbortSignal.timeout(700) }, hold).catch((fault) => {
-      if (held?.name !== name) return answer(fault.name === "SecurityError");
-      held = undefined;
-      onLost();
-    });
   });
+  return { granted, release };
 }
 
 export async function askToPersist() {

@@ -1,4 +1,4 @@
-// Frames from a camera or a video file. src/app/live/camera.rs binds this.
+// Frames from a camera or a video file. src/app/platform/camera.rs binds this.
 
 /** @typedef {(frame: VideoFrame | ImageBitmap, captured: number) => void} OnFrame */
 
@@ -91,7 +91,7 @@ export async function startCamera(video, wish, onFrame, onLost) {
     : { deviceId: { exact: wish } };
   const stream = await navigator.mediaDevices
     .getUserMedia({ video: { width: 1280, height: 720, frameRate: 60, ...which } })
-    .catch((fault) => Promise.reject(new Error(ADVICE[fault.name] ?? `The camera could not start: ${fault.message}`)));
+    .catch((error) => Promise.reject(new Error(ADVICE[error.name] ?? `The camera could not start: ${error.message}`)));
   const [own] = stream.getVideoTracks();
   whenStopped(signal, () => own.stop());
   signal.throwIfAborted();
@@ -159,7 +159,7 @@ const STILL_MILLISECONDS = 500;
  * @param {HTMLVideoElement} video
  * @param {File[]} files
  * @param {OnFrame} onFrame
- * @param {(fault?: string) => void} onEnd
+ * @param {(error?: string) => void} onEnd
  */
 export async function playStills(video, files, onFrame, onEnd) {
   const { signal } = source;

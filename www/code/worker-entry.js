@@ -64,11 +64,11 @@ addEventListener("message", async ({ data }) => {
     lastReport = performance.now();
     const [reply, blob] = run(request, blobs, rgba, width);
     postMessage(["done", reply, blob, memory.buffer.byteLength], { transfer: [reply.buffer] });
-  } catch (fault) {
+  } catch (error) {
     // A failed allocation traps without a panic.
     postMessage([
       "crash",
-      panic ?? (fault instanceof WebAssembly.RuntimeError ? "it ran out of memory" : String(fault)),
+      panic ?? (error instanceof WebAssembly.RuntimeError ? "it ran out of memory" : String(error)),
     ]);
   }
 });

@@ -1,10 +1,12 @@
 //! Canvases and what is drawn on them.
 
 pub mod chart;
+pub mod geometry;
 pub mod lasso;
 pub mod lattice;
 pub mod pane;
 pub mod pen;
 pub mod scatter;
-pub mod thumbnails;
+pub mod sprite;
+pub mod surface;
 pub mod tiles;

@@ -1,42 +1,25 @@
 //! A 2D context in CSS pixels, on a canvas that stays sharp at any size and pixel ratio.
 
-use crate::platform::shared;
-use leptos::html::Canvas;
-use leptos::prelude::*;
-use wasm_bindgen::Clamped;
+use super::geometry::{Area, Point};
+use super::sprite::{self, Rgba};
+use leptos::prelude::{document, window};
 use wasm_bindgen::prelude::*;
-use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData, ResizeObserver};
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 
-pub type Point = [f64; 2];
-/// Left, top, width and height.
-pub type Area = [f64; 4];
+/// For what must stand out from every class's colour: a selected point, an unknown material.
+pub const HIGHLIGHT: [u8; 3] = [255, 72, 112];
 
-pub fn area_of(rect: textonic::imaging::Rect) -> Area {
-    [rect.x, rect.y, rect.width, rect.height].map(|pixels| pixels as f64)
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scaling {
+    Smooth,
+    /// Each pixel stays a square.
+    Blocky,
 }
-
-/// Redraws every canvas when the colour scheme or the pixel ratio changes.
-#[derive(Clone, Copy)]
-struct Screen(Trigger);
-
-impl Default for Screen {
-    fn default() -> Self {
-        let changed = Trigger::new();
-        let listener = Closure::<dyn Fn()>::new(move || changed.notify()).into_js_value();
-        if let Some(query) = &window().match_media("(prefers-color-scheme: dark)").ok().flatten() {
-            query.set_onchange(Some(listener.unchecked_ref()));
-        }
-        window().add_event_listener_with_callback("resize", listener.unchecked_ref()).unwrap_or_default();
-        Self(changed)
-    }
-}
-
-shared!(fn screen() -> Screen);
 
 pub struct Pen {
     context: CanvasRenderingContext2d,
     pub size: Point,
-    pub ratio: f64,
+    pub pixel_ratio: f64,
 }
 
 impl std::ops::Deref for Pen {
@@ -47,20 +30,21 @@ impl std::ops::Deref for Pen {
     }
 }
 
-fn context_of(canvas: &HtmlCanvasElement) -> Option<CanvasRenderingContext2d> {
-    Some(canvas.get_context("2d").ok()??.unchecked_into())
-}
-
 impl Pen {
-    /// Clears the canvas, and sizes it to show `size` CSS pixels.
+    /// Clears the canvas, and sizes it to show `size` CSS pixels. There is no pen for a canvas without area.
     pub fn on(canvas: &HtmlCanvasElement, size: Point) -> Option<Self> {
-        let ratio = window().device_pixel_ratio();
-        let context = context_of(canvas)?;
-        let [width, height] = size.map(|side| (side * ratio).round() as u32);
-        resize(canvas, [width, height]);
-        context.set_transform(ratio, 0.0, 0.0, ratio, 0.0, 0.0).ok()?;
+        let pixel_ratio = window().device_pixel_ratio();
+        let context = sprite::context_of(canvas)?;
+        let [width, height] = size.map(|side| (side * pixel_ratio).round() as u32);
+        sprite::resize(canvas, width, height);
+        context.set_transform(pixel_ratio, 0.0, 0.0, pixel_ratio, 0.0, 0.0).ok()?;
         context.clear_rect(0.0, 0.0, size[0] + 1.0, size[1] + 1.0);
-        (width > 0 && height > 0).then_some(Self { context, size, ratio })
+        (width > 0 && height > 0).then_some(Self { context, size, pixel_ratio })
+    }
+
+    /// All of the canvas.
+    pub fn area(&self) -> Area {
+        Area::of_size(self.size)
     }
 
     /// A colour of the stylesheet, such as `--accent`.
@@ -69,12 +53,30 @@ impl Pen {
         style.and_then(|style| style.get_property_value(name).ok()).unwrap_or_default()
     }
 
-    /// Adds a closed shape to the path.
-    pub fn shape(&self, corners: impl IntoIterator<Item = Point>) {
-        for (index, [x, y]) in corners.into_iter().enumerate() {
-            if index == 0 { self.move_to(x, y) } else { self.line_to(x, y) }
+    /// Starts a path through the points.
+    pub fn line(&self, points: impl IntoIterator<Item = Point>) {
+        self.begin_path();
+        for [x, y] in points {
+            self.line_to(x, y);
         }
+    }
+
+    /// Starts a closed path.
+    pub fn polygon(&self, corners: impl IntoIterator<Item = Point>) {
+        self.line(corners);
         self.close_path();
+    }
+
+    /// Starts a round path.
+    pub fn circle(&self, [x, y]: Point, radius: f64) {
+        self.begin_path();
+        self.arc(x, y, radius.max(0.0), 0.0, std::f64::consts::TAU).expect_throw("only a negative radius is refused");
+    }
+
+    /// Starts a path around the area.
+    pub fn rectangle(&self, area: Area) {
+        self.begin_path();
+        self.rect(area.x, area.y, area.width, area.height);
     }
 
     pub fn fill_with(&self, colour: &str, opacity: f64) {
@@ -97,125 +99,35 @@ impl Pen {
         self.stroke_with("#fff", width);
     }
 
-    pub fn circle(&self, [x, y]: Point, radius: f64) {
-        self.begin_path();
-        self.arc(x, y, radius.max(0.0), 0.0, std::f64::consts::TAU).unwrap_or_default();
-    }
-
-    pub fn frame(&self, [x, y, width, height]: Area) {
-        self.begin_path();
-        self.rect(x, y, width, height);
-    }
-
     /// Centred on the point.
     pub fn text(&self, text: &str, [x, y]: Point, size: f64, colour: &str) {
         self.set_font(&format!("600 {size}px Inter, system-ui, sans-serif"));
         self.set_text_align("center");
         self.set_text_baseline("middle");
         self.set_fill_style_str(colour);
-        self.fill_text(text, x, y + 0.5).unwrap_or_default();
+        self.fill_text(text, x, y + 0.5).unwrap_throw();
     }
 
     /// Draws a canvas or a bitmap.
-    pub fn picture(&self, source: &impl JsCast, [x, y, width, height]: Area, is_smooth: bool) {
-        self.set_image_smoothing_enabled(is_smooth);
-        self.draw_image_with_html_canvas_element_and_dw_and_dh(source.unchecked_ref(), x, y, width, height)
-            .unwrap_or_default();
+    pub fn picture(&self, source: &impl JsCast, area: Area, scaling: Scaling) {
+        self.set_image_smoothing_enabled(scaling == Scaling::Smooth);
+        let Area { x, y, width, height } = area;
+        // Only a source without pixels is refused, and that has nothing to draw.
+        let _ = self.draw_image_with_html_canvas_element_and_dw_and_dh(source.unchecked_ref(), x, y, width, height);
     }
 
     /// Replaces all the canvas's own pixels.
-    pub fn put(&self, pixels: &[[u8; 4]], width: usize) {
-        put(self, pixels, width);
+    pub fn put(&self, pixels: &[Rgba], width: usize) {
+        sprite::put(self, pixels, width);
     }
 }
 
-fn put(context: &CanvasRenderingContext2d, pixels: &[[u8; 4]], width: usize) {
-    if let Ok(data) = ImageData::new_with_u8_clamped_array(Clamped(pixels.as_flattened()), width as u32) {
-        context.put_image_data(&data, 0.into(), 0.into()).unwrap_or_default();
-    }
-}
-
-/// Pixels as something that can be drawn scaled.
-pub fn sprite(pixels: &[[u8; 4]], width: usize) -> HtmlCanvasElement {
-    let canvas: HtmlCanvasElement = document().create_element("canvas").unwrap_throw().unchecked_into();
-    repaint(&canvas, pixels, width);
-    canvas
-}
-
-pub fn repaint(sprite: &HtmlCanvasElement, pixels: &[[u8; 4]], width: usize) {
-    resize(sprite, [width, pixels.len() / width.max(1)].map(|side| side as u32));
-    if let Some(context) = &context_of(sprite) {
-        put(context, pixels, width);
-    }
-}
-
-pub fn pixels_of(bitmap: &web_sys::ImageBitmap) -> Option<Vec<[u8; 4]>> {
-    let width = bitmap.width();
-    let height = bitmap.height();
-    let context = context_of(&sprite(&vec![[0; 4]; (width * height) as usize], width as usize))?;
-    context.draw_image_with_image_bitmap(bitmap, 0.0, 0.0).ok()?;
-    let data = context.get_image_data(0.into(), 0.into(), width.into(), height.into()).ok()?;
-    Some(data.data().as_chunks().0.to_vec())
-}
-
-fn resize(canvas: &HtmlCanvasElement, [width, height]: [u32; 2]) {
-    if (canvas.width(), canvas.height()) != (width, height) {
-        canvas.set_width(width);
-        canvas.set_height(height);
-    }
-}
-
-pub fn rgba([red, green, blue]: [u8; 3], alpha: u8) -> [u8; 4] {
-    [red, green, blue, alpha]
-}
-
-/// A scale from dark blue to yellow that is even to the eye, also to a colour-blind one.
+/// Viridis: a scale from dark blue to yellow that is even to the eye, also to a colour-blind one.
 pub fn ramp(share: f32) -> [u8; 3] {
     const STOPS: [[f32; 3]; 5] =
         [[68.0, 1.0, 84.0], [59.0, 82.0, 139.0], [33.0, 145.0, 140.0], [94.0, 201.0, 98.0], [253.0, 231.0, 37.0]];
-    let along = share.clamp(0.0, 0.9999) * 4.0;
+    let along = share.clamp(0.0, 0.9999) * (STOPS.len() - 1) as f32;
     let from = STOPS[along as usize];
     let to = STOPS[along as usize + 1];
     std::array::from_fn(|channel| (from[channel] + along.fract() * (to[channel] - from[channel])) as u8)
-}
-
-/// A canvas that the stylesheet sizes.
-#[derive(Clone, Copy)]
-pub struct Surface {
-    pub node: NodeRef<Canvas>,
-    pub size: RwSignal<Point>,
-}
-
-impl Surface {
-    pub fn new() -> Self {
-        let node = NodeRef::<Canvas>::new();
-        let size = RwSignal::new([0.0; 2]);
-        let measure = move || {
-            let bounds = node.try_get_untracked().flatten().map(|canvas| canvas.get_bounding_client_rect());
-            if let Some(new) =
-                bounds.map(|bounds| [bounds.width(), bounds.height()]).filter(|new| *new != size.get_untracked())
-            {
-                size.set(new);
-            }
-        };
-        let observer =
-            ResizeObserver::new(Closure::<dyn Fn()>::new(measure).into_js_value().unchecked_ref()).unwrap_throw();
-        let watching = observer.clone();
-        node.on_load(move |canvas| {
-            watching.observe(&canvas);
-            measure();
-        });
-        on_cleanup(move || observer.disconnect());
-        Self { node, size }
-    }
-
-    /// Draws now, and again whenever the size or anything that `draw` reads changes.
-    pub fn draw(self, draw: impl Fn(&Pen) + 'static) {
-        crate::widgets::effect(move || {
-            screen().0.track();
-            if let Some(pen) = self.node.get().and_then(|canvas| Pen::on(&canvas, self.size.get())) {
-                draw(&pen);
-            }
-        });
-    }
 }

@@ -1,103 +1,132 @@
 //! Very many points on a plain 2D canvas. They are written straight into its pixels, which needs no GPU.
 
-use super::pane::Transform;
-use super::pen::{Area, Pen};
-use std::cell::RefCell;
+use super::geometry::{Area, Transform};
+use super::pen::Pen;
+use super::sprite::{Rgba, TRANSPARENT};
+use leptos::prelude::*;
 use textonic::maps::isomap::{self, Point};
+
+/// Points on a line still get an area to be fitted by.
+const MAX_ASPECT: f64 = 100.0;
+/// The pixels between a picture and the border of its cell.
+const PICTURE_MARGIN: f64 = 2.0;
 
 pub fn bounds(points: &[Point]) -> Area {
     let [low, high] = isomap::bounds(points).map(|corner| corner.map(f64::from));
-    let least = ((high[0] - low[0]).max(high[1] - low[1]) / 100.0).max(1e-6);
-    let [width, height] = [0, 1].map(|axis| (high[axis] - low[axis]).max(least));
-    [(low[0] + high[0] - width) / 2.0, (low[1] + high[1] - height) / 2.0, width, height]
+    let min_side = ((high[0] - low[0]).max(high[1] - low[1]) / MAX_ASPECT).max(1e-6);
+    let [width, height] = [0, 1].map(|axis| (high[axis] - low[axis]).max(min_side));
+    Area { x: (low[0] + high[0] - width) / 2.0, y: (low[1] + high[1] - height) / 2.0, width, height }
 }
 
-/// Draws each point in its colour, and those that `is_raised` accepts over the rest. Returns how many are in view.
-pub fn draw(
-    pen: &Pen,
-    transform: Transform,
-    points: &[Point],
-    colours: &[[u8; 4]],
-    diameter: f64,
-    is_raised: impl Fn(usize) -> bool,
-) -> usize {
-    thread_local!(static PIXELS: RefCell<Vec<[u8; 4]>> = RefCell::default());
-    let [width, height] = pen.size.map(|side| (side * pen.ratio).round() as usize);
-    let side = ((diameter * pen.ratio).round() as usize).max(1);
-    let scale = transform.scale * pen.ratio;
-    let [left, top] = transform.shift.map(|shift| shift * pen.ratio - side as f64 / 2.0);
-    // How far in each row of a round dot starts.
-    let indent = |row: usize| {
-        (side as f64 / 2.0 - ((side * side) as f64 / 4.0 - (row as f64 + 0.5 - side as f64 / 2.0).powi(2)).sqrt())
-            .round() as usize
-    };
-    let indents: Vec<usize> = (0..side).map(indent).collect();
-    let right = width.saturating_sub(side) as f64;
-    let bottom = height.saturating_sub(side) as f64;
-    PIXELS.with_borrow_mut(|pixels| {
-        pixels.resize(width * height, [0; 4]);
+/// Keeps its buffer from one drawing to the next.
+#[derive(Clone, Copy, Default)]
+pub struct Scatter {
+    pixels: StoredValue<Vec<Rgba>>,
+}
+
+impl Scatter {
+    /// Draws each point in its colour, the opaque ones over the rest. Returns how many are in view.
+    pub fn draw(self, pen: &Pen, transform: Transform, points: &[Point], colours: &[Rgba], diameter: f64) -> usize {
+        let [width, height] = pen.size.map(|side| (side * pen.pixel_ratio).round() as usize);
+        let side = ((diameter * pen.pixel_ratio).round() as usize).max(1);
+        let scale = transform.scale * pen.pixel_ratio;
+        let [left, top] = transform.shift.map(|shift| shift * pen.pixel_ratio - side as f64 / 2.0);
+        let right = width.saturating_sub(side) as f64;
+        let bottom = height.saturating_sub(side) as f64;
+        let indents = dot_indents(side);
+
+        let mut buffer = self.pixels.write_value();
+        buffer.resize(width * height, TRANSPARENT);
+        let pixels = buffer.as_mut_slice();
         pixels.as_flattened_mut().fill(0);
-        let mut dot = |corner: usize, colour: [u8; 4]| {
+        let mut dot = |corner: usize, colour: Rgba| {
             for (row, &indent) in indents.iter().enumerate() {
                 pixels[corner + row * width..][indent..side - indent].fill(colour);
             }
         };
-        let mut raised = Vec::new();
-        let mut count = 0;
-        for (index, (&[x, y], &colour)) in points.iter().zip(colours).enumerate() {
+        let mut opaque = Vec::new();
+        let mut in_view = 0;
+        for (&[x, y], &colour) in points.iter().zip(colours) {
             let x = f64::from(x) * scale + left;
             let y = f64::from(y) * scale + top;
             if x >= 0.0 && x < right && y >= 0.0 && y < bottom {
                 let corner = y as usize * width + x as usize;
-                if is_raised(index) {
-                    raised.push((corner, colour))
+                if colour[3] == u8::MAX {
+                    opaque.push((corner, colour));
                 } else {
-                    dot(corner, colour)
+                    dot(corner, colour);
                 }
-                count += 1;
+                in_view += 1;
             }
         }
-        raised.into_iter().for_each(|(corner, colour)| dot(corner, colour));
+        for (corner, colour) in opaque {
+            dot(corner, colour);
+        }
         pen.put(pixels, width);
-        count
-    })
+        in_view
+    }
+}
+
+/// How far in each row of a round dot starts.
+fn dot_indents(side: usize) -> Vec<usize> {
+    let radius = side as f64 / 2.0;
+    let half_chord = |row: usize| (radius * radius - (row as f64 + 0.5 - radius).powi(2)).sqrt();
+    (0..side).map(|row| (radius - half_chord(row)).round() as usize).collect()
+}
+
+/// A point that is shown as a picture.
+#[derive(Clone, Copy)]
+pub struct Pictured {
+    pub index: usize,
+    /// On the canvas.
+    pub area: Area,
 }
 
 /// Chooses points to show as pictures of `side` pixels that do not overlap: one in each cell of a grid at least
 /// `spacing` wide. The grid is fixed to the map, so that panning does not change the choice.
-pub fn spread_out(pen: &Pen, transform: Transform, points: &[Point], side: f64, spacing: f64) -> Vec<(usize, Area)> {
+pub fn spread_out(pen: &Pen, transform: Transform, points: &[Point], side: f64, spacing: f64) -> Vec<Pictured> {
+    #[derive(Clone, Copy)]
+    struct Candidate {
+        index: usize,
+        off_centre: f32,
+    }
+
+    // In steps of half an octave, so that a slight zoom does not change the choice either.
     let cell = ((2.0 * (spacing / transform.scale).log2()).ceil() / 2.0).exp2();
+    let per_cell = 1.0 / cell;
     let first = transform.to_content([0.0; 2]).map(|at| (at / cell).floor());
     let [cols, rows] = pen.size.map(|side| (side / transform.scale / cell) as usize + 2);
-    let mut best = vec![(f32::MAX, 0); cols * rows];
-    let gain = 1.0 / cell;
-    let limits = [cols as f64, rows as f64];
+    let mut best: Vec<Option<Candidate>> = vec![None; cols * rows];
     for (index, point) in points.iter().enumerate() {
-        let [x, y] = [0, 1].map(|axis| f64::from(point[axis]) * gain - first[axis]);
-        if x >= 0.0 && x < limits[0] && y >= 0.0 && y < limits[1] {
-            let col = x as u32;
-            let row = y as u32;
-            let off_centre = ((x - f64::from(col) - 0.5).powi(2) + (y - f64::from(row) - 0.5).powi(2)) as f32;
-            let slot = &mut best[row as usize * cols + col as usize];
-            *slot = if off_centre < slot.0 { (off_centre, index) } else { *slot };
+        let x = f64::from(point[0]) * per_cell - first[0];
+        let y = f64::from(point[1]) * per_cell - first[1];
+        if x >= 0.0 && x < cols as f64 && y >= 0.0 && y < rows as f64 {
+            let off_centre = ((x - x.floor() - 0.5).powi(2) + (y - y.floor() - 0.5).powi(2)) as f32;
+            let slot = &mut best[y as usize * cols + x as usize];
+            if slot.is_none_or(|known| off_centre < known.off_centre) {
+                *slot = Some(Candidate { index, off_centre });
+            }
         }
     }
-    let placed = |(slot, &(_, index)): (usize, &(f32, usize))| {
-        let corner =
-            transform.to_screen([(first[0] + (slot % cols) as f64) * cell, (first[1] + (slot / cols) as f64) * cell]);
+
+    let place = |slot: usize, index: usize| {
+        let col = first[0] + (slot % cols) as f64;
+        let row = first[1] + (slot / cols) as f64;
+        let corner = transform.to_screen([col * cell, row * cell]);
         let own = transform.to_screen(points[index].map(f64::from));
         let [x, y] = [0, 1].map(|axis| {
-            (own[axis] - side / 2.0).min(corner[axis] + cell * transform.scale - side - 2.0).max(corner[axis] + 2.0)
+            let last = corner[axis] + cell * transform.scale - side - PICTURE_MARGIN;
+            (own[axis] - side / 2.0).min(last).max(corner[axis] + PICTURE_MARGIN)
         });
-        (index, [x, y, side, side])
+        Pictured { index, area: Area { x, y, width: side, height: side } }
     };
-    best.iter().enumerate().filter(|(_, (off_centre, _))| *off_centre < f32::MAX).map(placed).collect()
+    best.into_iter().enumerate().filter_map(|(slot, candidate)| Some(place(slot, candidate?.index))).collect()
 }
 
 /// The point nearest to `at`, if any is within `reach`.
 pub fn nearest(points: &[Point], at: [f64; 2], reach: f64) -> Option<usize> {
-    let squares: Vec<f32> =
-        points.iter().map(|[x, y]| (x - at[0] as f32).powi(2) + (y - at[1] as f32).powi(2)).collect();
-    Some(textonic::math::argmin(&squares))
-        .filter(|&index| squares.get(index).is_some_and(|&square| f64::from(square) <= reach * reach))
+    let [at_x, at_y] = at.map(|along| along as f32);
+    let squares: Vec<f32> = points.iter().map(|[x, y]| (x - at_x).powi(2) + (y - at_y).powi(2)).collect();
+    let nearest = textonic::math::argmin(&squares);
+    (f64::from(*squares.get(nearest)?) <= reach * reach).then_some(nearest)
 }

@@ -1,182 +1,244 @@
 //! Small pictures of samples and images, cut from the previews off the main thread and kept for a while.
+//!
 //! They are keyed by image and place, so filtering or reordering can never show the wrong one.
 
-use super::pen::{self};
-use crate::pipeline::packs::packs;
-use crate::platform::{activity, browser, shared};
-use crate::state::app;
+use super::geometry::{Area, Transform};
+use super::sprite;
+use crate::platform::blobs::Slice;
+use crate::platform::browser;
+use crate::platform::tasks::{SILENT, Tasks};
+use futures::future::{join_all, try_join_all};
 use leptos::prelude::*;
 use std::collections::{HashMap, VecDeque};
 use textonic::Result;
-use textonic::imaging::{Rect, look::Look};
+use textonic::imaging::Rect;
+use textonic::imaging::look::Look;
 use textonic::project::ImageId;
 use web_sys::{ImageBitmap, ImageBitmapOptions, ResizeQuality};
 
+/// Sharp in the largest place where a tile is shown.
+const TILE_PIXELS: f64 = 128.0;
+/// About 200 MB, and more than the largest map has nodes in view.
 const MAX_TILES: usize = 3000;
+/// Images are decoded this many at a time.
+const IMAGES_AT_ONCE: usize = 12;
+/// Decoded previews are kept up to this number and, beyond those of one batch and the viewer, these pixels.
+const MAX_PREVIEWS: usize = 64;
+const PREVIEWS_IN_USE: usize = IMAGES_AT_ONCE + 2;
 const MAX_PREVIEW_PIXELS: u32 = 24_000_000;
-const SIDE: u32 = 128;
 
-pub type Window = (ImageId, Rect);
+/// A copy of an image at a size for the screen.
+#[derive(Clone)]
+pub struct PreviewFile {
+    pub jpeg: Slice,
+    /// The width of the image itself.
+    pub full_width: usize,
+}
+
+/// A part of an image, in the image's own pixels.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Crop {
+    pub image: ImageId,
+    pub rect: Rect,
+}
 
 #[derive(Default)]
-struct Store {
-    /// `None` for a tile that is on its way, or could not be made.
-    tiles: HashMap<Window, Option<ImageBitmap>>,
-    order: VecDeque<Window>,
+struct Bitmaps {
+    /// `None` for a tile that is on its way.
+    tiles: HashMap<Crop, Option<ImageBitmap>>,
+    /// The tiles that have come, the oldest first.
+    order: VecDeque<Crop>,
     previews: VecDeque<(ImageId, ImageBitmap)>,
     wanted: HashMap<ImageId, Vec<Rect>>,
     is_loading: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Tiles {
-    store: StoredValue<Store>,
-    arrived: Trigger,
-}
-
-shared!(fn tiles() -> Tiles);
-
-/// The tile if it is at hand. If not, it is fetched, and whatever asked is run again when more have come.
-pub fn tile(window: Window) -> Option<ImageBitmap> {
-    app().look.track();
-    let known = tiles().store.read_value().tiles.get(&window).cloned();
-    if known.is_none() && request(window.0, Some(window.1)) {
-        tiles().store.write_value().tiles.insert(window, None);
-    }
-    known.flatten().or_else(|| {
-        tiles().arrived.track();
-        None
-    })
-}
-
-pub fn tile_at_hand(window: Window) -> Option<ImageBitmap> {
-    tiles().store.read_value().tiles.get(&window)?.clone()
-}
-
-/// The whole preview of an image, on the same terms as [`tile`].
-pub fn preview(id: ImageId) -> Option<ImageBitmap> {
-    preview_at_hand(id).or_else(|| {
-        request(id, None);
-        tiles().arrived.track();
-        None
-    })
-}
-
-fn preview_at_hand(id: ImageId) -> Option<ImageBitmap> {
-    tiles().store.read_value().previews.iter().find(|(known, _)| *known == id).map(|(_, bitmap)| bitmap.clone())
-}
-
-fn request(id: ImageId, rect: Option<Rect>) -> bool {
-    if !packs().previews.read_untracked().contains_key(&id) {
-        packs().previews.track();
-        return false;
-    }
-    let mut store = tiles().store.write_value();
-    store.wanted.entry(id).or_default().extend(rect);
-    if !std::mem::replace(&mut store.is_loading, true) {
-        /// Lets the next request start a new round, also when this one is dropped with its project.
-        struct Round;
-        impl Drop for Round {
-            fn drop(&mut self) {
-                let mut store = tiles().store.write_value();
-                store.is_loading = false;
-                store.wanted.clear();
-                store.tiles.retain(|_, tile| tile.is_some());
+impl Bitmaps {
+    fn drop_oldest_tiles(&mut self, keep: usize) {
+        let excess = self.order.len().saturating_sub(keep);
+        for crop in self.order.drain(..excess) {
+            if let Some(Some(tile)) = self.tiles.remove(&crop) {
+                tile.close();
             }
         }
-        let round = Round;
-        activity::chore(async move |_| {
-            load_wanted().await;
-            drop(round);
-            Ok(())
-        });
     }
-    true
+
+    fn drop_excess_previews(&mut self) {
+        let is_full = |previews: &VecDeque<(ImageId, ImageBitmap)>| {
+            let pixels: u32 = previews.iter().skip(PREVIEWS_IN_USE).map(|(_, one)| one.width() * one.height()).sum();
+            previews.len() > MAX_PREVIEWS || pixels > MAX_PREVIEW_PIXELS
+        };
+        while is_full(&self.previews)
+            && let Some((_, oldest)) = self.previews.pop_front()
+        {
+            oldest.close();
+        }
+    }
 }
 
-async fn load_wanted() {
-    loop {
-        let batch: Vec<_> = tiles().store.write_value().wanted.extract_if(|_, _| true).take(12).collect();
-        if batch.is_empty() {
+/// The browser frees a bitmap only at some later collection, unless it is closed.
+impl Drop for Bitmaps {
+    fn drop(&mut self) {
+        self.drop_oldest_tiles(0);
+        for (_, preview) in &self.previews {
+            preview.close();
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Tiles {
+    files: RwSignal<HashMap<ImageId, PreviewFile>>,
+    bitmaps: StoredValue<Bitmaps>,
+    arrived: Trigger,
+    look: RwSignal<Look>,
+    tasks: Tasks,
+}
+
+impl Tiles {
+    pub fn new(files: RwSignal<HashMap<ImageId, PreviewFile>>, tasks: Tasks) -> Self {
+        Self { files, bitmaps: StoredValue::default(), arrived: Trigger::new(), look: RwSignal::default(), tasks }
+    }
+
+    /// The contrast of the image and of all small pictures.
+    pub fn look(self) -> Look {
+        self.look.get()
+    }
+
+    pub fn set_look(self, look: Look) {
+        self.bitmaps.write_value().drop_oldest_tiles(0);
+        self.look.set(look);
+    }
+
+    /// The tile if it is at hand. If not, it is fetched, and whatever asked is run again when more have come.
+    pub fn tile(self, crop: Crop) -> Option<ImageBitmap> {
+        self.look.track();
+        let known = self.bitmaps.read_value().tiles.get(&crop).cloned();
+        if known.is_none() {
+            self.request(crop.image, Some(crop.rect));
+        }
+        let tile = known.flatten();
+        if tile.is_none() {
+            self.arrived.track();
+        }
+        tile
+    }
+
+    pub fn tile_at_hand(self, crop: Crop) -> Option<ImageBitmap> {
+        self.bitmaps.read_value().tiles.get(&crop)?.clone()
+    }
+
+    /// The whole preview of an image, on the same terms as [`Self::tile`].
+    pub fn preview(self, image: ImageId) -> Option<ImageBitmap> {
+        let preview = self.preview_at_hand(image);
+        if preview.is_none() {
+            self.request(image, None);
+            self.arrived.track();
+        }
+        preview
+    }
+
+    fn preview_at_hand(self, image: ImageId) -> Option<ImageBitmap> {
+        let bitmaps = self.bitmaps.read_value();
+        bitmaps.previews.iter().find(|(known, _)| *known == image).map(|(_, bitmap)| bitmap.clone())
+    }
+
+    fn request(self, image: ImageId, rect: Option<Rect>) {
+        if !self.files.read_untracked().contains_key(&image) {
+            self.files.track();
             return;
         }
-        let loaded = futures::future::join_all(batch.into_iter().map(|(id, rects)| cut(id, rects))).await;
-        if loaded.iter().any(Result::is_ok) {
-            tiles().arrived.notify();
+        let mut bitmaps = self.bitmaps.write_value();
+        bitmaps.wanted.entry(image).or_default().extend(rect);
+        if let Some(rect) = rect {
+            bitmaps.tiles.insert(Crop { image, rect }, None);
         }
+        if !bitmaps.is_loading {
+            bitmaps.is_loading = true;
+            self.tasks.start(SILENT, async move |_| self.load_wanted().await);
+        }
+    }
+
+    async fn load_wanted(self) -> Result<()> {
+        let mut outcome = Ok(());
+        loop {
+            let batch: Vec<_> =
+                self.bitmaps.write_value().wanted.extract_if(|_, _| true).take(IMAGES_AT_ONCE).collect();
+            if batch.is_empty() {
+                break;
+            }
+            let loaded = join_all(batch.into_iter().map(|(image, rects)| self.load(image, rects))).await;
+            // Redrawing after nothing but failures would only ask for the same again.
+            if loaded.iter().any(Result::is_ok) {
+                self.arrived.notify();
+            }
+            outcome = outcome.and(loaded.into_iter().collect());
+        }
+        let mut bitmaps = self.bitmaps.write_value();
+        bitmaps.is_loading = false;
+        bitmaps.tiles.retain(|_, tile| tile.is_some());
+        outcome
+    }
+
+    async fn load(self, image: ImageId, rects: Vec<Rect>) -> Result<()> {
+        let file = self.files.read()[&image].clone();
+        let known = self.preview_at_hand(image);
+        let preview = match known.clone() {
+            Some(preview) => preview,
+            None => bitmap(window().create_image_bitmap_with_blob(&file.jpeg.to_blob())).await?,
+        };
+        let look = self.look();
+        let to_preview = Transform { scale: f64::from(preview.width()) / file.full_width as f64, shift: [0.0; 2] };
+        let tiles = try_join_all(rects.iter().map(|&rect| cut(&preview, to_preview.area(rect), look))).await?;
+
+        let mut bitmaps = self.bitmaps.write_value();
+        for (rect, tile) in rects.into_iter().zip(tiles) {
+            let crop = Crop { image, rect };
+            if look == self.look() {
+                bitmaps.tiles.insert(crop, Some(tile));
+                bitmaps.order.push_back(crop);
+            } else {
+                bitmaps.tiles.remove(&crop);
+            }
+        }
+        if known.is_none() {
+            bitmaps.previews.push_back((image, preview));
+        }
+        bitmaps.drop_oldest_tiles(MAX_TILES);
+        bitmaps.drop_excess_previews();
+        Ok(())
     }
 }
 
-async fn cut(id: ImageId, rects: Vec<Rect>) -> Result<()> {
-    let gone = || textonic::error!("the image is gone");
-    let width = app().document.read_untracked().images.get(&id).ok_or_else(gone)?.header.width;
-    let known = preview_at_hand(id);
-    let whole: ImageBitmap = match known.clone() {
-        Some(whole) => whole,
-        None => {
-            let jpeg = packs().previews.read_untracked().get(&id).ok_or_else(gone)?.to_blob();
-            browser::settle(window().create_image_bitmap_with_blob(&jpeg).map_err(browser::explain)?).await?
-        }
-    };
-    let look = app().look.get_untracked();
-    let gain = f64::from(whole.width()) / width as f64;
-    let one = |rect: &Rect| {
-        let [x, y, width, height] = pen::area_of(*rect).map(|pixels| (pixels * gain) as i32);
-        let options = ImageBitmapOptions::new();
-        let shrink = (f64::from(SIDE) / f64::from(width.max(height))).min(1.0);
-        options.set_resize_width(((f64::from(width) * shrink) as u32).max(1));
-        options.set_resize_height(((f64::from(height) * shrink) as u32).max(1));
-        options.set_resize_quality(ResizeQuality::Medium);
-        let cutting = window().create_image_bitmap_with_image_bitmap_and_a_sx_and_a_sy_and_a_sw_and_a_sh_and_a_options(
-            &whole,
-            x,
-            y,
-            width.max(1),
-            height.max(1),
-            &options,
-        );
-        async move { in_look(look, browser::settle(cutting.map_err(browser::explain)?).await?).await }
-    };
-    let made = futures::future::try_join_all(rects.iter().map(one)).await?;
-    if look != app().look.get_untracked() {
-        rects.iter().for_each(|&rect| drop(tiles().store.write_value().tiles.remove(&(id, rect))));
-        return Ok(());
-    }
-    let mut store = tiles().store.write_value();
-    store.order.extend(rects.iter().map(|&rect| (id, rect)));
-    store.tiles.extend(rects.into_iter().zip(made).map(|(rect, bitmap)| ((id, rect), Some(bitmap))));
-    store.previews.extend(known.is_none().then_some((id, whole)));
-    while let Some(oldest) = (store.order.len() > MAX_TILES).then(|| store.order.pop_front()).flatten() {
-        if let Some(tile) = store.tiles.remove(&oldest).flatten() {
-            tile.close();
-        }
-    }
-    let is_full = |store: &Store| {
-        store.previews.len() > 64
-            || store.previews.iter().skip(14).map(|(_, one)| one.width() * one.height()).sum::<u32>()
-                > MAX_PREVIEW_PIXELS
-    };
-    while is_full(&store) {
-        if let Some((_, bitmap)) = &store.previews.pop_front() {
-            bitmap.close();
-        }
-    }
-    Ok(())
+async fn bitmap(making: std::result::Result<js_sys::Promise, wasm_bindgen::JsValue>) -> Result<ImageBitmap> {
+    browser::resolve(making.map_err(browser::js_error)?).await
+}
+
+async fn cut(preview: &ImageBitmap, area: Area, look: Look) -> Result<ImageBitmap> {
+    let [width, height] = [area.width, area.height].map(|side| side.floor().max(1.0));
+    let shrink = (TILE_PIXELS / width.max(height)).min(1.0);
+    let options = ImageBitmapOptions::new();
+    options.set_resize_width(((width * shrink) as u32).max(1));
+    options.set_resize_height(((height * shrink) as u32).max(1));
+    options.set_resize_quality(ResizeQuality::Medium);
+    let cutting = window().create_image_bitmap_with_image_bitmap_and_a_sx_and_a_sy_and_a_sw_and_a_sh_and_a_options(
+        preview,
+        area.x as i32,
+        area.y as i32,
+        width as i32,
+        height as i32,
+        &options,
+    );
+    let tile = bitmap(cutting).await?;
+    if look == Look::Plain { Ok(tile) } else { with_contrast(tile, look).await }
 }
 
 /// Each tile gets its own contrast, which brings out faint textures (Turtinen 2007, 5.2.2.1).
-async fn in_look(look: Look, tile: ImageBitmap) -> Result<ImageBitmap> {
-    let Some(mut pixels) = (look != Look::Plain).then(|| pen::pixels_of(&tile)).flatten() else { return Ok(tile) };
+async fn with_contrast(tile: ImageBitmap, look: Look) -> Result<ImageBitmap> {
+    let Some(mut pixels) = sprite::pixels_of(&tile) else { return Ok(tile) };
     let levels: Vec<u8> = pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
     look.adjust(&mut pixels, &levels);
-    let adjusted = pen::sprite(&pixels, tile.width() as usize);
+    let adjusted = sprite::from_pixels(&pixels, tile.width() as usize);
     tile.close();
-    browser::settle(window().create_image_bitmap_with_html_canvas_element(&adjusted).map_err(browser::explain)?).await
-}
-
-pub fn set_look(look: Look) {
-    let mut store = tiles().store.write_value();
-    store.order.clear();
-    store.tiles.extract_if(|_, tile| tile.is_some()).filter_map(|(_, tile)| tile).for_each(|tile| tile.close());
-    app().look.set(look);
+    bitmap(window().create_image_bitmap_with_html_canvas_element(&adjusted)).await
 }

@@ -1,121 +1,145 @@
 //! Runs a model, or the labels, over many images on all workers.
 
-use crate::pipeline::library::Library;
-use crate::pipeline::models::TrainedModel;
-use crate::pipeline::packs;
-use crate::platform::activity::Task;
+use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::{Attachments, Slice};
-use crate::platform::{notices, pool};
-use crate::state::app;
-use crate::store::originals;
+use crate::platform::tasks::Task;
+use crate::project::OpenProject;
+use crate::stages::library::Library;
+use crate::stages::training::TrainedModel;
 use leptos::prelude::*;
+use std::sync::Arc;
 use textonic::Result;
 use textonic::exchange::names;
 use textonic::jobs::Original;
 use textonic::jobs::exporting::{Basis, Product, Render, Rendered, Subject};
+use textonic::labels::Layer;
 use textonic::learn::ranking::Thresholds;
-use textonic::project::{ImageEntry, ImageId};
+use textonic::project::{Document, ImageEntry, ImageId};
 
-/// An image to be rendered, with the name that its files get.
+/// Weighed in pixels.
+const BATCH: BatchSize = BatchSize { max_items: 100, max_weight: 2_000_000 };
+
+/// An image to be exported.
 #[derive(Clone)]
-pub struct Sitter {
+pub struct ExportItem {
     pub id: ImageId,
     pub entry: ImageEntry,
     pub file: Slice,
-    pub stem: String,
+    /// What its files are called, before their extension.
+    stem: String,
 }
 
-/// Names the images as the command would, if it were given the folder that they all lie in.
-pub fn sitters(mut images: Vec<(ImageId, ImageEntry, Slice)>) -> Vec<Sitter> {
-    images.sort_by_cached_key(|(_, entry, _)| entry.name.clone());
-    let folder = images.first().map_or("", |(_, entry, _)| entry.name.as_str());
-    let shared = folder
-        .match_indices('/')
-        .map(|(at, _)| at + 1)
-        .take_while(|&len| images.iter().all(|(_, entry, _)| entry.name.starts_with(&folder[..len])))
-        .last()
-        .unwrap_or(0);
-    let files: Vec<_> = images.chunk_by(|a, b| a.0.file == b.0.file && a.1.name == b.1.name).collect();
-    let stems = names::output_stems(files.iter().map(|pages| &pages[0].1.name[shared..]));
-    let sitter = |(id, entry, file): &(ImageId, ImageEntry, Slice), stem: &String| {
-        let stem = if entry.pages > 1 { names::page_stem(stem, &entry.name, id.page as usize) } else { stem.clone() };
-        Sitter { id: *id, entry: entry.clone(), file: file.clone(), stem }
-    };
-    files.iter().zip(&stems).flat_map(|(pages, stem)| pages.iter().map(move |page| sitter(page, stem))).collect()
+impl ExportItem {
+    /// Sorts the images by name, and names their files as the command would if given the folder that they all lie in.
+    pub fn list(images: impl IntoIterator<Item = (ImageId, ImageEntry, Slice)>) -> Vec<Self> {
+        let mut items: Vec<Self> =
+            images.into_iter().map(|(id, entry, file)| Self { id, entry, file, stem: String::new() }).collect();
+        items.sort_by(|a, b| a.entry.name.cmp(&b.entry.name));
+        let shared = shared_folder_len(&items);
+        let files: Vec<&mut [Self]> =
+            items.chunk_by_mut(|a, b| a.id.file == b.id.file && a.entry.name == b.entry.name).collect();
+        let stems = names::output_stems(files.iter().map(|pages| &pages[0].entry.name[shared..]));
+        for (pages, stem) in files.into_iter().zip(stems) {
+            for item in pages {
+                let is_paged = item.entry.pages > 1;
+                item.stem = if is_paged {
+                    names::page_stem(&stem, &item.entry.name, item.id.page as usize)
+                } else {
+                    stem.clone()
+                };
+            }
+        }
+        items
+    }
+
+    /// The project's included images.
+    pub fn of_project(project: OpenProject) -> Result<Vec<Self>> {
+        let mut images = Vec::new();
+        for (id, entry) in project.document.content.read().included() {
+            images.push((id, entry.clone(), project.document.original(id.file)?));
+        }
+        Ok(Self::list(images))
+    }
+
+    fn pixels(&self) -> u64 {
+        (self.entry.header.width * self.entry.header.height) as u64
+    }
+
+    fn attach(&self, attachments: &mut Attachments) -> Subject {
+        Subject {
+            name: self.entry.name.clone(),
+            stem: self.stem.clone(),
+            original: Original { id: self.id, file: attachments.add(&self.file) },
+            is_paged: self.entry.pages > 1,
+        }
+    }
 }
 
-pub fn own_sitters() -> Result<Vec<Sitter>> {
-    let images: Result<_> = app()
-        .document
-        .read_untracked()
-        .included()
-        .map(|(id, entry)| Ok((id, entry.clone(), originals::slice(id.file)?)))
-        .collect();
-    Ok(sitters(images?))
+/// The length of the folders, with their last slash, that begin every item's name.
+fn shared_folder_len(items: &[ExportItem]) -> usize {
+    let first = items.first().map_or("", |item| item.entry.name.as_str());
+    let is_shared = |len: &usize| items.iter().all(|item| item.entry.name.starts_with(&first[..*len]));
+    first.match_indices('/').map(|(slash, _)| slash + 1).take_while(is_shared).last().unwrap_or(0)
 }
 
 /// What masks are made from.
 #[derive(Clone, Copy)]
-pub enum Maker<'a> {
+pub enum MaskSource<'a> {
     /// With the library that has the images' features, unless they are new.
     Model(&'a TrainedModel, Option<&'a Library>),
     Labels,
 }
 
-pub type Rendition = (Sitter, Result<Rendered>, Slice);
+impl MaskSource<'_> {
+    fn attach(self, document: &Document, items: &[ExportItem], attachments: &mut Attachments) -> Basis {
+        match self {
+            Self::Model(model, library) => {
+                let store = library.and_then(|library| {
+                    let positions: Option<Vec<usize>> = items.iter().map(|item| library.position(item.id)).collect();
+                    Some(library.attach_images(&positions?, attachments))
+                });
+                Basis::Model { model: model.attach(attachments), store }
+            }
+            Self::Labels => {
+                let layer = |item: &ExportItem| {
+                    let blank = || Arc::new(Layer::filled(item.entry.header.width, item.entry.header.height, None));
+                    (document.layout(&item.entry), document.labels.get(&item.id).cloned().unwrap_or_else(blank))
+                };
+                Basis::Labels { classes: document.classes.clone(), layers: items.iter().map(layer).collect() }
+            }
+        }
+    }
+}
 
+pub struct RenderedItem {
+    pub item: ExportItem,
+    pub outcome: Result<Rendered>,
+    /// The blob that its files are in.
+    pub pack: Slice,
+}
+
+/// Images that fail are warned of, and the others go on. With no products, only the figures of each are made.
 pub async fn render(
+    project: OpenProject,
     task: Task,
-    sitters: Vec<Sitter>,
-    maker: Maker<'_>,
+    items: Vec<ExportItem>,
+    source: MaskSource<'_>,
     products: &[Product],
     thresholds: Thresholds,
-) -> Result<Vec<Rendition>> {
-    let pixels = |sitter: &Sitter| (sitter.entry.header.width * sitter.entry.header.height) as u64;
-    let at_once = packs::at_once(sitters.iter().map(pixels).max().unwrap_or(0));
-    let work = async |batch: Vec<Sitter>| {
+) -> Result<Vec<RenderedItem>> {
+    let render_batch = async |batch: Vec<ExportItem>| {
         let mut attachments = Attachments::default();
-        let subject = |one: &Sitter| Subject {
-            name: one.entry.name.clone(),
-            stem: one.stem.clone(),
-            original: Original { id: one.id, file: attachments.add(&one.file) },
-            is_paged: one.entry.pages > 1,
-        };
-        let subjects = batch.iter().map(subject).collect();
-        let basis = match maker {
-            Maker::Model(model, library) => {
-                let images = library.and_then(|library| {
-                    Some((library, batch.iter().map(|one| library.index(one.id)).collect::<Option<Vec<_>>>()?))
-                });
-                Basis::Model {
-                    model: model.attach(&mut attachments),
-                    store: images.map(|(library, images)| library.store_of(&images, &mut attachments)),
-                }
-            }
-            Maker::Labels => app().document.with_untracked(|document| {
-                let blank = |one: &Sitter| {
-                    textonic::labels::Layer::filled(one.entry.header.width, one.entry.header.height, None).into()
-                };
-                let layers = batch.iter().map(|one| {
-                    (document.layout(&one.entry), document.labels.get(&one.id).cloned().unwrap_or_else(|| blank(one)))
-                });
-                Basis::Labels { classes: document.classes.clone(), layers: layers.collect() }
-            }),
-        };
-        let (results, files) =
-            pool::run(Render { subjects, basis, products: products.to_vec(), thresholds }, attachments, None).await?;
-        Ok(batch.into_iter().zip(results).map(|(sitter, result)| (sitter, result, files.clone())).collect::<Vec<_>>())
+        let subjects = batch.iter().map(|item| item.attach(&mut attachments)).collect();
+        let basis = source.attach(&project.document.content.read(), &batch, &mut attachments);
+        let job = Render { subjects, basis, products: products.to_vec(), thresholds };
+        let reply = project.pool.run_for_blob(job, attachments).await?;
+        let rendered = |(item, outcome)| RenderedItem { item, outcome, pack: reply.blob.clone() };
+        Ok(batch.into_iter().zip(reply.output).map(rendered).collect())
     };
-    let stage = if products.is_empty() { "Classifying" } else { "Making masks" };
-    let renditions: Vec<Rendition> =
-        pool::spread(task, stage, pool::batches(sitters, 100, 2_000_000, pixels), at_once, work)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect();
-    let errors = renditions
-        .iter()
-        .filter_map(|(sitter, result, _)| Some(format!("{}: {}", sitter.entry.name, result.as_ref().err()?)));
-    notices::warn_of("image", "could not be done", errors.collect());
-    Ok(renditions)
+    let step = if products.is_empty() { "Classifying" } else { "Making masks" };
+    let at_once = project.pool.size_for_images(items.iter().map(ExportItem::pixels).max().unwrap_or(0));
+    let rendered = Batches::new(items, BATCH, ExportItem::pixels).run(task, step, at_once, render_batch).await?;
+    let error_line = |one: &RenderedItem| Some(format!("{}: {}", one.item.entry.name, one.outcome.as_ref().err()?));
+    project.notices.warn_of("image", "could not be done", rendered.iter().filter_map(error_line).collect());
+    Ok(rendered)
 }

@@ -1,25 +1,33 @@
 //! The examples: two sets of photographs that ship with the site, and paper that is generated here.
 
-use super::{Incoming, Terms};
-use crate::platform::activity::{self, Task};
+use super::incoming::Incoming;
 use crate::platform::blobs::{Attachments, Slice};
-use crate::platform::{browser, pool};
-use crate::state::app;
-use crate::store::projects;
-use leptos::prelude::*;
+use crate::platform::browser;
+use crate::platform::pool::Pool;
 use textonic::Result;
 use textonic::features::{FeatureConfig, Scale};
 use textonic::imaging::synthetic::Paper;
 use textonic::jobs::importing::MakePaper;
 use textonic::labels::Unit;
 
+/// Every fourth sheet is enough to show the grades, and is made in a moment.
+const PAPER_STEP: usize = 4;
+
+#[derive(Clone, Copy)]
+enum Source {
+    /// Paths below `examples/`.
+    Photographs(&'static [&'static str]),
+    Paper,
+}
+
 #[derive(Clone, Copy)]
 pub struct Example {
     pub name: &'static str,
     pub summary: &'static str,
     pub credit: &'static str,
-    /// Below `examples/`. Paper has none.
-    files: &'static [&'static str],
+    /// In place of the one that would be proposed for its images.
+    pub config: fn() -> Option<FeatureConfig>,
+    source: Source,
 }
 
 pub const EXAMPLES: [Example; 3] = [
@@ -27,67 +35,51 @@ pub const EXAMPLES: [Example; 3] = [
         name: "Landscapes",
         summary: "Tell sky, rock, trees and grass apart in photographs.",
         credit: "Photos by Aitzol Berasategi, CC BY 4.0, scaled down",
-        files: &[
+        config: || None,
+        source: Source::Photographs(&[
             "landscapes/aitzgorri.jpg",
             "landscapes/life.jpg",
             "landscapes/picosdeeuropa.jpg",
             "landscapes/sunset.jpg",
-        ],
+        ]),
     },
     Example {
         name: "Materials",
         summary: "Sort patches of brick, grass and gravel by texture alone.",
         credit: "By ambientCG and linolafett, CC0, from scikit-image",
-        files: &["materials/all-three.jpg", "materials/brick.jpg", "materials/grass.jpg", "materials/gravel.jpg"],
+        config: || Some(FeatureConfig { unit: Unit::Patch(16), scale: Scale::Native, ..FeatureConfig::default() }),
+        source: Source::Photographs(&[
+            "materials/all-three.jpg",
+            "materials/brick.jpg",
+            "materials/grass.jpg",
+            "materials/gravel.jpg",
+        ]),
     },
     Example {
         name: "Paper",
         summary: "Grade whole sheets from coarse to fine.",
         credit: "Generated here, after Turtinen (2007)",
-        files: &[],
+        config: || Some(FeatureConfig::default()),
+        source: Source::Paper,
     },
 ];
 
-/// Opens the example as a project of its own, so that it never mixes with a person's images.
-pub fn open(example: Example) {
-    app().dialog.set(None);
-    activity::start("Loading the example", async move |task| {
-        let files = if example.files.is_empty() { paper(task).await? } else { photographs(example).await? };
-        activity::settled(&[super::ADDING]).await;
-        let is_free = app().listed.read_untracked().is_empty();
-        if is_free || projects::begin_named(task, example.name).await {
-            projects::suggest_name(example.name);
-            let config = match example.name {
-                "Materials" => {
-                    Some(FeatureConfig { unit: Unit::Patch(16), scale: Scale::Native, ..FeatureConfig::default() })
-                }
-                "Paper" => Some(FeatureConfig::default()),
-                _ => None,
-            };
-            super::add(task, files, Terms { config, ..Terms::default() }).await?;
+impl Example {
+    pub async fn files(self, pool: Pool) -> Result<Vec<Incoming>> {
+        match self.source {
+            Source::Photographs(paths) => futures::future::try_join_all(paths.iter().copied().map(photograph)).await,
+            Source::Paper => paper(pool).await,
         }
-        Ok(())
-    });
+    }
 }
 
-async fn photographs(example: Example) -> Result<Vec<Incoming>> {
-    let fetch = async |path: &&str| {
-        Ok(Incoming {
-            name: (*path).into(),
-            bytes: Slice::whole(browser::fetch(&format!("examples/{path}")).await?),
-            modified: None,
-        })
-    };
-    futures::future::try_join_all(example.files.iter().map(fetch)).await
+async fn photograph(path: &str) -> Result<Incoming> {
+    Ok(Incoming::new(path, Slice::whole(browser::fetch(&format!("examples/{path}")).await?)))
 }
 
-async fn paper(task: Task) -> Result<Vec<Incoming>> {
-    let sheets: Vec<Paper> = Paper::all().filter(|sheet| sheet.step % 4 == 0).collect();
-    let (spans, pack) = pool::run(MakePaper(sheets.clone()), Attachments::default(), Some(task)).await?;
+async fn paper(pool: Pool) -> Result<Vec<Incoming>> {
+    let sheets: Vec<Paper> = Paper::all().filter(|sheet| (sheet.step as usize).is_multiple_of(PAPER_STEP)).collect();
+    let reply = pool.run_for_blob(MakePaper(sheets.clone()), Attachments::default()).await?;
     let name = |sheet: &Paper| format!("paper/floc{:02}-{}{}-{:02}.png", sheet.class(), sheet.tx, sheet.ty, sheet.step);
-    Ok(sheets
-        .iter()
-        .zip(spans)
-        .map(|(sheet, span)| Incoming { name: name(sheet), bytes: pack.at(span), modified: None })
-        .collect())
+    Ok(sheets.iter().zip(reply.output).map(|(sheet, span)| Incoming::new(name(sheet), reply.blob.at(span))).collect())
 }

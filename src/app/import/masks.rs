@@ -1,95 +1,93 @@
 //! Reads masks from other tools, and finds their images.
 
-use super::{Aliases, Incoming, matching, tables};
-use crate::platform::activity::{self, Task};
+use super::incoming::Incoming;
+use super::names::ImageNames;
+use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::Attachments;
-use crate::platform::{notices, pool};
-use crate::state::app;
+use crate::platform::tasks::Task;
+use crate::project::{MaskFile, OpenProject};
 use leptos::prelude::*;
+use std::sync::Arc;
+use textonic::exchange::label_table::LabelTable;
+use textonic::exchange::legend::Legend;
+use textonic::exchange::mask_classes::PendingMask;
 use textonic::exchange::names::Finder;
 use textonic::jobs::importing::{ReadLegend, ReadMasks};
-use textonic::{Context, Result};
+use textonic::{Result, error};
 
-/// Files in a folder called `masks` are masks, if there are images for them here or in the project.
-pub fn recognise(files: &[Incoming]) -> Vec<bool> {
-    let in_folder = |file: &Incoming, names: &[&str]| {
-        file.name.rsplit('/').skip(1).any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)))
-    };
-    let has_images = !app().listed.read_untracked().is_empty() || files.iter().any(|file| in_folder(file, &["images"]));
-    files
-        .iter()
-        .map(|file| has_images && in_folder(file, &["masks"]) && textonic::imaging::is_image_name(&file.name))
-        .collect()
-}
+pub const READING_MASKS: &str = "Reading masks";
+/// Weighed in bytes. Masks compress so well that these are many pixels.
+const BATCH: BatchSize = BatchSize { max_items: 20, max_weight: 1_000_000 };
 
-/// Takes every picked image as a mask, wherever it is.
-pub fn add_picked(files: Vec<(String, web_sys::File)>) {
-    activity::start("Reading masks", async move |task| {
-        let by_name =
-            |files: &[Incoming]| files.iter().map(|file| textonic::imaging::is_image_name(&file.name)).collect();
-        let mut sorted = super::sort(task, super::incoming(files), false, by_name).await?;
-        sorted.masks.extend(sorted.images.into_iter().map(Incoming::from));
-        notices::warn_of("file", "could not be read", sorted.errors);
-        let aliases = super::add_images(Vec::new(), &Default::default(), None)?;
-        read(task, sorted.masks, sorted.legend, &[], &aliases).await
-    });
-}
-
-/// `pairs` are the (mask, image) names that a table gives. Other masks go by their own name.
+/// Leaves the masks pending, for the dialog that matches their values to classes. They join any that already are.
 pub async fn read(
+    project: OpenProject,
     task: Task,
-    files: Vec<Incoming>,
+    files: &[Incoming],
     legend: Option<Incoming>,
-    pairs: &[(String, String)],
-    aliases: &Aliases,
+    tables: &[LabelTable],
+    names: &ImageNames,
 ) -> Result<()> {
     if files.is_empty() {
         return Ok(());
     }
-    let read = async |batch: Vec<&Incoming>| {
+    let decode = async |batch: Vec<&Incoming>| {
         let mut attachments = Attachments::default();
-        Ok(pool::run(ReadMasks(batch.iter().map(|file| attachments.add(&file.bytes)).collect()), attachments, None)
-            .await?
-            .0)
+        let parts = batch.iter().map(|file| attachments.add(&file.bytes)).collect();
+        project.pool.run(ReadMasks(parts), attachments).await
     };
-    let decoded = pool::spread(
-        task,
-        "Reading masks",
-        pool::batches(&files, 20, 1_000_000, |file| file.bytes.size()),
-        pool::size(),
-        read,
-    )
-    .await?;
-    let mut names: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
-    let among_masks = Finder::new(names.clone());
-    let among_images = Finder::new(aliases.iter().map(|(name, _)| name.as_str()));
-    pairs.iter().for_each(|(mask, image)| among_masks.find(mask).into_iter().for_each(|index| names[index] = image));
+    let batches = Batches::new(files, BATCH, |file| file.bytes.size());
+    let decoded = batches.run(task, READING_MASKS, project.pool.size(), decode).await?;
+
+    let find = names.finder();
+    let with_image = |file: &Incoming, image_name: &str, mask: PendingMask| {
+        let [image] = find(image_name)?[..] else {
+            return Err(error!("its image has several pages; name one, as in stack.tif.page2.png"));
+        };
+        if let Some(entry) = project.document.image(image) {
+            mask.check_size(entry.header.width, entry.header.height)?;
+        }
+        Ok(MaskFile { name: file.name.clone(), image, mask })
+    };
     let mut masks = Vec::new();
     let mut errors = Vec::new();
-    for (file, name, mask) in itertools::izip!(&files, names, decoded.into_iter().flatten()) {
-        let matched = mask.and_then(|mask| {
-            let [id] = tables::find(&among_images, aliases, name)?[..] else {
-                return Err(textonic::error!("its image has several pages; name one, as in stack.tif.page2.png"));
-            };
-            app()
-                .document
-                .read_untracked()
-                .images
-                .get(&id)
-                .map_or(Ok(()), |entry| mask.check_size(entry.header.width, entry.header.height))?;
-            Ok((file.name.clone(), id, mask))
-        });
-        matched.map(|mask| masks.push(mask)).unwrap_or_else(|error| errors.push(format!("{}: {error}", file.name)));
+    for (file, image_name, mask) in itertools::izip!(files, image_names(files, tables), decoded) {
+        match mask.and_then(|mask| with_image(file, image_name, mask)) {
+            Ok(mask) => masks.push(mask),
+            Err(error) => errors.push(format!("{}: {error}", file.name)),
+        }
     }
-    notices::warn_of("mask", "could not be used", errors);
-    let mut attachments = Attachments::default();
+    project.notices.warn_of("mask", "could not be used", errors);
+
     let legend = match legend {
-        Some(file) => pool::run(ReadLegend(attachments.add(&file.bytes)), attachments, None)
-            .await
-            .about(&file.name)
-            .map_err(|error| notices::warn(error.0))
-            .ok(),
-        None => None,
+        Some(file) => read_legend(project, &file).await,
+        None => Legend::default(),
     };
-    matching::offer(masks, legend.map(|(legend, _)| legend).unwrap_or_default())
+    let mut pending = project.pending_masks.get().map(Arc::unwrap_or_clone).unwrap_or_default();
+    pending.extend(masks, legend)?;
+    if !pending.files.is_empty() {
+        project.pending_masks.set(Some(Arc::new(pending)));
+    }
+    Ok(())
+}
+
+/// The name of each mask's image: what a table says, or else the mask's own.
+fn image_names<'a>(masks: &'a [Incoming], tables: &'a [LabelTable]) -> Vec<&'a str> {
+    let mut names: Vec<&str> = masks.iter().map(|file| file.name.as_str()).collect();
+    let finder = Finder::new(names.clone());
+    for row in tables.iter().filter(|table| table.has_masks).flat_map(|table| &table.rows) {
+        for index in finder.find(&row.value) {
+            names[index] = &row.image;
+        }
+    }
+    names
+}
+
+/// Masks can be matched without a legend, so one that cannot be read is only warned of.
+async fn read_legend(project: OpenProject, file: &Incoming) -> Legend {
+    let mut attachments = Attachments::default();
+    project.pool.run(ReadLegend(attachments.add(&file.bytes)), attachments).await.unwrap_or_else(|error| {
+        project.notices.warn(format!("{}: {error}", file.name));
+        Legend::default()
+    })
 }

@@ -1,177 +1,190 @@
 //! Finds out what each incoming file is.
 
-use crate::pipeline::packs;
-use crate::platform::activity::Task;
+use super::incoming::{ImageFile, Incoming, ProjectFile};
+use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::{Attachments, Slice};
-use crate::platform::{browser, pool};
-use crate::widgets::counted;
-use leptos::prelude::*;
+use crate::platform::browser;
+use crate::platform::pool::Pool;
+use crate::platform::tasks::Task;
+use crate::platform::words::counted;
+use crate::store::originals::Pack;
+use leptos::prelude::window;
 use textonic::exchange::legend::LEGEND_NAME;
 use textonic::exchange::names;
-use textonic::imaging::{Header, IntensityRange};
-use textonic::jobs::Span;
+use textonic::imaging::is_image_name;
 use textonic::jobs::importing::{KeepFrame, Probe, Probed, Unpack, Unpacked};
-use textonic::project::{FileId, ImageEntry, ImageId, MAX_IMAGES};
-use textonic::{Result, ensure};
+use textonic::project::MAX_IMAGES;
+use textonic::{Result, ensure, error};
 
-#[derive(Clone)]
-pub struct Incoming {
-    pub name: String,
-    pub bytes: Slice,
-    /// Seconds since 1970, for an image that does not say when it was taken.
-    pub modified: Option<i64>,
-}
+/// Enough rounds for a zip in a zip of images that need the browser, and no more, as a zip can hold itself.
+const MAX_ROUNDS: usize = 4;
+/// Each image may come with a mask.
+const MAX_FILES: usize = 2 * MAX_IMAGES;
+const BATCH: BatchSize = BatchSize { max_items: 200, max_weight: Probe::BYTES_AT_ONCE };
+/// Only deep images are decoded here, and a file of those has at least this many bytes for each pixel.
+const MIN_BYTES_PER_PIXEL: u64 = 2;
+/// These come with exported masks, and are no labels.
+const EXPORTED_TABLES: [&str; 2] = ["/predictions.csv", "/legend.csv"];
 
-pub fn incoming(files: Vec<(String, web_sys::File)>) -> Vec<Incoming> {
-    let one = |(name, file): (String, web_sys::File)| Incoming {
-        name,
-        modified: Some((file.last_modified() / 1000.0) as i64),
-        bytes: Slice::whole(file.into()),
-    };
-    files.into_iter().map(one).collect()
-}
-
-/// An image file that has been read, and where its bytes are.
-pub struct Found {
-    pub name: String,
-    pub file: FileId,
-    pub pack: Slice,
-    pub span: Span,
-    pub headers: Vec<Header>,
-    pub(super) range: Option<IntensityRange>,
-}
-
-impl Found {
-    pub fn pages(&self) -> impl Iterator<Item = (ImageId, ImageEntry)> {
-        let file = self.file;
-        let pages = self.headers.len() as u32;
-        (0..).zip(self.headers.iter().cloned()).map(move |(page, header)| {
-            (ImageId { file, page }, ImageEntry { name: self.name.clone(), pages, header, ..ImageEntry::default() })
-        })
-    }
-}
-
-impl From<Found> for Incoming {
-    fn from(found: Found) -> Self {
-        Self { name: found.name, bytes: found.pack.at(found.span), modified: None }
-    }
-}
-
-/// A project file that has been checked whole. Its originals and its camera log are in the pack.
-pub struct Opened {
-    pub name: String,
-    pub document: textonic::project::Document,
-    pub pack: Slice,
-    pub files: Vec<(FileId, Span)>,
-    pub live: Vec<(String, Span)>,
+/// What the files are for, which decides which images are masks, and whether the others are copied.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To be kept. Those in a folder called `masks` are masks, if there are images for them here or in the project.
+    Adding { project_has_images: bool },
+    /// Every image is a mask.
+    Masks,
+    /// Every image is read once, and none is a mask.
+    Classifying,
 }
 
 #[derive(Default)]
 pub struct Sorted {
-    pub images: Vec<Found>,
+    pub images: Vec<ImageFile>,
     pub masks: Vec<Incoming>,
     pub tables: Vec<Incoming>,
     pub legend: Option<Incoming>,
     pub models: Vec<Incoming>,
-    pub(super) projects: Vec<Opened>,
+    pub projects: Vec<ProjectFile>,
+    /// A line for each file that could not be read.
     pub errors: Vec<String>,
 }
 
-/// Finds out what each file is, opening zips and letting the browser decode what only it can.
-/// Files that `is_mask` accepts are set aside unread. Images that are to be kept need `copies`.
-pub async fn sort(
-    task: Task,
-    mut files: Vec<Incoming>,
-    copies: bool,
-    is_mask: impl Fn(&[Incoming]) -> Vec<bool>,
-) -> Result<Sorted> {
+struct ProbedFile {
+    file: Incoming,
+    outcome: Result<Probed>,
+    /// The blob with the copies of its batch.
+    pack: Slice,
+}
+
+/// Opens zips, and lets the browser decode what only it can. Masks and tables are set aside unread.
+pub async fn sort(pool: Pool, task: Task, mut files: Vec<Incoming>, purpose: Purpose) -> Result<Sorted> {
     let mut sorted = Sorted::default();
-    // Enough rounds for a zip in a zip of images that need the browser, and no more, as a zip can hold itself.
-    for _ in 0..4 {
+    for _ in 0..MAX_ROUNDS {
         files.retain(|file| !names::is_clutter(&file.name));
-        ensure!(
-            files.len() <= 2 * MAX_IMAGES,
-            "{} are past the limit of {MAX_IMAGES} images",
-            counted(files.len(), "file")
-        );
-        let are_masks = is_mask(&files);
-        let mut unknown = Vec::new();
-        for (file, is_mask) in std::mem::take(&mut files).into_iter().zip(are_masks) {
-            match () {
-                () if names::file_name(&file.name).eq_ignore_ascii_case(LEGEND_NAME) => sorted.legend = Some(file),
-                // These come with exported masks, and are no labels.
-                () if ["/predictions.csv", "/legend.csv"].iter().any(|name| file.name.ends_with(name)) => {}
-                () if names::has_extension(&file.name, &["csv", "tsv"]) => sorted.tables.push(file),
-                () if is_mask => sorted.masks.push(file),
-                () => unknown.push(file),
+        ensure!(files.len() <= MAX_FILES, "{} are past the limit of {MAX_IMAGES} images", counted(files.len(), "file"));
+        let unknown = sorted.take_by_name(std::mem::take(&mut files), purpose);
+        for probed in probe(pool, task, unknown, purpose).await? {
+            let name = probed.file.name.clone();
+            match sorted.take_by_content(pool.reporting_to(task), probed).await {
+                Ok(inner) => files.extend(inner),
+                Err(error) => sorted.errors.push(format!("{name}: {error}")),
             }
         }
-        let at_once = packs::at_once(unknown.iter().map(|file| file.bytes.size() / 2).max().unwrap_or(0));
-        let probe = async |batch: Vec<Incoming>| {
-            let mut attachments = Attachments::default();
-            let files = batch.iter().map(|file| (file.name.clone(), attachments.add(&file.bytes))).collect();
-            let (results, pack) = pool::run(Probe { files, copies }, attachments, None).await?;
-            Ok(batch.into_iter().zip(results).map(|(file, result)| (file, result, pack.clone())).collect::<Vec<_>>())
-        };
-        let batches = pool::batches(unknown, 200, Probe::BYTES_AT_ONCE, |file| file.bytes.size());
-        for (file, result, pack) in
-            pool::spread(task, "Reading files", batches, at_once, probe).await?.into_iter().flatten()
-        {
-            let name = file.name.clone();
-            let outcome = async { sorted.take(task, file, result?, pack).await }.await;
-            outcome
-                .map(|inner| files.extend(inner))
-                .unwrap_or_else(|error| sorted.errors.push(format!("{name}: {error}")));
-        }
     }
-    sorted
-        .errors
-        .extend(files.iter().map(|file| format!("{}: it lies in too many zips; unpack them first", file.name)));
+    for file in files {
+        sorted.errors.push(format!("{}: it lies in too many zips; unpack them first", file.name));
+    }
     Ok(sorted)
 }
 
-impl Sorted {
-    /// Files a probed file away, and returns those that it turned into.
-    async fn take(&mut self, task: Task, file: Incoming, probed: Probed, pack: Slice) -> Result<Vec<Incoming>> {
+fn is_in_folder(file: &Incoming, name: &str) -> bool {
+    file.name.rsplit('/').skip(1).any(|folder| folder.eq_ignore_ascii_case(name))
+}
+
+async fn probe(pool: Pool, task: Task, files: Vec<Incoming>, purpose: Purpose) -> Result<Vec<ProbedFile>> {
+    let copies = matches!(purpose, Purpose::Adding { .. });
+    let largest = files.iter().map(|file| file.bytes.size()).max().unwrap_or(0);
+    let probe_batch = async |batch: Vec<Incoming>| {
         let mut attachments = Attachments::default();
-        match probed {
+        let files = batch.iter().map(|file| (file.name.clone(), attachments.add(&file.bytes))).collect();
+        let reply = pool.run_for_blob(Probe { files, copies }, attachments).await?;
+        let probed = |(file, outcome)| ProbedFile { file, outcome, pack: reply.blob.clone() };
+        Ok(batch.into_iter().zip(reply.output).map(probed).collect())
+    };
+    let at_once = pool.size_for_images(largest / MIN_BYTES_PER_PIXEL);
+    Batches::new(files, BATCH, |file| file.bytes.size()).run(task, "Reading files", at_once, probe_batch).await
+}
+
+impl Sorted {
+    /// Whether there is nothing in it that could be added.
+    pub fn is_empty(&self) -> bool {
+        let lists = [&self.masks, &self.tables, &self.models];
+        self.images.is_empty() && self.projects.is_empty() && lists.iter().all(|list| list.is_empty())
+    }
+
+    /// Keeps the files whose name tells what they are, and returns the others.
+    fn take_by_name(&mut self, files: Vec<Incoming>, purpose: Purpose) -> Vec<Incoming> {
+        let brings_images = files.iter().any(|file| is_in_folder(file, "images"));
+        let is_mask = |file: &Incoming| match purpose {
+            Purpose::Adding { project_has_images } => {
+                (project_has_images || brings_images) && is_in_folder(file, "masks")
+            }
+            Purpose::Masks => true,
+            Purpose::Classifying => false,
+        };
+        let mut unknown = Vec::new();
+        for file in files {
+            if EXPORTED_TABLES.iter().any(|name| file.name.ends_with(name)) {
+                continue;
+            }
+            if names::file_name(&file.name).eq_ignore_ascii_case(LEGEND_NAME) {
+                self.legend = Some(file);
+            } else if names::has_extension(&file.name, &["csv", "tsv"]) {
+                self.tables.push(file);
+            } else if is_image_name(&file.name) && is_mask(&file) {
+                self.masks.push(file);
+            } else {
+                unknown.push(file);
+            }
+        }
+        unknown
+    }
+
+    /// Keeps a probed file, or returns those that it turns into.
+    async fn take_by_content(&mut self, pool: Pool, probed: ProbedFile) -> Result<Vec<Incoming>> {
+        let ProbedFile { file, outcome, pack } = probed;
+        match outcome? {
             Probed::Image { file: id, copy, mut headers, range } => {
-                let (pack, span) =
-                    copy.map_or_else(|| (file.bytes.clone(), file.bytes.span.clone()), |span| (pack, span));
-                headers.iter_mut().for_each(|header| header.taken = header.taken.or(file.modified));
-                self.images.push(Found { name: file.name, file: id, pack, span, headers, range });
+                let (pack, span) = match copy {
+                    Some(span) => (pack, span),
+                    None => (file.bytes.clone(), file.bytes.span),
+                };
+                for header in &mut headers {
+                    header.taken = header.taken.or(file.modified);
+                }
+                self.images.push(ImageFile { name: file.name, id, pack, span, headers, range });
             }
             Probed::Model => self.models.push(file),
             // Notes and the like are expected in a folder, but a file that was chosen by itself deserves an answer.
             Probed::Other => {
                 ensure!(file.name.contains('/'), "not an image, a zip, a label table, a project or a model")
             }
-            Probed::NeedsBrowser => {
-                let decoding =
-                    window().create_image_bitmap_with_blob(&file.bytes.to_blob()).map_err(browser::explain)?;
-                let refused =
-                    |_| textonic::error!("this browser cannot decode this AVIF or HEIC image; save it as JPEG or PNG");
-                let frame = Attachments::with_frame(browser::settle(decoding).await.map_err(refused)?);
-                return Ok(vec![Incoming {
-                    bytes: pool::run(KeepFrame(Default::default()), frame, None).await?.1,
-                    ..file
-                }]);
-            }
-            Probed::Zip => match pool::run(Unpack(attachments.add(&file.bytes)), attachments, Some(task)).await? {
-                (Unpacked::Files(entries), pack) => {
-                    let folder = names::without_extension(&file.name);
-                    let entry = |(name, span): (String, Result<Span>)| {
-                        let span = span.map_err(|error| self.errors.push(format!("{}: {error}", file.name))).ok()?;
-                        Some(Incoming { name: format!("{folder}/{name}"), bytes: pack.at(span), modified: None })
-                    };
-                    return Ok(entries.into_iter().filter_map(entry).collect());
-                }
-                (Unpacked::Project { contents, files, live }, pack) => {
-                    let (name, document) = contents.parse()?;
-                    self.projects.push(Opened { name, document, pack, files, live });
-                }
-            },
+            Probed::NeedsBrowser => return Ok(vec![decode_in_browser(pool, file).await?]),
+            Probed::Zip => return self.unpack(pool, file).await,
         }
         Ok(Vec::new())
     }
+
+    async fn unpack(&mut self, pool: Pool, zip: Incoming) -> Result<Vec<Incoming>> {
+        let mut attachments = Attachments::default();
+        let reply = pool.run_for_blob(Unpack(attachments.add(&zip.bytes)), attachments).await?;
+        let mut inner = Vec::new();
+        match reply.output {
+            Unpacked::Files(entries) => {
+                let folder = names::without_extension(&zip.name);
+                for (name, span) in entries {
+                    match span {
+                        Ok(span) => inner.push(Incoming::new(format!("{folder}/{name}"), reply.blob.at(span))),
+                        Err(error) => self.errors.push(format!("{}: {error}", zip.name)),
+                    }
+                }
+            }
+            Unpacked::Project { name, document, files, live } => {
+                let live_log = live.into_iter().map(|(path, span)| (path, reply.blob.at(span))).collect();
+                let originals = Pack { blob: reply.blob, files };
+                self.projects.push(ProjectFile { name, document: *document, originals, live_log });
+            }
+        }
+        Ok(inner)
+    }
+}
+
+/// The same image as a PNG.
+async fn decode_in_browser(pool: Pool, file: Incoming) -> Result<Incoming> {
+    let decoding = window().create_image_bitmap_with_blob(&file.bytes.to_blob()).map_err(browser::js_error)?;
+    let bitmap = browser::resolve(decoding)
+        .await
+        .map_err(|_| error!("this browser cannot decode this AVIF or HEIC image; save it as JPEG or PNG"))?;
+    let reply = pool.run_for_blob(KeepFrame(Default::default()), Attachments::with_frame(bitmap)).await?;
+    Ok(Incoming { bytes: reply.blob, ..file })
 }

@@ -1,133 +1,126 @@
 //! The selection's samples, the least typical first, so that strays are seen before they are labelled.
 
-use super::guide;
-use crate::actions;
-use crate::draw::thumbnails;
-use crate::pipeline::maps;
-use crate::state::{Dialog, Selection, app};
-use crate::widgets::{self, button, counted, css, icons, when};
+use super::guide::learning_curve;
+use crate::actions::{guide, labelling, navigation};
+use crate::parts::thumbnails;
+use crate::platform::reactive::effect;
+use crate::project::{Dialog, OpenProject, Selection, use_project};
+use crate::widgets::{button, css, each, icon_button, icons, menu, placeholder, when};
+use itertools::Itertools;
 use leptos::prelude::*;
 use textonic::labels::IGNORED;
-use textonic::math::{self, Random};
+use textonic::math::Random;
 use textonic::project::Paint;
 
+/// Enough to fill the panel.
 const PAGE: usize = 60;
 /// A question shows a fair draw of its node, of a size that is taken in at a glance.
-const QUESTION: usize = 9;
+const QUESTION_SAMPLES: usize = 9;
 
-fn least_typical(count: usize) -> Vec<u32> {
-    let samples = app().selection.read().samples();
-    if guide::is_asking() {
-        return Random::new(0).choose(&samples, QUESTION);
-    }
-    let level = maps::top();
+/// The selected samples that lie farthest from their nodes.
+fn least_typical(project: OpenProject, count: usize) -> Vec<u32> {
+    let som = project.maps.som.get();
     let distance = |sample: u32| {
-        level
-            .as_ref()
-            .and_then(|level| Some(level.som.as_ref()?.1.winners[level.samples.binary_search(&sample).ok()?].distance))
-            .unwrap_or(0.0)
+        let som = som.as_ref()?;
+        Some(som.layout.winners[som.samples.binary_search(&sample).ok()?].distance)
     };
-    // The sample rides in the low half of its key.
-    let mut ranked: Vec<u64> =
-        samples.into_iter().map(|sample| math::sort_key(-distance(sample)) << 32 | u64::from(sample)).collect();
-    if count < ranked.len() {
-        ranked.select_nth_unstable(count);
-        ranked.truncate(count);
-    }
-    ranked.sort_unstable();
-    ranked.into_iter().map(|key| key as u32).collect()
+    let samples = project.selection.with(Selection::samples);
+    let with_distance = samples.into_iter().map(|sample| (distance(sample).unwrap_or(0.0), sample));
+    let farthest = with_distance.k_smallest_relaxed_by(count, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    farthest.map(|(_, sample)| sample).collect()
 }
 
 fn tile(sample: u32) -> AnyView {
-    let name = app().title_of_sample(sample);
-    let colour = move || {
-        app()
-            .labels
-            .read()
-            .get(sample as usize)
-            .copied()
-            .flatten()
-            .map_or("transparent".into(), |label| css(app().palette()(label.class)))
-    };
-    let reject = move || {
-        app().hovered.set(None);
-        app().selection.write().mark([sample], false);
+    let project = use_project();
+    let colour = Memo::new(move |_| match project.labels.shown().of(sample) {
+        Some(label) => css(project.document.palette().colour(label.class)),
+        None => "transparent".into(),
+    });
+    let deselect = move || {
+        project.hovered.clear();
+        project.selection.update(|selection| selection.mark([sample], false));
     };
     on_cleanup(move || {
-        if app().hovered.get_untracked() == Some(sample) {
-            app().hovered.set(None);
+        if untrack(|| project.hovered.get()) == Some(sample) {
+            project.hovered.clear();
         }
     });
     view! {
-        <li on:pointerenter=move |_| app().hovered.set(Some(sample)) on:pointerleave=|_| app().hovered.set(None)>
+        <li on:pointerenter=move |_| project.hovered.set(Some(sample)) on:pointerleave=move |_| project.hovered.clear()>
             <button
                 type="button"
                 class="tile"
-                aria-label=format!("Show in {name}")
-                aria-pressed=move || (app().focused.get() == Some(sample)).to_string()
+                aria-label=format!("Show in {}", project.title_of_sample(sample))
+                aria-pressed=move || (project.focused.get() == Some(sample)).to_string()
                 style:border-bottom-color=colour
-                on:click=move |_| actions::focus(sample)
+                on:click=move |_| navigation::focus(project, sample)
             >
                 {thumbnails::sample(sample)}
             </button>
-            {widgets::icon_button(icons::CLOSE, "Take out of the selection", reject)}
+            {icon_button(icons::CLOSE, "Take out of the selection", deselect)}
         </li>
     }
     .into_any()
 }
 
 fn commands() -> AnyView {
-    let seed = || app().focused.get_untracked().or_else(|| app().selection.read_untracked().samples().first().copied());
-    let invert = || {
-        if let Some(level) = maps::top() {
-            app().selection.update(|old| {
-                *old = Selection::of(level.samples.iter().copied().filter(|&sample| !old.has(sample)), level.origin)
-            });
+    let project = use_project();
+    let seed = move || project.focused.get().or_else(|| project.selection.with(Selection::samples).first().copied());
+    let find_similar = move || {
+        if let Some(seed) = seed() {
+            navigation::find_similar(project, seed);
         }
     };
-    view! {
-        {button("Drill down", actions::drill_down)}
-        {widgets::menu(
-            "More",
-            view! {
-                {button("Find similar", move || seed().into_iter().for_each(actions::find_similar))}
-                {button(
-                    "Inspect",
-                    move || {
-                        app().focused.set(seed());
-                        app().dialog.set(Some(Dialog::Inspector));
-                    },
-                )}
-                {button("Invert the selection", invert)}
-                {button("Ignore these", || actions::apply_class(IGNORED, Paint::Over, None))}
-                {button("Clear their labels", || actions::apply_class(IGNORED, Paint::Erase, None))}
-                {button("Select nothing", || app().selection.set(Selection::default()))}
-            }
-                .into_any(),
-        )}
-    }
-    .into_any()
+    let inspect = move || {
+        project.focused.set(seed());
+        project.view.open(Dialog::Inspector);
+    };
+    let invert = move || {
+        if let Some(set) = project.maps.top.get() {
+            let old = project.selection.get();
+            let others = set.samples.iter().copied().filter(|&sample| !old.contains(sample));
+            project.selection.set(Selection::of(others, set.origin));
+        }
+    };
+    let more = [
+        button("Find similar", find_similar),
+        button("Inspect", inspect),
+        button("Invert the selection", invert),
+        button("Ignore these", move || labelling::apply_class(project, IGNORED, Paint::Over)),
+        button("Clear their labels", move || labelling::clear_labels(project)),
+        button("Select nothing", move || project.selection.clear()),
+    ];
+    [button("Drill down", move || navigation::drill_down(project)), menu("More", more.into_any())].into_any()
 }
 
 pub fn view() -> AnyView {
+    let project = use_project();
+    let count = Memo::new(move |_| project.selection.with(Selection::count));
+    let is_asking = Memo::new(move |_| guide::is_asking(project));
     let pages = RwSignal::new(1);
-    let count = Memo::new(|_| app().selection.read().count);
-    widgets::effect(move || {
+    effect(move || {
         if count.get() == 0 {
-            pages.set(1)
+            pages.set(1);
         }
     });
     let shown = Memo::new(move |_| {
-        (app().library.read().as_ref().map(|library| library.key), least_typical(PAGE * pages.get()))
+        if is_asking.get() {
+            Random::new(0).choose(&project.selection.with(Selection::samples), QUESTION_SAMPLES)
+        } else {
+            least_typical(project, PAGE * pages.get())
+        }
     });
-    let title = move || {
-        if count.get() == 0 { "Selection".into() } else { format!("{} selected", counted(count.get(), app().noun())) }
-    };
-    let has_more = move || count.get() > shown.read().1.len() && !guide::is_asking();
-    let order =
-        move || (count.get() > 1).then(|| if guide::is_asking() { "a fair sample" } else { "least typical first" });
-    let tiles =
-        move || shown.with(|(library, samples)| samples.iter().map(|&sample| (*library, sample)).collect::<Vec<_>>());
+    let title = Memo::new(move |_| match count.get() {
+        0 => "Selection".into(),
+        count => format!("{} selected", project.document.counted_samples(count)),
+    });
+    let order = Memo::new(move |_| match count.get() {
+        0 | 1 => None,
+        _ if is_asking.get() => Some("a fair sample"),
+        _ => Some("least typical first"),
+    });
+    let has_more = move || count.get() > shown.read().len() && !is_asking.get();
+    let invitation = || placeholder("What you select on the map, or in the image, is shown here.");
     view! {
         <section class="panel gallery" aria-label="Selection">
             <div class="toolbar">
@@ -137,14 +130,13 @@ pub fn view() -> AnyView {
                 {when(move || count.get() > 0, commands)}
             </div>
             <div class="scroller">
-                {when(
-                    move || count.get() == 0,
-                    || widgets::placeholder("What you select on the map, or in the image, is shown here."),
-                )} <ul class="tiles" class:large=guide::is_asking>
-                    {widgets::each(tiles, |(_, sample)| tile(sample))}
-                </ul> {when(has_more, move || button("Show more", move || *pages.write() += 2))}
+                {when(move || count.get() == 0, invitation)}
+                <ul class="tiles" class:large=is_asking>
+                    {each(move || shown.get(), tile)}
+                </ul>
+                {when(has_more, move || button("Show more", move || *pages.write() += 2))}
             </div>
-            {guide::curve()}
+            {learning_curve()}
         </section>
     }
     .into_any()

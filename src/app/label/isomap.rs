@@ -1,187 +1,223 @@
 //! The Isomap on its canvas: points that turn into pictures as one zooms in.
 
-use super::map_panel::{Tool, map_panel};
-use crate::actions;
+use super::state::{LabelTab, MapTool, use_tab};
+use crate::actions::navigation;
+use crate::draw::geometry::{Area, Point, Transform};
 use crate::draw::lasso::Lasso;
-use crate::draw::pane::{Gesture, Pane, Transform};
-use crate::draw::pen::{Area, Pen, Point, rgba};
-use crate::draw::{scatter, tiles};
-use crate::pipeline::maps::{self, Unfolded};
-use crate::state::{Selection, app};
-use crate::widgets::{counted, css};
+use crate::draw::pane::{Combine, Controls, Gesture, Pane};
+use crate::draw::pen::{Pen, Scaling};
+use crate::draw::scatter::{self, Pictured, Scatter};
+use crate::draw::sprite::Rgba;
+use crate::parts::maps::{FADED, point_colours};
+use crate::platform::reactive::effect;
+use crate::platform::words::counted;
+use crate::project::{OpenProject, use_project};
+use crate::stages::sample_set::IsomapEmbedding;
+use crate::widgets::css;
+use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use std::sync::Arc;
 use std::time::Duration;
 use textonic::learn::confusion::percent;
 
-const PICTURE_SIDE: f64 = 52.0;
-const UNCOLOURED: [u8; 3] = [128, 134, 146];
-
-fn unfolded() -> Memo<Option<Arc<Unfolded>>> {
-    fn address(map: &Option<Arc<Unfolded>>) -> Option<*const Unfolded> {
-        map.as_ref().map(Arc::as_ptr)
-    }
-    Memo::new_with_compare(
-        |_| maps::top().and_then(|level| Some(level.isomap?.1)),
-        |old, new| old.map(address) != new.map(address),
-    )
-}
+const PICTURE_PIXELS: f64 = 52.0;
+/// Room for a picture on a point at the very edge.
+const PADDING: f64 = 34.0;
+/// How near the pointer must be to a point, in pixels.
+const REACH_PIXELS: f64 = 12.0;
+/// New pictures are fetched once the map has not moved for this long.
+const REST: Duration = Duration::from_millis(120);
 
 pub fn summary() -> AnyView {
-    let shown = unfolded();
-    let words = move || {
-        let Unfolded { samples, map } = &*shown.get()?;
-        let parts = match (map.components.len(), app().settings.read().map.isomap.join) {
-            _ if maps::top().is_some_and(|level| level.samples.len() > samples.len()) => {
-                " A rough map of a sample, while the full one is made.".into()
-            }
-            (0 | 1, _) => String::new(),
-            (count, true) => format!(" {count} separate groups, joined by their shortest links."),
-            (count, false) => format!(" {count} separate groups, each laid out by itself."),
+    let project = use_project();
+    let words = Memo::new(move |_| {
+        let IsomapEmbedding { isomap, samples } = &*project.maps.isomap.get()?;
+        let is_draft = project.maps.top.get().is_some_and(|set| set.samples.len() > samples.len());
+        let is_joined = project.document.settings.read().map.isomap.join;
+        let remark = match isomap.components.len() {
+            _ if is_draft => " A rough map of a sample, while the full one is made.".into(),
+            0 | 1 => String::new(),
+            count if is_joined => format!(" {count} separate groups, joined by their shortest links."),
+            count => format!(" {count} separate groups, each laid out by itself."),
         };
-        Some(format!(
-            "{}, residual variance {}.{parts}",
-            counted(samples.len(), "point"),
-            percent(Some(map.residual_variance))
-        ))
-    };
+        let residual = percent(Some(isomap.residual_variance));
+        Some(format!("{}, residual variance {residual}.{remark}", counted(samples.len(), "point")))
+    });
     view! { <p class="legend">{words}</p> }.into_any()
 }
 
-/// The colour of each point. With a selection, the others fade.
-pub fn colours(samples: &[u32]) -> Vec<[u8; 4]> {
-    let colouring = map_panel().colouring.get();
-    let selection = app().selection.read();
-    let palette = colouring.palette();
-    let colour = |(&sample, shade): (&u32, Option<super::colouring::Shade>)| match (shade, selection.has(sample)) {
-        (None, true) => [255, 72, 112, 255],
-        (_, false) if selection.count > 0 => rgba(shade.map_or(UNCOLOURED, |shade| palette(shade.value)), 70),
-        (Some(shade), _) => rgba(palette(shade.value), if shade.is_faint { 150 } else { 255 }),
-        (None, false) => rgba(UNCOLOURED, 190),
-    };
-    samples.iter().zip(colouring.shades(samples)).map(colour).collect()
-}
-
-/// `is_resting` allows new pictures to be fetched; while the map moves, only those at hand are drawn.
-fn draw_pictures(pen: &Pen, shown: &Unfolded, pictures: &[(usize, Area)], colours: &[[u8; 4]], is_resting: bool) {
-    let Some(library) = app().library.get() else { return };
-    for &(index, area) in pictures {
-        let window = library.window(shown.samples[index]);
-        if let Some(tile) = if is_resting { tiles::tile(window) } else { tiles::tile_at_hand(window) } {
-            let [red, green, blue, alpha] = colours[index];
-            pen.set_global_alpha(if alpha < 100 { 0.35 } else { 1.0 });
-            pen.set_fill_style_str(&css([red, green, blue]));
-            pen.fill_rect(area[0] - 2.0, area[1] - 2.0, area[2] + 4.0, area[3] + 4.0);
-            pen.picture(&tile, area, true);
-        }
-    }
-    pen.set_global_alpha(1.0);
-}
-
 pub fn view() -> AnyView {
-    let shown = unfolded();
-    let colours = Memo::new(move |_| shown.read().as_ref().map(|shown| colours(&shown.samples)).unwrap_or_default());
-    let pane = Pane::new(34.0, move || {
-        shown.read().as_ref().map_or([0.0, 0.0, 1.0, 1.0], |shown| scatter::bounds(&shown.map.points))
-    });
-    let path = RwSignal::new(Vec::<Point>::new());
-    let pictures = StoredValue::new(Vec::<(usize, Area)>::new());
-    let adding = StoredValue::new(true);
-    let rested = RwSignal::new(None::<Transform>);
-    let timer = StoredValue::new(None::<TimeoutHandle>);
-    crate::widgets::effect(move || {
+    let project = use_project();
+    let shown = project.maps.isomap;
+    let pane =
+        Pane::new(PADDING, move || shown.get().map_or(Area::UNIT, |shown| scatter::bounds(&shown.isomap.points)));
+    let canvas = IsomapCanvas {
+        project,
+        tab: use_tab(),
+        pane,
+        colours: Memo::new(move |_| {
+            shown.get().map(|shown| point_colours(project, &shown.samples)).unwrap_or_default()
+        }),
+        rested_at: resting_transform(pane),
+        scatter: Scatter::default(),
+        pictures: StoredValue::default(),
+        lasso_path: RwSignal::default(),
+        is_adding: StoredValue::new(true),
+    };
+    pane.draw(move |pen, transform| canvas.draw(pen, transform));
+    pane.view("map", "Isomap. Arrows pan, plus and minus zoom, Space selects what is in view.", canvas)
+}
+
+/// Where the pane last came to rest.
+fn resting_transform(pane: Pane) -> ReadSignal<Option<Transform>> {
+    let (rested_at, set_rested_at) = signal(None);
+    effect(move || {
         let now = pane.transform();
-        if let Some(timer) = &timer.get_value() {
-            timer.clear();
+        if let Ok(timer) = set_timeout_with_handle(move || set_rested_at.set(Some(now)), REST) {
+            on_cleanup(move || timer.clear());
         }
-        timer.set_value(
-            set_timeout_with_handle(
-                move || {
-                    rested.try_set(Some(now));
-                },
-                Duration::from_millis(120),
-            )
-            .ok(),
-        );
     });
-    pane.draw(move |pen, transform| {
-        let (Some(shown), colours) = (shown.get(), colours.read()) else { return };
-        let points = &shown.map.points;
-        let zoom = pane.zoom.get();
-        let diameter = (220.0 * zoom.sqrt() / (points.len() as f64).sqrt()).clamp(2.0, 7.0);
-        let visible = scatter::draw(pen, transform, points, &colours, diameter, |index| colours[index][3] == 255);
-        // Pictures close up as the points thin out, so that they never hide the shape of the map.
-        let spacing = PICTURE_SIDE
-            * if zoom < 1.5 || visible > 20_000 {
-                2.2
-            } else if visible > 1500 {
-                1.6
-            } else {
-                1.1
-            };
-        pictures.set_value(scatter::spread_out(pen, transform, points, PICTURE_SIDE, spacing));
-        draw_pictures(pen, &shown, &pictures.read_value(), &colours, zoom == 1.0 || rested.get() == Some(transform));
-        if let Some(index) = app().hovered.get().and_then(|sample| shown.samples.binary_search(&sample).ok()) {
+    rested_at
+}
+
+/// Dots shrink as there are more of them, so that they cover about the same area.
+fn dot_diameter(points: usize, zoom: f64) -> f64 {
+    (220.0 * (zoom / points as f64).sqrt()).clamp(2.0, 7.0)
+}
+
+/// Pictures close up as the points thin out, so that they never hide the shape of the map.
+fn picture_spacing(points_in_view: usize, zoom: f64) -> f64 {
+    let in_pictures = match points_in_view {
+        _ if zoom < 1.5 => 2.2,
+        0..=1500 => 1.1,
+        1501..=20_000 => 1.6,
+        _ => 2.2,
+    };
+    in_pictures * PICTURE_PIXELS
+}
+
+#[derive(Clone, Copy)]
+struct IsomapCanvas {
+    project: OpenProject,
+    tab: LabelTab,
+    pane: Pane,
+    colours: Memo<Vec<Rgba>>,
+    rested_at: ReadSignal<Option<Transform>>,
+    scatter: Scatter,
+    /// As they were last drawn.
+    pictures: StoredValue<Vec<Pictured>>,
+    lasso_path: RwSignal<Vec<Point>>,
+    /// Whether the gesture in progress selects or deselects.
+    is_adding: StoredValue<bool>,
+}
+
+impl IsomapCanvas {
+    fn draw(&self, pen: &Pen, transform: Transform) {
+        let Some(shown) = self.project.maps.isomap.get() else { return };
+        let points = &shown.isomap.points;
+        let zoom = self.pane.zoom.get();
+        let in_view = self.scatter.draw(pen, transform, points, &self.colours.read(), dot_diameter(points.len(), zoom));
+        let spacing = picture_spacing(in_view, zoom);
+        self.pictures.set_value(scatter::spread_out(pen, transform, points, PICTURE_PIXELS, spacing));
+        self.draw_pictures(pen, &shown, zoom == 1.0 || self.rested_at.get() == Some(transform));
+        if let Some(index) = self.project.hovered.get().and_then(|sample| shown.samples.binary_search(&sample).ok()) {
             pen.circle(transform.to_screen(points[index].map(f64::from)), 6.0);
             pen.outline(2.0);
         }
-        Lasso::draw(pen, transform, &path.read());
-    });
-    let sample_at = move |at: Point| {
-        let shown = shown.get_untracked()?;
-        let transform = untrack(|| pane.transform());
-        let [x, y] = transform.to_screen(at);
-        let pictured = pictures
-            .read_value()
-            .iter()
-            .find(|(_, area)| (area[0]..area[0] + area[2]).contains(&x) && (area[1]..area[1] + area[3]).contains(&y))
-            .map(|(index, _)| *index);
-        shown
-            .samples
-            .get(pictured.or_else(|| scatter::nearest(&shown.map.points, at, 12.0 / transform.scale))?)
-            .copied()
-    };
-    let select = move |is_inside: &dyn Fn(Point) -> bool, clicked: Option<u32>| {
-        let (Some(shown), Some(level)) = (shown.get_untracked(), untrack(maps::top)) else { return };
-        let inside = shown
-            .samples
-            .iter()
-            .zip(&shown.map.points)
-            .filter(|(_, point)| is_inside(point.map(f64::from)))
-            .map(|(&sample, _)| sample);
-        app().selection.update(|selection| {
-            selection.origin = level.origin;
-            selection.mark(inside.chain(clicked), adding.get_value());
+        Lasso::draw(pen, transform, &self.lasso_path.read());
+    }
+
+    /// While the map moves, only the pictures at hand are drawn.
+    fn draw_pictures(&self, pen: &Pen, shown: &IsomapEmbedding, is_resting: bool) {
+        let Some(library) = self.project.library.shown() else { return };
+        let tiles = self.project.tiles;
+        let colours = self.colours.read();
+        for &Pictured { index, area } in self.pictures.read_value().iter() {
+            let crop = library.crop(shown.samples[index]);
+            let tile = if is_resting { tiles.tile(crop) } else { tiles.tile_at_hand(crop) };
+            let Some(tile) = tile else { continue };
+            let [red, green, blue, alpha] = colours[index];
+            let frame = area.grown(2.0);
+            pen.set_global_alpha(if alpha == FADED { 0.35 } else { 1.0 });
+            pen.set_fill_style_str(&css([red, green, blue]));
+            pen.fill_rect(frame.x, frame.y, frame.width, frame.height);
+            pen.picture(&tile, area, Scaling::Smooth);
+        }
+        pen.set_global_alpha(1.0);
+    }
+
+    /// The sample whose picture is there, or else whose point is near.
+    fn sample_at(&self, at: Point) -> Option<u32> {
+        let shown = self.project.maps.isomap.get()?;
+        let transform = self.pane.transform();
+        let on_canvas = transform.to_screen(at);
+        let index = match self.pictures.read_value().iter().find(|picture| picture.area.contains(on_canvas)) {
+            Some(picture) => picture.index,
+            None => scatter::nearest(&shown.isomap.points, at, REACH_PIXELS / transform.scale)?,
+        };
+        shown.samples.get(index).copied()
+    }
+
+    fn mark(&self, samples: impl IntoIterator<Item = u32>) {
+        let Some(set) = self.project.maps.top.get() else { return };
+        self.project.selection.update(|selection| {
+            selection.origin = set.origin;
+            selection.mark(samples, self.is_adding.get_value());
         });
-        clicked.map_or_else(actions::reveal_selection, actions::focus);
-    };
-    let on_gesture = move |gesture| match gesture {
-        Gesture::Hover(at) => {
-            if let Some(now) = Some(at.and_then(sample_at)).filter(|now| *now != app().hovered.get_untracked()) {
-                app().hovered.set(now);
+    }
+
+    fn mark_where(&self, is_inside: impl Fn(Point) -> bool) {
+        let Some(shown) = self.project.maps.isomap.get() else { return };
+        let inside =
+            shown.samples.iter().zip(&shown.isomap.points).filter(|(_, point)| is_inside(point.map(f64::from)));
+        self.mark(inside.map(|(&sample, _)| sample));
+        navigation::reveal_selection(self.project);
+    }
+}
+
+impl Controls for IsomapCanvas {
+    fn is_panning(&self) -> bool {
+        self.tab.map_tool.get() == MapTool::Pan
+    }
+
+    fn on_gesture(&self, gesture: Gesture) {
+        let project = self.project;
+        match gesture {
+            Gesture::Hover(at) => {
+                let sample = at.and_then(|at| self.sample_at(at));
+                if sample != project.hovered.get() {
+                    project.hovered.set(sample);
+                }
             }
-        }
-        Gesture::Press { at, adds, removes } => {
-            adding.set_value(!removes);
-            path.set(vec![at]);
-            app().hovered.set(None);
-            if !adds && !removes {
-                app().selection.set(Selection::default());
+            Gesture::Press { at, combine } => {
+                self.is_adding.set_value(combine != Combine::Remove);
+                self.lasso_path.set(vec![at]);
+                project.hovered.clear();
+                if combine == Combine::Replace {
+                    project.selection.clear();
+                }
             }
+            Gesture::Drag(at) => self.lasso_path.write().push(at),
+            Gesture::Release { at, is_click } => {
+                let lasso = Lasso::new(&std::mem::take(&mut *self.lasso_path.write()));
+                if !is_click {
+                    self.mark_where(|point| lasso.contains(point));
+                } else if let Some(sample) = self.sample_at(at) {
+                    self.mark([sample]);
+                    navigation::focus(project, sample);
+                }
+            }
+            Gesture::Abandon => self.lasso_path.write().clear(),
+            Gesture::DoubleClick(_) => {}
         }
-        Gesture::Drag(at) => path.write().push(at),
-        Gesture::Release { at, is_click } => {
-            let lasso = Lasso::new(&std::mem::take(&mut *path.write()));
-            select(&|point| !is_click && lasso.holds(point), sample_at(at).filter(|_| is_click));
+    }
+
+    fn on_key(&self, event: &KeyboardEvent) -> bool {
+        if event.key() != " " {
+            return false;
         }
-        Gesture::Abandon => path.write().clear(),
-        Gesture::DoubleClick(_) => {}
-    };
-    let on_key = move |event: &leptos::ev::KeyboardEvent| {
-        (event.key() == " ")
-            .then(|| (adding.set_value(true), app().selection.set(Selection::default()), select(&pane.in_view(), None)))
-            .is_some()
-    };
-    let label = "Isomap. Arrows pan, plus and minus zoom, Space selects what is in view.";
-    pane.view((label, "map"), || map_panel().tool.get() == Tool::Pan, on_gesture, on_key)
+        self.is_adding.set_value(true);
+        self.project.selection.clear();
+        self.mark_where(self.pane.in_view());
+        true
+    }
 }

@@ -1,222 +1,127 @@
-//! The frame of the map: which map, its tools, the way back up, and what to do next.
+//! The frame of the map: which map, its tools, and the way back up.
 
-use super::colouring::{self, Colouring};
-use super::{guide, isomap, som};
-use crate::pipeline::maps::{self, kept};
-use crate::pipeline::{self, labels};
-use crate::platform::shared;
-use crate::state::{Dialog, MapKind, app};
-use crate::widgets::{self, bare_choice, button, icon_button, icons, segmented, switch, when};
+use super::state::{MapTool, SomView, use_tab};
+use super::{advice, isomap, legend, som};
+use crate::actions::navigation::{close_maps_to, open_map_of, rebuild_maps};
+use crate::parts::maps::kind_buttons;
+use crate::project::{Colouring, Dialog, OpenProject, use_project};
+use crate::stages::maps::MapKind;
+use crate::widgets::{Face, bare_choice, button, each, icon_button, icons, menu, placeholder, segmented, switch, when};
 use leptos::prelude::*;
+use textonic::exchange::names::file_name;
+use textonic::labels::Class;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Tool {
-    #[default]
-    Select,
-    Lasso,
-    /// Paints classes on the SOM's nodes.
-    Paint,
-    Pan,
-}
+const SELECT: (MapTool, Face) = (MapTool::Select, Face::icon(icons::POINTER, "Select"));
+const LASSO: (MapTool, Face) = (MapTool::Lasso, Face::icon(icons::LASSO, "Lasso"));
+const PAINT: (MapTool, Face) = (MapTool::Paint, Face::icon(icons::BRUSH, "Paint classes on the map"));
+const PAN: (MapTool, Face) = (MapTool::Pan, Face::icon(icons::MOVE, "Pan"));
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum SomView {
-    #[default]
-    Pictures,
-    Colours,
-    Hits,
-    Distances,
-    Mixed,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct MapPanel {
-    pub tool: RwSignal<Tool>,
-    pub som_view: RwSignal<SomView>,
-    pub colouring: RwSignal<Colouring>,
-    /// How many samples one round of suggestions takes, if the person has said.
-    pub round_size: RwSignal<Option<usize>>,
-}
-
-shared!(pub fn map_panel() -> MapPanel);
-
-pub fn kinds(chosen: fn() -> MapKind, choose: fn(MapKind)) -> AnyView {
-    segmented("Kind of map", vec![(MapKind::Som, "SOM", ""), (MapKind::Isomap, "Isomap", "")], chosen, choose)
-}
+const SOM_VIEWS: [(SomView, &str); 5] = [
+    (SomView::Pictures, "Pictures"),
+    (SomView::Colours, "Colours"),
+    (SomView::Hits, "Hit counts"),
+    (SomView::UMatrix, "U-matrix"),
+    (SomView::Mixed, "Mixed nodes"),
+];
+const COLOURINGS: [(Colouring, &str); 6] = [
+    (Colouring::Label, "By label"),
+    (Colouring::Prediction, "By prediction"),
+    (Colouring::Confidence, "By confidence"),
+    (Colouring::Image, "By image"),
+    (Colouring::Folder, "By folder"),
+    (Colouring::Time, "By capture time"),
+];
 
 fn tools(kind: MapKind) -> AnyView {
-    let panel = map_panel();
-    let mut tools = vec![
-        (Tool::Select, "Select", icons::POINTER),
-        (Tool::Lasso, "Lasso", icons::LASSO),
-        (Tool::Paint, "Paint classes on the map", icons::BRUSH),
-        (Tool::Pan, "Pan", icons::MOVE),
+    let tab = use_tab();
+    let take = move |tool| tab.map_tool.set(tool);
+    match kind {
+        MapKind::Som => view! {
+            {segmented("Map tool", &[SELECT, LASSO, PAINT, PAN], move || tab.map_tool.get(), take)}
+            {bare_choice("Show", SOM_VIEWS, move || tab.som_view.get(), move |view| tab.som_view.set(view))}
+        }
+        .into_any(),
+        MapKind::Isomap => {
+            // Without nodes, every tool that selects is a lasso.
+            let in_hand = move || if tab.map_tool.get() == MapTool::Pan { MapTool::Pan } else { MapTool::Lasso };
+            segmented("Map tool", &[LASSO, PAN], in_hand, take)
+        }
+    }
+}
+
+fn crumb(depth: usize, title: String) -> AnyView {
+    let project = use_project();
+    let current = move || (depth == project.maps.depth()).then_some("location");
+    view! {
+        <li>
+            <button type="button" class="link" aria-current=current on:click=move |_| close_maps_to(project, depth)>
+                {title}
+            </button>
+        </li>
+    }
+    .into_any()
+}
+
+fn open_map_of_image(project: OpenProject) {
+    let (Some(library), Some(id)) = (project.library.shown(), project.view.image.get()) else { return };
+    let samples = library.position(id).map_or(0..0, |position| library.index.samples(position));
+    open_map_of(project, file_name(&project.document.title(id)), samples.map(|sample| sample as u32).collect());
+}
+
+fn map_menu() -> AnyView {
+    let project = use_project();
+    let of_unlabelled =
+        move || open_map_of(project, "Unlabelled", project.labels.shown().samples_where(|label| label.is_none()));
+    let of_image = move || button("This image", move || open_map_of_image(project));
+    let of_class = move |class: Class| {
+        let text = format!("Class: {}", class.name);
+        button(text, move || open_map_of(project, &class.name, project.labels.shown().samples_of(class.id)))
+    };
+    let items = [
+        button("What is unlabelled", of_unlabelled),
+        when(move || !project.document.is_whole(), of_image),
+        each(move || project.document.classes.get(), of_class),
+        button("Everything, rebuilt", move || rebuild_maps(project)),
     ];
-    tools.retain(|(tool, ..)| kind == MapKind::Som || matches!(tool, Tool::Lasso | Tool::Pan));
-    let in_hand =
-        move || if kind == MapKind::Isomap && panel.tool.get() != Tool::Pan { Tool::Lasso } else { panel.tool.get() };
-    let views = vec![
-        (SomView::Pictures, "Pictures"),
-        (SomView::Colours, "Colours"),
-        (SomView::Hits, "Hit counts"),
-        (SomView::Distances, "U-matrix"),
-        (SomView::Mixed, "Mixed nodes"),
-    ];
-    view! {
-        {segmented("Map tool", tools, in_hand, move |tool| panel.tool.set(tool))}
-        {(kind == MapKind::Som)
-            .then(|| bare_choice("Show", views, move || panel.som_view.get(), move |view| panel.som_view.set(view)))}
-    }
-    .into_any()
-}
-
-fn breadcrumb() -> AnyView {
-    let crumbs = || {
-        app()
-            .levels
-            .read()
-            .iter()
-            .enumerate()
-            .map(|(depth, level)| (depth, level.id, level.title.clone()))
-            .collect::<Vec<_>>()
-    };
-    let crumb = |(depth, _, title): (usize, u64, String)| {
-        let is_last = move || (depth + 1 == app().levels.read().len()).then_some("location");
-        view! {
-            <li>
-                <button type="button" class="link" aria-current=is_last on:click=move |_| maps::close_to(depth + 1)>
-                    {title}
-                </button>
-            </li>
-        }
-        .into_any()
-    };
-    let of_image = || {
-        let Some((library, id)) = app().library.get_untracked().zip(app().current.get_untracked()) else { return };
-        let samples = library
-            .index(id)
-            .map_or(0..0, |image| library.sample_index.samples(image))
-            .map(|sample| sample as u32)
-            .collect();
-        crate::actions::open_map_of(textonic::exchange::names::file_name(&app().title(id)), samples);
-    };
-    let unlabelled = || crate::actions::open_map_of("Unlabelled", labels::samples_where(|label| label.is_none()));
-    let of_class = |class: textonic::labels::Class| {
-        button(format!("Class: {}", class.name), move || {
-            crate::actions::open_map_of(
-                class.name.clone(),
-                labels::samples_where(|label| label.is_some_and(|label| label.class == class.id)),
-            )
-        })
-    };
-    view! {
-        <div class="trail">
-            <nav aria-label="Maps opened">
-                <ol>{widgets::each(crumbs, crumb)}</ol>
-            </nav>
-            {widgets::menu(
-                "Map of…",
-                view! {
-                    {button("What is unlabelled", unlabelled)}
-                    {when(|| !app().is_whole(), move || button("This image", of_image))}
-                    {widgets::each(|| app().classes.get(), of_class)}
-                    {button("Everything, rebuilt", maps::rebuild)}
-                }
-                    .into_any(),
-            )}
-        </div>
-    }
-    .into_any()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Advice {
-    Select,
-    Name,
-    Second,
-    PaintWithoutClass,
-    Painted,
-    Outgrown,
-    Refine,
-}
-
-fn advice() -> Advice {
-    let classes = app().classes.read().len();
-    let is_root = app().levels.read().len() == 1;
-    match () {
-        () if map_panel().tool.get() == Tool::Paint && classes == 0 => Advice::PaintWithoutClass,
-        () if app().selection.read().count > 0 => Advice::Name,
-        () if app().document.read().active_painting().is_some() => Advice::Painted,
-        () if is_root && kept().is_outgrown.get() => Advice::Outgrown,
-        () if classes == 0 => Advice::Select,
-        () if classes == 1 => Advice::Second,
-        () => Advice::Refine,
-    }
-}
-
-fn advise(advice: Advice) -> AnyView {
-    let (words, action) = match advice {
-        Advice::Select => ("Similar textures lie together. Drag across a part of the map that shows one thing.", None),
-        Advice::Name => ("Now name it: click the box under Classes and type, or press a class's number.", None),
-        Advice::Second => ("Select something different and name that too. Two classes give the first result.", None),
-        Advice::PaintWithoutClass => ("Add a class first, then paint its nodes.", None),
-        Advice::Painted => {
-            ("The painted map is the classifier.", Some(button("Remove the painting", crate::actions::remove_painting)))
-        }
-        Advice::Outgrown => {
-            ("The images have changed since this map was made.", Some(button("Rebuild it", maps::rebuild)))
-        }
-        Advice::Refine => ("Where the result is wrong, label more. Drill down into a mixed area.", None),
-    };
-    view! {
-        <p>{words}</p>
-        {action}
-    }
-    .into_any()
+    menu("Map of…", items.into_any())
 }
 
 pub fn view() -> AnyView {
-    let choose_kind = |kind| {
-        app().map_kind.set(kind);
-        pipeline::refresh();
+    let project = use_project();
+    let kind = move || project.view.map_kind.get();
+    let colouring = project.view.colouring;
+    let titles = move || project.maps.trail().into_iter().map(|set| set.title.clone()).enumerate();
+    // Each map gets a canvas of its own, which starts zoomed out.
+    let which_map = move || (kind(), project.maps.top.get().map(|set| set.id));
+    let canvas = |(kind, _)| match kind {
+        MapKind::Som => som::view(),
+        MapKind::Isomap => isomap::view(),
     };
-    let colourings = vec![
-        (Colouring::Class, "By label"),
-        (Colouring::Prediction, "By prediction"),
-        (Colouring::Confidence, "By confidence"),
-        (Colouring::Image, "By image"),
-        (Colouring::Folder, "By folder"),
-        (Colouring::Time, "By capture time"),
-    ];
-    let waiting = || widgets::placeholder("The map will appear here.");
-    let is_missing = || {
-        maps::top().is_none_or(|level| {
-            if app().map_kind.get() == MapKind::Som { level.som.is_none() } else { level.isomap.is_none() }
-        })
+    let is_missing = move || match kind() {
+        MapKind::Som => project.maps.som.read().is_none(),
+        MapKind::Isomap => project.maps.isomap.read().is_none(),
     };
     view! {
         <section class="panel map" aria-label="Map">
             <div class="toolbar">
-                {kinds(|| app().map_kind.get(), choose_kind)} {switch(|| app().map_kind.get(), tools)}
-                {bare_choice(
-                    "Colour",
-                    colourings,
-                    || map_panel().colouring.get(),
-                    |colouring| map_panel().colouring.set(colouring),
-                )} {icon_button(icons::SLIDERS, "Map options", widgets::opener(Dialog::MapOptions))}
+                {kind_buttons(project.view.map_kind)}
+                {switch(kind, tools)}
+                {bare_choice("Colour", COLOURINGS, move || colouring.get(), move |chosen| colouring.set(chosen))}
+                {icon_button(icons::SLIDERS, "Map options", move || project.view.open(Dialog::MapOptions))}
             </div>
-            {breadcrumb()}
+            <div class="trail">
+                <nav aria-label="Maps opened">
+                    <ol>{each(titles, |(depth, title)| crumb(depth, title))}</ol>
+                </nav>
+                {map_menu()}
+            </div>
             <div class="stage">
-                {switch(
-                    || (app().map_kind.get(), maps::top().map(|level| level.id)),
-                    |(kind, _)| if kind == MapKind::Som { som::view() } else { isomap::view() },
-                )} {when(is_missing, waiting)}
+                {switch(which_map, canvas)}
+                {when(is_missing, || placeholder("The map will appear here."))}
             </div>
-            {when(|| app().map_kind.get() == MapKind::Isomap, isomap::summary)}
-            {colouring::legend()}
-            <div class="advice" aria-live="polite">
-                {switch(|| (!guide::is_asking()).then(advice), |advice| advice.map_or_else(guide::prompt, advise))}
-            </div>
+            {when(move || kind() == MapKind::Isomap, isomap::summary)}
+            {legend::view()}
+            {advice::view()}
         </section>
     }
     .into_any()

@@ -1,18 +1,25 @@
-//! The Label tab: the map, the image, and the selection's samples.
+//! The Label tab: classes and images at the side, the map, the image, and the selection's samples.
 
-mod colouring;
+mod advice;
+mod class_dialog;
+mod classes;
 mod gallery;
-pub mod guide;
-pub mod helpers;
-pub mod inspector;
-pub mod isomap;
-pub mod map_panel;
-pub mod options;
-pub mod som;
-pub mod viewer;
+mod guide;
+mod helpers;
+mod images;
+mod inspector;
+mod isomap;
+mod keys;
+mod legend;
+mod map_options;
+mod map_panel;
+mod screen;
+mod som;
+mod state;
+mod viewer;
 
-use leptos::prelude::*;
-
-pub fn view() -> AnyView {
-    view! { <div class="workbench">{map_panel::view()}{viewer::view()}{gallery::view()}</div> }.into_any()
-}
+pub use class_dialog::view as class_dialog;
+pub use inspector::view as inspector_dialog;
+pub use map_options::view as map_options_dialog;
+pub use screen::view;
+pub use state::LabelTab;

@@ -1,51 +1,36 @@
 //! The operator's view (Turtinen 2007, 5.2): the material's trail on the model's map, which can be repainted.
 
-use super::frames::watch;
-use super::{classes, live, model};
-use crate::draw::lattice::{self, Drawing};
-use crate::draw::pane::{self, Gesture, Pane};
-use crate::pipeline::models::TrainedModel;
-use crate::pipeline::{labels, library::Library};
+use super::state::{LiveTab, use_tab};
+use crate::draw::geometry::Transform;
+use crate::draw::lattice::{self, LatticePen};
+use crate::draw::pane::{Controls, Gesture, Pane};
+use crate::draw::pen::Pen;
+use crate::exports::model::{MODEL_FILE, web_page_of};
+use crate::parts::maps::draw_pictures;
 use crate::platform::blobs::Attachments;
-use crate::platform::key_of;
-use crate::platform::{activity, browser, pool};
-use crate::state;
-use crate::state::app;
-use crate::widgets::{self, button, card, css, hint, ink_on, switch, when};
+use crate::platform::stage::{Run, Stage};
+use crate::platform::tasks::SILENT;
+use crate::platform::{browser, keyboard};
+use crate::project::{OpenProject, OpenedModel, use_project};
+use crate::stages::labels::is_ignored;
+use crate::stages::library::Library;
+use crate::stages::sample_set::SomMap;
+use crate::stages::training::{ModelInUse, TrainedModel};
+use crate::widgets::{button, card, choice, css, hint, nothing, switch, text_colour_on, when};
+use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use std::sync::Arc;
-use textonic::jobs::learning::Populate;
-use textonic::jobs::learning::{Repaint, Repainted};
-use textonic::jobs::mapping::SomLayout;
+use textonic::jobs::learning::{Populate, Repaint};
+use textonic::labels::Class;
 use textonic::maps::Lattice;
 use textonic::project::Record;
 use textonic::train::PaintedMap;
 
+/// Five seconds of the timeline.
 const TRAIL_TICKS: usize = 25;
-const STAGE: &str = "population";
-
-/// Makes the painted map the classifier: of the opened model for now, or of the project for good.
-fn repaint(nodes: Vec<u16>) {
-    activity::start("Repainting the map", async move |_| {
-        let (Some(model), mut attachments) = (untrack(model), Attachments::default()) else { return Ok(()) };
-        let (Repainted { facts, fitted_som }, file) =
-            pool::run(Repaint { model: model.attach(&mut attachments), nodes: nodes.clone() }, attachments, None)
-                .await?;
-        if let Some((name, _)) = live().opened.get_untracked() {
-            live().opened.set(Some((name, Arc::new(TrainedModel { file, facts, inputs: None }))));
-            return Ok(());
-        }
-        let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();
-        state::commit("Paint the map", |_| {
-            fitted_som.map(|fitted_som| {
-                Record::Painted(Some(
-                    PaintedMap { config: facts.config, fitted_som: fitted_som.into(), classes }.into(),
-                ))
-            })
-        });
-        Ok(())
-    });
-}
+/// A smaller node, in pixels, has no room for its count.
+const MIN_PITCH_FOR_COUNT: f64 = 20.0;
+const PICTURE_TINT: f64 = 0.35;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Showing {
@@ -54,192 +39,241 @@ enum Showing {
     TrainingHits,
 }
 
+const SHOWINGS: [(Showing, &str); 3] =
+    [(Showing::Pictures, "Pictures"), (Showing::LiveHits, "Live hits"), (Showing::TrainingHits, "Training hits")];
+
 /// The labelled samples of a library, on the map of the model that they taught.
-struct Population {
+struct TrainingSamples {
     library: Arc<Library>,
-    samples: Vec<u32>,
-    layout: SomLayout,
+    som: SomMap,
 }
 
 /// A model from a file has none: it holds nothing of its images.
-fn population() -> RwSignal<Option<Population>> {
-    let population = RwSignal::new(None);
-    widgets::effect(move || {
-        let own = app().model.get().filter(|model| model.facts.map.is_some() && live().opened.read().is_none());
-        let wanted = own
-            .zip(app().library.get())
-            .filter(|(model, library)| model.facts.config.gives_the_same_as(&library.config));
-        population.set(None);
-        let key = wanted.as_ref().map(|(model, library)| key_of(&(model.file.key, library.key)));
-        activity::rest(STAGE);
-        activity::keep(STAGE, key, "", async move |_| {
-            let Some((model, library)) = wanted else { return Ok(()) };
-            let samples = labels::samples_where(|label| label.is_some() && !labels::is_ignored(label));
-            let mut attachments = Attachments::default();
-            let job = Populate {
-                store: library.store(&mut attachments),
-                model: model.attach(&mut attachments),
-                patch_refs: library.sample_index.patch_refs(&samples),
-            };
-            let (layout, _) = pool::run(job, attachments, None).await?;
-            population.try_set(Some(Population { library, samples, layout }));
-            Ok(())
-        });
+fn training_samples(project: OpenProject) -> Memo<Option<Arc<TrainingSamples>>> {
+    let inputs = move || {
+        let model = project.training.model.get().filter(|model| model.facts.map.is_some())?;
+        let library =
+            project.library.shown().filter(|library| library.config.gives_the_same_as(&model.facts.config))?;
+        project.opened_model.read().is_none().then_some(ModelInUse { model, library })
+    };
+    let work = async move |run: &Run<ModelInUse, TrainingSamples>| {
+        let ModelInUse { model, library } = run.inputs.clone();
+        let samples = project.labels.finished().await?.samples_where(|label| label.is_some() && !is_ignored(label));
+        let mut attachments = Attachments::default();
+        let job = Populate {
+            store: library.attach(&mut attachments),
+            model: model.attach(&mut attachments),
+            patch_refs: library.index.patch_refs(&samples),
+        };
+        let layout = Arc::new(project.pool.run(job, attachments).await?);
+        Ok(Arc::new(TrainingSamples { library, som: SomMap { layout, samples: Arc::new(samples) } }))
+    };
+    let stage = Stage::new(project.tasks, SILENT, inputs, work);
+    stage.latest_while(move |made, _| stage.inputs().as_ref() == Some(made))
+}
+
+/// Makes the painted map the classifier: of the opened model for now, or of the project for good.
+fn repaint(project: OpenProject, model: Arc<TrainedModel>, nodes: Vec<u16>) {
+    project.tasks.start("Repainting the map", async move |_| {
+        let mut attachments = Attachments::default();
+        let job = Repaint { model: model.attach(&mut attachments), nodes: nodes.clone() };
+        let reply = project.pool.run_for_blob(job, attachments).await?;
+        let facts = reply.output.facts;
+        if let Some(opened) = project.opened_model.get() {
+            let model = Arc::new(TrainedModel { file: reply.blob, facts, training_key: None });
+            project.opened_model.set(Some(OpenedModel { model, ..opened }));
+        } else if let Some(fitted_som) = reply.output.fitted_som {
+            let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();
+            let map = PaintedMap { config: facts.config, fitted_som: fitted_som.into(), classes };
+            project.document.commit("Paint the map", |_| [Record::Painted(Some(map.into()))]);
+        }
+        Ok(())
     });
-    on_cleanup(|| activity::rest(STAGE));
-    population
+}
+
+/// What outlasts the canvas, which each painting replaces.
+#[derive(Clone, Copy)]
+struct Panel {
+    /// The index of the class that is painted with.
+    brush: RwSignal<Option<u16>>,
+    /// The node that the arrow keys are on.
+    cursor: RwSignal<Option<usize>>,
+    showing: RwSignal<Showing>,
+    training_samples: Memo<Option<Arc<TrainingSamples>>>,
 }
 
 #[derive(Clone, Copy)]
-struct Desk {
-    brush: RwSignal<Option<u16>>,
-    /// The node that the arrow keys are on. It outlasts the canvas, which each painting replaces.
-    cursor: RwSignal<Option<usize>>,
-    showing: RwSignal<Showing>,
-    population: RwSignal<Option<Population>>,
+struct MapCanvas {
+    project: OpenProject,
+    tab: LiveTab,
+    panel: Panel,
+    lattice: Lattice,
+    /// The index of each node's class in the model, and with the stroke in progress.
+    original: StoredValue<Vec<u16>>,
+    painted: RwSignal<Vec<u16>>,
 }
 
-fn draw_nodes(drawing: &Drawing, desk: Desk, colour: impl Fn(usize) -> [u8; 3]) {
-    let population = desk.population.read();
-    let population = population.as_ref().filter(|known| known.layout.fitted_som.som.lattice == drawing.lattice);
-    let showing = population.map_or(Showing::LiveHits, |_| desk.showing.get());
-    if let (Showing::Pictures, Some(Population { library, samples, layout })) = (showing, population) {
-        drawing.pictures(library, layout, samples);
+impl MapCanvas {
+    fn view(panel: Panel, lattice: Lattice, node_classes: Vec<u16>) -> AnyView {
+        let painted = RwSignal::new(node_classes.clone());
+        let original = StoredValue::new(node_classes);
+        let canvas = Self { project: use_project(), tab: use_tab(), panel, lattice, original, painted };
+        let pane = Pane::new(2.0, move || lattice::bounds(lattice));
+        pane.draw(move |pen, transform| canvas.draw(pen, transform));
+        let label = "The model's map. Arrows move, and Space paints.";
+        view! { <div class="stage square">{pane.view("live-map", label, canvas)}</div> }.into_any()
     }
-    for node in drawing.visible() {
-        drawing.fill(node, &css(colour(node)), if showing == Showing::Pictures { 0.35 } else { 1.0 });
-        let hits = match (showing, population) {
-            (Showing::LiveHits, _) => watch().hits.read().get(node).map_or(0, |&hits| hits as usize),
-            (Showing::TrainingHits, Some(population)) => population.layout.members[node].len(),
-            _ => 0,
-        };
-        if hits > 0 && drawing.pitch() > 20.0 {
-            drawing.pen.text(&hits.to_string(), drawing.centre(node), 10.0, ink_on(colour(node)));
+
+    fn cursor(&self) -> Option<usize> {
+        self.panel.cursor.get().filter(|&node| node < self.lattice.nodes())
+    }
+
+    fn draw(&self, pen: &Pen, transform: Transform) {
+        let nodes = LatticePen { pen, lattice: self.lattice, transform };
+        let painted = self.painted.read();
+        self.draw_nodes(&nodes, &painted);
+        nodes.trace_borders(|node, other| other.is_some_and(|other| other > node && painted[node] != painted[other]));
+        pen.stroke_with("#000", 2.0);
+        self.draw_trail(&nodes);
+        if let Some(node) = self.cursor() {
+            nodes.trace(node, 2.0);
+            pen.outline(1.5);
         }
     }
-}
 
-fn canvas(lattice: Lattice, nodes: Vec<u16>, desk: Desk) -> AnyView {
-    let pane = Pane::new(2.0, move || lattice::bounds(lattice));
-    let painted = RwSignal::new(nodes.clone());
-    let cursor = desk.cursor;
-    cursor.update(|node| *node = node.filter(|&node| node < lattice.nodes()));
-    let original = StoredValue::new(nodes);
-    let colours = Memo::new(|_| classes().iter().map(|class| class.colour).collect::<Vec<_>>());
-    pane.draw(move |pen, transform| {
-        let drawing = Drawing { pen, lattice, transform };
-        let painted = painted.read();
-        draw_nodes(&drawing, desk, |node| colours.read().get(usize::from(painted[node])).copied().unwrap_or_default());
-        drawing.trace_borders(|node, other| other.is_some_and(|other| other > node && painted[node] != painted[other]));
-        pen.stroke_with("#000", 2.0);
-        let trail: Vec<usize> = watch()
-            .timeline
-            .read()
-            .iter()
-            .rev()
-            .take(TRAIL_TICKS)
-            .map(|reading| reading.node)
-            .filter(|&node| node < lattice.nodes())
-            .collect();
+    fn draw_nodes(&self, nodes: &LatticePen, painted: &[u16]) {
+        let training = self.panel.training_samples.get().filter(|training| training.som.lattice() == self.lattice);
+        let showing = if training.is_some() { self.panel.showing.get() } else { Showing::LiveHits };
+        if let (Showing::Pictures, Some(training)) = (showing, &training) {
+            draw_pictures(self.project, nodes, &training.som, &training.library);
+        }
+        let classes = self.tab.classes.read();
+        for node in nodes.visible() {
+            let colour = classes.get(usize::from(painted[node])).map(|class| class.colour).unwrap_or_default();
+            nodes.fill(node, &css(colour), if showing == Showing::Pictures { PICTURE_TINT } else { 1.0 });
+            let hits = match (showing, &training) {
+                (Showing::LiveHits, _) => self.tab.with_timeline(|timeline| timeline.hits(node) as usize),
+                (Showing::TrainingHits, Some(training)) => training.som.members(node).len(),
+                _ => 0,
+            };
+            if hits > 0 && nodes.pitch() > MIN_PITCH_FOR_COUNT {
+                nodes.pen.text(&hits.to_string(), nodes.centre(node), 10.0, text_colour_on(colour));
+            }
+        }
+    }
+
+    /// It fades with age, and ends in a ring where the material is now.
+    fn draw_trail(&self, nodes: &LatticePen) {
+        let pen = nodes.pen;
+        let trail: Vec<usize> = self.tab.with_timeline(|timeline| {
+            let newest_first = timeline.readings().iter().rev().take(TRAIL_TICKS);
+            newest_first.map(|reading| reading.node).filter(|&node| node < self.lattice.nodes()).collect()
+        });
         for (age, step) in trail.windows(2).enumerate() {
-            pen.begin_path();
-            pen.shape([step[0], step[1]].map(|node| drawing.centre(node)));
+            pen.polygon(step.iter().map(|&node| nodes.centre(node)));
             pen.set_global_alpha(0.8 * (1.0 - age as f64 / TRAIL_TICKS as f64));
             pen.outline(2.0);
         }
         pen.set_global_alpha(1.0);
         if let Some(&node) = trail.first() {
-            pen.circle(drawing.centre(node), 0.42 * drawing.pitch());
+            pen.circle(nodes.centre(node), 0.42 * nodes.pitch());
             pen.outline(3.0);
         }
-        if let Some(node) = cursor.get() {
-            drawing.trace(node, 2.0);
-            pen.outline(1.5);
-        }
-    });
-    let paint = move |node: Option<usize>| {
-        if let Some((node, class)) = node.zip(desk.brush.get_untracked()) {
-            painted.write()[node] = class;
-        }
-    };
-    let finish = move || {
-        if *painted.read_untracked() != *original.read_value() {
-            repaint(painted.get_untracked());
-        }
-    };
-    let on_gesture = move |gesture| match gesture {
-        Gesture::Press { at, .. } | Gesture::Drag(at) => paint(lattice::node_at(lattice, at)),
-        Gesture::Release { .. } => finish(),
-        Gesture::Abandon => painted.set(original.get_value()),
-        Gesture::Hover(_) | Gesture::DoubleClick(_) => {}
-    };
-    let on_key = move |event: &leptos::ev::KeyboardEvent| match pane::arrow(&event.key()) {
-        Some(step) => {
-            cursor.update(|node| *node = Some(pane::stepped(node.unwrap_or(0), step, lattice.width, lattice.height)));
-            true
-        }
-        None => (event.key() == " ").then(|| (paint(cursor.get_untracked()), finish())).is_some(),
-    };
-    view! {
-        <div class="stage square">
-            {pane.view(("The model's map. Arrows move, and Space paints.", "live-map"), || false, on_gesture, on_key)}
-        </div>
     }
-    .into_any()
+
+    fn paint(&self, node: Option<usize>) {
+        if let (Some(node), Some(class)) = (node, self.panel.brush.get()) {
+            self.painted.write()[node] = class;
+        }
+    }
+
+    fn finish_stroke(&self) {
+        let painted = self.painted.get();
+        if painted != *self.original.read_value()
+            && let Some(model) = self.tab.model.get()
+        {
+            repaint(self.project, model, painted);
+        }
+    }
+}
+
+impl Controls for MapCanvas {
+    fn on_gesture(&self, gesture: Gesture) {
+        match gesture {
+            Gesture::Press { at, .. } | Gesture::Drag(at) => self.paint(lattice::node_at(self.lattice, at)),
+            Gesture::Release { .. } => self.finish_stroke(),
+            Gesture::Abandon => self.painted.set(self.original.get_value()),
+            Gesture::Hover(_) | Gesture::DoubleClick(_) => {}
+        }
+    }
+
+    fn on_key(&self, event: &KeyboardEvent) -> bool {
+        if let Some(step) = keyboard::arrow(&event.key()) {
+            let next = keyboard::stepped(self.cursor().unwrap_or(0), step, self.lattice.width, self.lattice.height);
+            self.panel.cursor.set(Some(next));
+            true
+        } else if event.key() == " " {
+            self.paint(self.cursor());
+            self.finish_stroke();
+            true
+        } else {
+            false
+        }
+    }
+}
+
+fn brush_choice(brush: RwSignal<Option<u16>>, classes: Vec<Class>) -> AnyView {
+    // The old choice was an index into other classes.
+    brush.set(None);
+    let classes = (0..).zip(classes).map(|(index, class)| (Some(index), class.name));
+    let options = [(None, "Nothing: just watch".into())].into_iter().chain(classes);
+    choice("Repaint boundaries with", options, move || brush.get(), move |chosen| brush.set(chosen))
+}
+
+/// For an opened model, whose repainting is kept nowhere else.
+fn download_buttons() -> AnyView {
+    let project = use_project();
+    let as_file = move || {
+        if let Some(opened) = project.opened_model.get() {
+            browser::download(&opened.model.file.blob, MODEL_FILE);
+        }
+    };
+    let as_page = move || {
+        if let Some(opened) = project.opened_model.get() {
+            web_page_of(project, opened.model.file.clone());
+        }
+    };
+    view! { <div class="actions">{button("Download this model", as_file)}{button("As a web page", as_page)}</div> }
+        .into_any()
 }
 
 pub fn view() -> AnyView {
-    let brush = RwSignal::new(None::<u16>);
-    let map = || model().and_then(|model| model.facts.map.clone());
-    let desk = Desk {
-        brush,
+    let project = use_project();
+    let tab = use_tab();
+    let panel = Panel {
+        brush: RwSignal::default(),
         cursor: RwSignal::default(),
         showing: RwSignal::new(Showing::Pictures),
-        population: population(),
+        training_samples: training_samples(project),
     };
-    let views = move || {
-        let options = vec![
-            (Showing::Pictures, "Pictures"),
-            (Showing::LiveHits, "Live hits"),
-            (Showing::TrainingHits, "Training hits"),
-        ];
-        widgets::choice("Show", options, move || desk.showing.get(), move |chosen| desk.showing.set(chosen))
-    };
-    let brushes = move |classes: Vec<textonic::labels::Class>| {
-        let options = [(None, "Nothing: just watch".into())]
-            .into_iter()
-            .chain((0..).zip(classes).map(|(index, class)| (Some(index), class.name)))
-            .collect::<Vec<(_, String)>>();
-        brush.set(None);
-        widgets::choice("Repaint boundaries with", options, move || brush.get(), move |chosen| brush.set(chosen))
-    };
-    let save = || {
-        let file = || untrack(model).map(|model| model.file.clone());
-        let as_file = move || file().into_iter().for_each(|file| browser::download(&file.blob, "model.textonic"));
-        let as_page = move || {
-            if let Some(file) = file() {
-                activity::start("Exporting the page", async |task| crate::exports::download_kit(task, file).await);
-            }
+    let map = move || tab.model.get()?.facts.map.clone();
+    let has_model_file = move || project.opened_model.read().is_some();
+    let showing_choice =
+        move || choice("Show", SHOWINGS, move || panel.showing.get(), move |new| panel.showing.set(new));
+    let map_card = move || {
+        let canvas = switch(map, move |map| {
+            map.map_or_else(nothing, |map| MapCanvas::view(panel, map.lattice, map.node_classes))
+        });
+        let body = view! {
+            {canvas}
+            <div class="fields">
+                {when(move || !has_model_file(), showing_choice)}
+                {switch(move || tab.classes.get(), move |classes| brush_choice(panel.brush, classes))}
+            </div>
+            {when(move || panel.brush.read().is_some(), || hint("Once painted, this map is the classifier."))}
+            {when(has_model_file, download_buttons)}
         };
-        view! { <div class="actions">{button("Download this model", as_file)}{button("As a web page", as_page)}</div> }
-            .into_any()
+        card("Where the material is", body.into_any())
     };
-    when(
-        move || map().is_some(),
-        move || {
-            card(
-                "Where the material is",
-                view! {
-                    {switch(
-                        map,
-                        move |map| map.map_or_else(|| ().into_any(), |map| canvas(map.lattice, map.node_classes, desk)),
-                    )}
-                    <div class="fields">{when(|| live().opened.read().is_none(), views)}{switch(classes, brushes)}</div>
-                    {when(move || brush.read().is_some(), || hint("Once painted, this map is the classifier."))}
-                    {when(|| live().opened.read().is_some(), save)}
-                }
-                .into_any(),
-            )
-        },
-    )
+    when(move || map().is_some(), map_card)
 }

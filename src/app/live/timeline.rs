@@ -1,38 +1,63 @@
 //! The last minutes of verdicts, and the frames that raised alarms.
 
-use super::classes;
-use super::frames::{TIMELINE_TICKS, watch};
-use super::log::{self, log};
-use crate::draw::pen::Surface;
-use crate::platform::blobs::Slice;
-use crate::widgets::{self, button, card, css, when};
+use super::state::use_tab;
+use crate::draw::geometry::Area;
+use crate::draw::pen::{HIGHLIGHT, Pen};
+use crate::draw::surface::Surface;
+use crate::exports::project_file;
+use crate::platform::browser;
+use crate::project::use_project;
+use crate::store::live_log::Alarm;
+use crate::widgets::{button, card, css, each, when};
 use leptos::prelude::*;
+use textonic::labels::Class;
+use textonic::learn::monitor::{Reading, Timeline};
+use wasm_bindgen::UnwrapThrowExt;
+use web_sys::Url;
+
+/// Stretches overlap by this many pixels, so that no seam shows between them.
+const OVERLAP: f64 = 0.3;
+
+/// The newest at the right edge.
+fn draw_readings(pen: &Pen, readings: &[Reading], classes: &[Class]) {
+    let [width, height] = pen.size;
+    let step = width / Timeline::CAPACITY as f64;
+    let mut x = width - step * readings.len() as f64;
+    for stretch in readings.chunk_by(|a, b| a.class == b.class && a.is_unknown == b.is_unknown) {
+        let Reading { class, is_unknown, .. } = stretch[0];
+        let width = step * stretch.len() as f64;
+        // Unknown stretches are half as tall, so that colour is not their only mark.
+        pen.rectangle(Area {
+            x,
+            y: 0.0,
+            width: width + OVERLAP,
+            height: if is_unknown { height / 2.0 } else { height },
+        });
+        pen.fill_with(&css(classes.get(class).filter(|_| !is_unknown).map_or(HIGHLIGHT, |class| class.colour)), 1.0);
+        x += width;
+    }
+}
 
 pub fn view() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
     let surface = Surface::new();
-    let colours = Memo::new(|_| classes().iter().map(|class| css(class.colour)).collect::<Vec<_>>());
     surface.draw(move |pen| {
-        let readings = Vec::from(watch().timeline.get());
-        let step = pen.size[0] / TIMELINE_TICKS as f64;
-        let [width, height] = pen.size;
-        let mut x = width - step * readings.len() as f64;
-        // Unknown stretches are half as tall, so that colour is not their only mark.
-        for run in readings.chunk_by(|a, b| (a.class, a.is_unknown) == (b.class, b.is_unknown)) {
-            pen.frame([x, 0.0, step * run.len() as f64 + 0.3, if run[0].is_unknown { height / 2.0 } else { height }]);
-            pen.fill_with(
-                colours.read().get(run[0].class).filter(|_| !run[0].is_unknown).map_or("#ff4870", String::as_str),
-                1.0,
-            );
-            x += step * run.len() as f64;
-        }
+        let readings = tab.with_timeline(|timeline| Vec::from(timeline.readings().clone()));
+        draw_readings(pen, &readings, &tab.classes.read());
     });
+    let clear = move || {
+        if browser::confirm("Delete the log and the alarms' frames? This cannot be undone.") {
+            project.live_log.clear();
+        }
+    };
     view! {
         <section class="panel" aria-label="Timeline">
             <div class="toolbar">
                 <h2>"The last two minutes"</h2>
                 <span class="spacer"></span>
-                {button("Download the log", log::download)}
-                {button("Clear it", log::clear)}
+                {button("Download the log", move || project_file::live_log(project))}
+                {button("Clear it", clear)}
             </div>
             <canvas class="timeline" role="img" aria-label="The class over time" node_ref=surface.node></canvas>
         </section>
@@ -40,30 +65,33 @@ pub fn view() -> AnyView {
     .into_any()
 }
 
-fn alarm((time, frame): (String, Slice)) -> AnyView {
-    let address = web_sys::Url::create_object_url_with_blob(&frame.blob).unwrap_or_default();
+fn alarm_tile(Alarm { time, png }: Alarm) -> AnyView {
+    let address = Url::create_object_url_with_blob(&png.blob).unwrap_throw();
+    let to_revoke = address.clone();
+    on_cleanup(move || Url::revoke_object_url(&to_revoke).unwrap_throw());
     let name = format!("alarm-{}.png", time.replace(':', "-"));
-    let own = address.clone();
-    let clock = js_sys::Date::new(&time.into()).to_locale_time_string("default");
-    on_cleanup(move || web_sys::Url::revoke_object_url(&own).unwrap_or_default());
+    let clock = String::from(js_sys::Date::new(&time.into()).to_locale_time_string("default"));
+    let description = format!("The frame at {clock}");
     view! {
         <li>
             <a class="tile" href=address.clone() download=name>
-                <img src=address.clone() alt=format!("The frame at {clock}") />
+                <img src=address.clone() alt=description />
             </a>
-            <small>{String::from(&clock)}</small>
+            <small>{clock}</small>
         </li>
     }
     .into_any()
 }
 
 pub fn alarms() -> AnyView {
-    let list = || {
-        view! {
+    let alarms = use_project().live_log.alarms;
+    let list = move || {
+        let tiles = view! {
             <ul class="review small" data-testid="alarms">
-                {widgets::each(|| log().alarms.get().into_iter().rev(), alarm)}
+                {each(move || alarms.get().into_iter().rev(), alarm_tile)}
             </ul>
-        }
+        };
+        card("Frames that raised an alarm", tiles.into_any())
     };
-    when(|| !log().alarms.read().is_empty(), move || card("Frames that raised an alarm", list().into_any()))
+    when(move || !alarms.read().is_empty(), list)
 }

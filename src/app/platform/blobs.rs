@@ -1,10 +1,12 @@
 //! Bulk data stays in blobs, which the browser may keep on disk and hands to workers without a copy.
 
-use super::browser::settle;
+use super::browser::resolve;
+use super::hashing::fresh_key;
 use js_sys::{Array, Uint8Array};
+use std::collections::HashMap;
 use textonic::Result;
 use textonic::jobs::{Part, Span};
-use wasm_bindgen::UnwrapThrowExt;
+use wasm_bindgen::{JsValue, UnwrapThrowExt};
 use web_sys::Blob;
 
 /// Some bytes of a blob. Many small things share one blob, as each blob costs the browser a file.
@@ -18,13 +20,14 @@ pub struct Slice {
 
 impl Slice {
     pub fn whole(blob: Blob) -> Self {
-        Self { key: super::fresh_key(), span: 0..blob.size() as u64, blob }
+        Self { key: fresh_key(), span: 0..blob.size() as u64, blob }
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self::whole(Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes))).unwrap_throw())
     }
 
+    /// Other bytes of the same blob.
     pub fn at(&self, span: Span) -> Self {
         Self { span, ..self.clone() }
     }
@@ -39,12 +42,12 @@ impl Slice {
 
     /// The same bytes in a blob of their own. Safari stores a slice as the whole blob that it was cut from.
     pub async fn copied(&self) -> Result<Self> {
-        let buffer = settle(self.to_blob().array_buffer()).await?;
+        let buffer = resolve(self.to_blob().array_buffer()).await?;
         Ok(Self::whole(Blob::new_with_buffer_source_sequence(&Array::of1(&buffer)).unwrap_throw()))
     }
 
     pub async fn bytes(&self) -> Result<Vec<u8>> {
-        Ok(Uint8Array::new(&settle(self.to_blob().array_buffer()).await?).to_vec())
+        Ok(Uint8Array::new(&resolve(self.to_blob().array_buffer()).await?).to_vec())
     }
 }
 
@@ -57,19 +60,20 @@ impl std::hash::Hash for Slice {
 /// The blobs that go with one job.
 #[derive(Default)]
 pub struct Attachments {
-    pub blobs: Array,
-    places: std::collections::HashMap<u64, u32>,
+    pub(super) blobs: Array,
+    /// The index in `blobs` of each slice's key.
+    indices: HashMap<u64, u32>,
     /// A video frame or a bitmap, which is handed over for good.
-    pub frame: Option<wasm_bindgen::JsValue>,
+    pub(super) frame: Option<JsValue>,
 }
 
 impl Attachments {
-    pub fn add(&mut self, slice: &Slice) -> Part {
-        let blob = *self.places.entry(slice.key).or_insert_with(|| self.blobs.push(&slice.blob) - 1);
-        Part { blob, span: slice.span.clone() }
+    pub fn with_frame(frame: JsValue) -> Self {
+        Self { frame: Some(frame), ..Self::default() }
     }
 
-    pub fn with_frame(frame: wasm_bindgen::JsValue) -> Self {
-        Self { frame: Some(frame), ..Self::default() }
+    pub fn add(&mut self, slice: &Slice) -> Part {
+        let blob = *self.indices.entry(slice.key).or_insert_with(|| self.blobs.push(&slice.blob) - 1);
+        Part { blob, span: slice.span.clone() }
     }
 }

@@ -1,12 +1,12 @@
 //! Bindings to `www/code/browser.js`, and small conveniences over the DOM.
 
-use js_sys::{Array, Promise};
-use leptos::prelude::{document, set_timeout};
+use js_sys::{Array, Promise, Reflect};
+use leptos::prelude::{document, event_target, set_timeout, window};
 use std::time::Duration;
-use textonic::{Error, Result};
+use textonic::{Context, Error, Result, error};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, DataTransfer, File, FileList, Worker};
+use web_sys::{Blob, DataTransfer, Element, File, FileList, HtmlCanvasElement, HtmlElement, PointerEvent, Worker};
 
 #[wasm_bindgen(raw_module = "./browser.js")]
 extern "C" {
@@ -16,8 +16,6 @@ extern "C" {
     pub fn worker_count() -> usize;
     #[wasm_bindgen(js_name = droppedFiles)]
     fn dropped_files(transfer: &DataTransfer) -> Promise;
-    #[wasm_bindgen(js_name = holdLock)]
-    pub fn hold_lock(name: &str, steal: bool, on_lost: JsValue) -> Promise;
     #[wasm_bindgen(js_name = askToPersist)]
     pub fn ask_to_persist() -> Promise;
     #[wasm_bindgen(js_name = fetchBlob)]
@@ -28,53 +26,72 @@ extern "C" {
     pub fn show_crash(cause: &str);
     pub fn download(blob: &Blob, name: &str);
     #[wasm_bindgen(js_name = downloadCanvas)]
-    pub fn download_canvas(canvas: &web_sys::HtmlCanvasElement, name: &str);
+    pub fn download_canvas(canvas: &HtmlCanvasElement, name: &str);
 }
 
-pub fn explain(error: JsValue) -> Error {
-    let message = js_sys::Reflect::get(&error, &"message".into()).ok().and_then(|message| message.as_string());
-    Error(message.or_else(|| error.as_string()).unwrap_or_else(|| "the browser gave no reason".into()))
+/// A file that was picked, dropped or pasted.
+pub struct PickedFile {
+    /// With the folders that it was in, from the one that was picked on.
+    pub path: String,
+    pub file: File,
 }
 
-pub async fn settle<T: JsCast>(promise: Promise) -> Result<T> {
-    JsFuture::from(promise).await.map(JsCast::unchecked_into).map_err(explain)
+/// What JavaScript threw, as an error.
+pub fn js_error(thrown: JsValue) -> Error {
+    let message = text_property(&thrown, "message").or_else(|| thrown.as_string());
+    error!("{}", message.as_deref().unwrap_or("the browser gave no reason"))
+}
+
+fn text_property(object: &JsValue, name: &str) -> Option<String> {
+    Reflect::get(object, &name.into()).ok()?.as_string()
+}
+
+pub async fn resolve<T: JsCast>(promise: Promise) -> Result<T> {
+    JsFuture::from(promise).await.map(JsCast::unchecked_into).map_err(js_error)
 }
 
 /// A file of the site, by its path from the page.
 pub async fn fetch(path: &str) -> Result<Blob> {
-    textonic::Context::about(settle(fetch_blob(path)).await, path)
+    resolve(fetch_blob(path)).await.about(path)
 }
 
-/// Everything in a drop or a paste, with the paths inside dropped folders. It must be called during the event.
-pub fn files_in(transfer: &DataTransfer) -> impl Future<Output = Result<Vec<(String, File)>>> + use<> {
+pub fn has_files(transfer: &DataTransfer) -> bool {
+    transfer.types().includes(&"Files".into(), 0)
+}
+
+/// Everything in a drop or a paste, also inside dropped folders. It must be called during the event.
+pub fn files_in(transfer: &DataTransfer) -> impl Future<Output = Result<Vec<PickedFile>>> + use<> {
     let walking = dropped_files(transfer);
-    async move {
-        let pair = |pair: JsValue| {
-            Some((
-                pair.unchecked_ref::<Array>().get(0).as_string()?,
-                pair.unchecked_ref::<Array>().get(1).unchecked_into(),
-            ))
-        };
-        Ok(settle::<Array>(walking).await?.iter().filter_map(pair).collect())
-    }
-}
-
-pub fn picked_files(list: &FileList) -> Vec<(String, File)> {
-    let named = |file: File| {
-        let path = js_sys::Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
-        (path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), file)
+    let picked = |pair: JsValue| {
+        let pair: Array = pair.unchecked_into();
+        Some(PickedFile { path: pair.get(0).as_string()?, file: pair.get(1).unchecked_into() })
     };
-    (0..list.length()).filter_map(|index| list.get(index)).map(named).collect()
+    async move { Ok(resolve::<Array>(walking).await?.iter().filter_map(picked).collect()) }
 }
 
-pub async fn sleep(milliseconds: u64) {
-    let (done, waiting) = futures::channel::oneshot::channel();
-    set_timeout(move || done.send(()).unwrap_or_default(), Duration::from_millis(milliseconds));
-    waiting.await.unwrap_or_default();
+pub fn picked_files(list: &FileList) -> Vec<PickedFile> {
+    let picked = |file: File| {
+        let in_folder = text_property(&file, "webkitRelativePath").filter(|path| !path.is_empty());
+        PickedFile { path: in_folder.unwrap_or_else(|| file.name()), file }
+    };
+    (0..list.length()).filter_map(|index| list.get(index)).map(picked).collect()
 }
 
+pub async fn sleep(time: Duration) {
+    let (done, waiting) = futures::channel::oneshot::channel::<()>();
+    set_timeout(move || drop(done), time);
+    // Dropping the sender is the signal.
+    let _ = waiting.await;
+}
+
+/// Milliseconds on a clock that never jumps.
 pub fn now() -> f64 {
-    leptos::prelude::window().performance().map_or(0.0, |clock| clock.now())
+    window().performance().map_or(0.0, |clock| clock.now())
+}
+
+/// A browser that shows no dialogs answers no.
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question) == Ok(true)
 }
 
 pub fn element<T: JsCast>(selector: &str) -> Option<T> {
@@ -82,7 +99,13 @@ pub fn element<T: JsCast>(selector: &str) -> Option<T> {
 }
 
 pub fn focus(selector: &str) {
-    if let Some(element) = element::<web_sys::HtmlElement>(selector) {
-        element.focus().unwrap_or_default();
+    if let Some(element) = element::<HtmlElement>(selector) {
+        element.focus().unwrap_throw();
     }
+}
+
+/// Sends the pointer's events to the element that it went down on, also once it has left that.
+pub fn capture_pointer(event: &PointerEvent) {
+    // It is refused for a pointer that is already up again, and then nothing is left to capture.
+    let _ = event_target::<Element>(event).set_pointer_capture(event.pointer_id());
 }

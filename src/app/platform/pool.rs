@@ -1,217 +1,267 @@
 //! The pool of workers. Dropping a job's future cancels it, if need be by replacing its worker.
 
-use super::activity::Task;
 use super::blobs::{Attachments, Slice};
 use super::browser;
+use super::tasks::Task;
 use futures::channel::oneshot;
-use futures::future::{FutureExt, LocalBoxFuture};
 use js_sys::{Array, Uint8Array};
-use std::cell::{Cell, RefCell};
+use leptos::prelude::*;
 use std::collections::VecDeque;
+use std::time::Duration;
 use textonic::jobs::{self, Job, Request};
 use textonic::{Result, error};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, MessageEvent, Worker};
 
 /// A job that nobody waits for gets this long to end by itself, which spares the worker's caches.
-const GRACE_MILLISECONDS: u64 = 60;
+const GRACE: Duration = Duration::from_millis(60);
 /// wasm memory never shrinks, so a worker that has grown past this is replaced after its job.
 const MAX_IDLE_BYTES: f64 = 450e6;
+/// The pixels that may be decoded at once within the memory of a tab.
+const MAX_DECODED_PIXELS: u64 = 120_000_000;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Lane {
+    /// One worker for short jobs that the screen waits for, so that they never queue behind training.
+    Express,
+    Ordinary,
+}
+
+/// A job's result, and the blob that came with it.
+pub struct Reply<T> {
+    pub output: T,
+    pub blob: Slice,
+}
+
+/// A message from `www/code/worker-entry.js`.
+enum Message {
+    Progress { step: String, done: usize, total: usize },
+    Done { encoded: Vec<u8>, blob: Blob, memory_bytes: f64 },
+    Crash { cause: String },
+}
+
+impl Message {
+    fn parse(parts: Array) -> Self {
+        let text = |at| parts.get(at).as_string().unwrap_or_default();
+        let number = |at| parts.get(at).as_f64().unwrap_or_default();
+        match text(0).as_str() {
+            "progress" => Self::Progress { step: text(1), done: number(2) as usize, total: number(3) as usize },
+            "done" => Self::Done {
+                encoded: parts.get(1).unchecked_into::<Uint8Array>().to_vec(),
+                blob: parts.get(2).unchecked_into(),
+                memory_bytes: number(3),
+            },
+            _ => Self::Crash { cause: text(1) },
+        }
+    }
+}
+
+/// Who waits for a job.
 struct Ticket {
     id: u64,
-    reply: oneshot::Sender<Result<(Vec<u8>, Blob)>>,
+    reply: oneshot::Sender<Result<Reply<Vec<u8>>>>,
     task: Option<Task>,
 }
 
 impl Ticket {
-    fn answer(self, outcome: Result<(Vec<u8>, Blob)>) {
+    fn answer(self, outcome: Result<Reply<Vec<u8>>>) {
         // Nobody may be waiting any more, which is fine.
         let _ = self.reply.send(outcome);
     }
 }
 
-struct Slot {
+struct Queued {
+    ticket: Ticket,
+    lane: Lane,
+    request: Vec<u8>,
+    attachments: Attachments,
+}
+
+/// A live worker, which is ended when this is dropped.
+struct Connection {
     worker: Worker,
-    running: Option<Ticket>,
-    /// It failed between jobs, as when its code cannot load.
-    is_dead: bool,
     _listener: Closure<dyn Fn(MessageEvent)>,
 }
 
-#[derive(Default)]
-struct Pool {
-    slots: Vec<Slot>,
-    queue: VecDeque<(Ticket, Vec<u8>, Attachments)>,
-    issued: u64,
-}
-
-thread_local!(static POOL: RefCell<Pool> = RefCell::default());
-
-impl Slot {
-    fn new(index: usize) -> Self {
-        let worker = browser::spawn_worker();
-        let listener = Closure::new(move |event: MessageEvent| hear(index, event.data().unchecked_into()));
-        worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
-        Self { worker, running: None, is_dead: false, _listener: listener }
+impl Connection {
+    fn post(&self, request: &[u8], attachments: Attachments) -> Result<()> {
+        let request = Uint8Array::from(request);
+        let transferred = Array::of1(&request.buffer());
+        if let Some(frame) = &attachments.frame {
+            transferred.push(frame);
+        }
+        let message = Array::of3(&request, &attachments.blobs, &attachments.frame.unwrap_or_default());
+        self.worker.post_message_with_transfer(&message, &transferred).map_err(browser::js_error)
     }
 }
 
-impl Drop for Slot {
+impl Drop for Connection {
     fn drop(&mut self) {
         self.worker.set_onmessage(None);
         self.worker.terminate();
     }
 }
 
+struct Slot {
+    lane: Lane,
+    /// `None` until the worker is first needed, and after it has failed between jobs.
+    connection: Option<Connection>,
+    running: Option<Ticket>,
+}
+
+struct State {
+    slots: Vec<Slot>,
+    queue: VecDeque<Queued>,
+    last_id: u64,
+}
+
+/// A handle to the page's workers.
+#[derive(Clone, Copy)]
+pub struct Pool {
+    state: StoredValue<State, LocalStorage>,
+    lane: Lane,
+    task: Option<Task>,
+}
+
 impl Pool {
-    fn dispatch(&mut self) {
-        self.queue.retain(|(ticket, ..)| !ticket.reply.is_canceled());
-        for (index, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| slot.running.is_none()) {
-            let Some((ticket, request, attachments)) = self.queue.pop_front() else { return };
-            if slot.is_dead {
-                *slot = Slot::new(index);
-            }
-            let request = Uint8Array::from(&request[..]);
-            let transferred: Array =
-                attachments.frame.iter().chain([&*request.buffer()].map(|buffer| &**buffer)).collect();
-            let message = Array::of3(&request, &attachments.blobs, &attachments.frame.unwrap_or_default());
-            match slot.worker.post_message_with_transfer(&message, &transferred) {
-                Ok(()) => slot.running = Some(ticket),
-                Err(error) => ticket.answer(Err(browser::explain(error))),
-            }
+    /// Downloads and starts nothing yet.
+    pub fn new() -> Self {
+        let lanes = [Lane::Express].into_iter().chain(vec![Lane::Ordinary; browser::worker_count()]);
+        let slots = lanes.map(|lane| Slot { lane, connection: None, running: None }).collect();
+        let state = StoredValue::new_local(State { slots, queue: VecDeque::new(), last_id: 0 });
+        Self { state, lane: Lane::Ordinary, task: None }
+    }
+
+    /// Starts the workers before the first job asks for them.
+    pub fn warm_up(self) {
+        for (index, slot) in self.state.write_value().slots.iter_mut().enumerate() {
+            slot.connection.get_or_insert_with(|| self.connect(index));
         }
     }
-}
 
-/// A worker's messages: `["progress", stage, done, total]`, `["done", reply, blob, memory]` or `["crash", cause]`.
-fn hear(index: usize, message: Array) {
-    let text = |at| message.get(at).as_string().unwrap_or_default();
-    let number = |at| message.get(at).as_f64().unwrap_or_default();
-    if text(0) == "progress" {
-        let task = POOL.with_borrow(|pool| pool.slots[index].running.as_ref()?.task);
-        return task.into_iter().for_each(|task| task.show(&text(1), number(2) as usize, number(3) as usize));
+    /// How many jobs run at once.
+    pub fn size(self) -> usize {
+        self.state.read_value().slots.iter().filter(|slot| slot.lane == self.lane).count()
     }
-    let outcome = match text(0).as_str() {
-        "done" => Ok((message.get(1).unchecked_into::<Uint8Array>().to_vec(), message.get(2).unchecked_into())),
-        _ => Err(error!("a worker stopped and was replaced ({})", text(1))),
-    };
-    POOL.with_borrow_mut(|pool| {
-        let ticket = pool.slots[index].running.take();
-        // A worker that fails without a job is replaced only when one comes, or it would restart in a loop.
-        pool.slots[index].is_dead = outcome.is_err();
-        if ticket.is_some() && (outcome.is_err() || number(3) > MAX_IDLE_BYTES) {
-            pool.slots[index] = Slot::new(index);
-        }
-        if let Some(ticket) = ticket {
-            ticket.answer(outcome);
-        }
-        pool.dispatch();
-    });
-}
 
-pub fn start() {
-    POOL.with_borrow_mut(|pool| pool.slots = (0..browser::worker_count()).map(Slot::new).collect());
-}
+    /// How many jobs may run at once if each decodes an image of this many pixels.
+    pub fn size_for_images(self, pixels: u64) -> usize {
+        ((MAX_DECODED_PIXELS / pixels.max(1)) as usize).clamp(1, self.size())
+    }
 
-pub fn size() -> usize {
-    POOL.with_borrow(|pool| pool.slots.len())
-}
+    /// The same pool, with its jobs' progress shown on the task.
+    pub fn reporting_to(self, task: Task) -> Self {
+        Self { task: Some(task), ..self }
+    }
 
-/// Replaces the worker that still runs a job after its future was dropped.
-struct Recall(u64);
+    /// The worker that is kept free for short jobs that the screen waits for.
+    pub fn express(self) -> Self {
+        Self { lane: Lane::Express, ..self }
+    }
 
-impl Drop for Recall {
-    fn drop(&mut self) {
-        let id = self.0;
-        let running = move |pool: &Pool| {
-            pool.slots.iter().position(|slot| slot.running.as_ref().is_some_and(|ticket| ticket.id == id))
+    pub async fn run<J: Job>(self, job: J, attachments: Attachments) -> Result<J::Output> {
+        Ok(self.run_for_blob(job, attachments).await?.output)
+    }
+
+    pub async fn run_for_blob<J: Job>(self, job: J, attachments: Attachments) -> Result<Reply<J::Output>> {
+        let reply = self.send(job.into(), attachments).await?;
+        Ok(Reply { output: jobs::decode::<Result<J::Output>>(&reply.output)??, blob: reply.blob })
+    }
+
+    async fn send(self, request: Request, attachments: Attachments) -> Result<Reply<Vec<u8>>> {
+        let (reply, waiting) = oneshot::channel();
+        let id = {
+            let mut state = self.state.write_value();
+            state.last_id += 1;
+            let ticket = Ticket { id: state.last_id, reply, task: self.task };
+            state.queue.push_back(Queued { ticket, lane: self.lane, request: jobs::encode(&request), attachments });
+            state.last_id
         };
-        if POOL.with_borrow(running).is_some() {
-            leptos::task::spawn_local(async move {
-                browser::sleep(GRACE_MILLISECONDS).await;
-                POOL.with_borrow_mut(|pool| {
-                    if let Some(index) = running(pool) {
-                        pool.slots[index] = Slot::new(index);
-                    }
-                    pool.dispatch();
-                });
+        drop(request);
+        self.dispatch();
+        let _cancel = CancelOnDrop { pool: self, id };
+        waiting.await.map_err(|_| error!("the work was cancelled"))?
+    }
+
+    fn connect(self, index: usize) -> Connection {
+        let worker = browser::spawn_worker();
+        let listener =
+            Closure::new(move |event: MessageEvent| self.receive(index, Message::parse(event.data().unchecked_into())));
+        worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
+        Connection { worker, _listener: listener }
+    }
+
+    /// Gives each idle worker the oldest job of its lane.
+    fn dispatch(self) {
+        let State { slots, queue, .. } = &mut *self.state.write_value();
+        queue.retain(|job| !job.ticket.reply.is_canceled());
+        for (index, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| slot.running.is_none()) {
+            let oldest = queue.iter().position(|job| job.lane == slot.lane);
+            let Some(job) = oldest.and_then(|place| queue.remove(place)) else { continue };
+            let connection = slot.connection.get_or_insert_with(|| self.connect(index));
+            match connection.post(&job.request, job.attachments) {
+                Ok(()) => slot.running = Some(job.ticket),
+                Err(error) => job.ticket.answer(Err(error)),
+            }
+        }
+    }
+
+    fn receive(self, index: usize, message: Message) {
+        let mut state = self.state.write_value();
+        let slot = &mut state.slots[index];
+        let (outcome, is_spent) = match message {
+            Message::Progress { step, done, total } => {
+                if let Some(task) = slot.running.as_ref().and_then(|ticket| ticket.task) {
+                    task.report(&step, done, total);
+                }
+                return;
+            }
+            Message::Done { encoded, blob, memory_bytes } => {
+                (Ok(Reply { output: encoded, blob: Slice::whole(blob) }), memory_bytes > MAX_IDLE_BYTES)
+            }
+            Message::Crash { cause } => (Err(error!("a worker stopped and was replaced ({cause})")), true),
+        };
+        match slot.running.take() {
+            Some(ticket) => {
+                if is_spent {
+                    slot.connection = Some(self.connect(index));
+                }
+                ticket.answer(outcome);
+            }
+            // A worker that fails without a job is replaced only when one comes, or it would restart in a loop.
+            None => slot.connection = None,
+        }
+        drop(state);
+        self.dispatch();
+    }
+
+    fn slot_running(self, id: u64) -> Option<usize> {
+        let state = self.state.read_value();
+        state.slots.iter().position(|slot| slot.running.as_ref().is_some_and(|ticket| ticket.id == id))
+    }
+
+    /// Replaces the worker that still runs the job, if any does.
+    fn interrupt(self, id: u64) {
+        if let Some(index) = self.slot_running(id) {
+            self.state.update_value(|state| {
+                state.slots[index].running = None;
+                state.slots[index].connection = Some(self.connect(index));
             });
+            self.dispatch();
         }
     }
 }
 
-/// The job's result, and the blob that came with it. With a `task`, the job's progress shows on it.
-pub async fn run<J: Job>(job: J, attachments: Attachments, task: Option<Task>) -> Result<(J::Output, Slice)> {
-    let (reply, blob) = send(job.into(), attachments, task).await?;
-    Ok((jobs::decode::<Result<J::Output>>(&reply)??, Slice::whole(blob)))
+struct CancelOnDrop {
+    pool: Pool,
+    id: u64,
 }
 
-async fn send(request: Request, attachments: Attachments, task: Option<Task>) -> Result<(Vec<u8>, Blob)> {
-    let (reply, waiting) = oneshot::channel();
-    let _recall = POOL.with_borrow_mut(|pool| {
-        pool.issued += 1;
-        pool.queue.push_back((Ticket { id: pool.issued, reply, task }, jobs::encode(&request), attachments));
-        pool.dispatch();
-        Recall(pool.issued)
-    });
-    drop(request);
-    waiting.await.map_err(|_| error!("the work was cancelled"))?
-}
-
-/// Cuts `items` into runs of at most `most` that weigh about `budget`, or one item that weighs more.
-pub fn batches<T>(
-    items: impl IntoIterator<Item = T>,
-    most: usize,
-    budget: u64,
-    weigh: impl Fn(&T) -> u64,
-) -> Vec<Vec<T>> {
-    let (mut batches, mut load): (Vec<Vec<T>>, u64) = (Vec::new(), 0);
-    for item in items {
-        let weight = weigh(&item);
-        match batches.last_mut() {
-            Some(batch) if batch.len() < most && load + weight <= budget => {
-                load += weight;
-                batch.push(item);
-            }
-            _ => {
-                load = weight;
-                batches.push(vec![item]);
-            }
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        let Self { pool, id } = *self;
+        if pool.slot_running(id).is_some() {
+            set_timeout(move || pool.interrupt(id), GRACE);
         }
     }
-    batches
-}
-
-/// Runs `work` on the batches, `at_once` at a time, and counts their items on the task. Results keep their order.
-pub async fn spread<T, R>(
-    task: Task,
-    stage: &str,
-    batches: Vec<Vec<T>>,
-    at_once: usize,
-    work: impl AsyncFn(Vec<T>) -> Result<R>,
-) -> Result<Vec<R>> {
-    let total = batches.iter().map(Vec::len).sum();
-    let done = Cell::new(0);
-    let results = RefCell::new(Vec::from_iter(batches.iter().map(|_| None)));
-    let waiting = RefCell::new(batches.into_iter().enumerate());
-    let next = || waiting.borrow_mut().next();
-    let lane = async || {
-        while let Some((index, batch)) = next() {
-            let count = batch.len();
-            let result = work(batch).await?;
-            results.borrow_mut()[index] = Some(result);
-            done.set(done.get() + count);
-            task.show(stage, done.get(), total);
-        }
-        Ok(())
-    };
-    task.show(stage, 0, total);
-    all((0..at_once).map(|_| lane().boxed_local()).collect()).await?;
-    Ok(results.into_inner().into_iter().flatten().collect())
-}
-
-/// Not generic, so that it is compiled once.
-async fn all(lanes: Vec<LocalBoxFuture<'_, Result<()>>>) -> Result<()> {
-    futures::future::try_join_all(lanes).await.map(drop)
 }

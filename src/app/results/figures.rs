@@ -1,170 +1,226 @@
-//! Accuracy, the figures of each class, and the confusion matrix.
+//! Accuracy, the figures of each class, the confusion matrix, and the labels in doubt.
 
-use super::{evaluation, results, review};
-use crate::state::app;
-use crate::widgets::{self, card, cells, class_tag, figure, grouped, hint, switch};
+use super::review;
+use super::state::{TestAgainst, use_tab};
+use crate::platform::words::grouped;
+use crate::project::use_project;
+use crate::widgets::{card, cells, choice, class_tag, figure, hint, nothing, switch, table, when};
 use leptos::prelude::*;
+use std::cmp::Reverse;
 use std::sync::Arc;
 use textonic::learn::confusion::{Confusion, percent};
-use textonic::learn::evaluation::Evaluation;
+use textonic::learn::evaluation::{Evaluation, Outcome};
 
-/// Beyond this many classes the matrix is unreadable, and the commonest confusions are listed instead.
-const MAX_IN_MATRIX: usize = 16;
+/// Beyond this many classes the matrix is unreadable, and so many of the commonest confusions are listed instead.
+const MAX_CLASSES_IN_MATRIX: usize = 16;
+const MAX_CONFUSIONS: usize = 25;
 
 pub fn view() -> AnyView {
-    let source = || {
-        let options = vec![(false, "Ground truth of unlabelled images"), (true, "My labels, by cross-validation")];
-        widgets::choice(
-            "Tested against",
-            options,
-            || results().ignores_truth.get(),
-            |chosen| {
-                results().ignores_truth.set(chosen);
-                crate::pipeline::refresh();
-            },
-        )
+    let project = use_project();
+    let tab = use_tab();
+    let has_truth = move || !project.document.content.read().unseen_truths().is_empty();
+    let source = move || {
+        let options = [
+            (TestAgainst::Truth, "Ground truth of unlabelled images"),
+            (TestAgainst::Labels, "My labels, by cross-validation"),
+        ];
+        choice("Tested against", options, move || tab.test_against.get(), move |chosen| tab.test_against.set(chosen))
     };
-    let body = |(evaluation, _)| match evaluation {
-        None => hint("Testing on images that the classifier has not seen…"),
-        Some(Err(textonic::Error(error))) => hint(format!("No figures yet: {error}.")),
-        Some(Ok(evaluation)) => report(evaluation),
-    };
-    card(
-        "How good is it?",
-        view! {
-            {widgets::when(|| !app().document.read().unseen_truths().is_empty(), source)}
-            {switch(|| (evaluation(), app().classes.get()), body)}
-        }
-        .into_any(),
-    )
+    let figures = switch(
+        move || (tab.evaluation(), project.document.classes.get()),
+        |(evaluation, _)| match evaluation {
+            None => hint("Testing on images that the classifier has not seen…"),
+            Some(Err(error)) => hint(format!("No figures yet: {error}.")),
+            Some(Ok(evaluation)) => Report::new(evaluation).view(),
+        },
+    );
+    card("How good is it?", [when(has_truth, source), figures].into_any())
 }
 
-fn report(evaluation: Arc<Evaluation>) -> AnyView {
-    let direct = &evaluation.direct;
-    let by_cluster = &evaluation.by_cluster;
-    let is_direct = evaluation.has_enough_direct();
-    let main = if is_direct { direct } else { by_cluster };
-    let unit = evaluation.unit();
-    let headline = |confusion: &Confusion, name: &str| {
-        (confusion.total() > 0)
-            .then(|| figure(percent(confusion.accuracy()), format!("{name}, {} {unit}", grouped(confusion.total()))))
-    };
-    let tag = |index: usize| {
-        class_tag(&app().class(evaluation.classes[index].id).unwrap_or_else(|| evaluation.classes[index].clone()))
-    };
-    let row = |index: usize| {
-        [tag(index)]
-            .into_iter()
-            .chain(cells(
-                [grouped(main.actual(index))]
-                    .into_iter()
-                    .chain([main.recall(index), main.precision(index), main.iou(index)].map(percent)),
-            ))
-            .collect()
-    };
-    let caveat = (by_cluster.total() > 0).then(|| {
-        hint(
-            "Labels given by the cluster follow from the features, so a classifier repeats them even where they are \
-             wrong. Against them the figure is agreement, not accuracy. A spot check gives the accuracy.",
-        )
-    });
-    let corrections = (!is_direct && direct.total() > 0).then(|| {
-        hint(format!(
-            "Of the {} {unit} that you labelled directly, {} are right. Corrections lower this figure, as they \
-             lie where the classifier was wrong.",
-            grouped(direct.total()),
-            percent(direct.accuracy())
-        ))
-    });
-    view! {
-        <div class="figures" data-testid="figures">
-            {is_direct.then(|| headline(direct, "Accuracy"))}
-            {headline(by_cluster, "Agreement with your labels")}
-            {figure(
-                percent(main.balanced_accuracy()),
-                if is_direct { "Balanced accuracy" } else { "Balanced agreement" },
-            )}
-            {evaluation.stages.map(|_| figure(percent(main.mean_iou()), "Mean IoU"))}
-        </div>
-        {hint(evaluation.method.to_string())}
-        {caveat}
-        {corrections}
-        {evaluation
-            .stages
-            .map(|[local, context]| hint(
-                format!("Patch by patch {}, and with context {}.", percent(Some(local)), percent(Some(context))),
-            ))}
-        <h3>{if is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}</h3>
-        {widgets::table(
-            "Figures of each class",
-            cells(["Class", "Tested", "Recall", "Precision", "IoU"]),
-            (0..evaluation.classes.len()).map(row).collect(),
-        )}
-        <h3>"What is taken for what"</h3>
-        {matrix(&evaluation, main, is_direct, &tag)}
-    }
-    .into_any()
+/// A cell of the confusion matrix, by the classes' places in the evaluation.
+#[derive(Clone, Copy, PartialEq)]
+struct Cell {
+    truth: usize,
+    predicted: usize,
 }
 
-fn matrix(
-    evaluation: &Arc<Evaluation>,
-    confusion: &Confusion,
+struct Report {
+    evaluation: Arc<Evaluation>,
+    /// There are enough direct labels to go by. Otherwise those given by the cluster stand in.
     is_direct: bool,
-    tag: &dyn Fn(usize) -> AnyView,
-) -> AnyView {
-    let count = evaluation.classes.len();
-    let opened = RwSignal::new(None::<(usize, usize)>);
-    let cell = |truth: usize, predicted: usize| {
-        let number = confusion.at(truth, predicted);
-        let share = confusion.at(truth, predicted) as f64 / confusion.actual(truth).max(1) as f64;
-        let text = if evaluation.stages.is_some() { format!("{:.0}%", 100.0 * share) } else { grouped(number) };
-        let label =
-            format!("{} taken for {}: {text}", evaluation.classes[truth].name, evaluation.classes[predicted].name);
+    /// The cell whose samples are shown.
+    opened: RwSignal<Option<Cell>>,
+}
+
+impl Report {
+    fn new(evaluation: Arc<Evaluation>) -> Self {
+        Self { is_direct: evaluation.has_enough_direct(), evaluation, opened: RwSignal::new(None) }
+    }
+
+    fn confusion(&self) -> &Confusion {
+        if self.is_direct { &self.evaluation.direct } else { &self.evaluation.by_cluster }
+    }
+
+    /// Under its present name, if it still exists.
+    fn tag(&self, index: usize) -> AnyView {
+        let tested = &self.evaluation.classes[index];
+        class_tag(use_project().document.class(tested.id).as_ref().unwrap_or(tested))
+    }
+
+    fn view(self) -> AnyView {
+        view! {
+            <div class="figures" data-testid="figures">
+                {self.headlines()}
+            </div>
+            {self.remarks()}
+            <h3>{if self.is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}</h3>
+            {self.class_table()}
+            <h3>"What is taken for what"</h3>
+            <div class="matrix">{self.confusion_table()}</div>
+            {self.opened_samples()}
+        }
+        .into_any()
+    }
+
+    fn headlines(&self) -> Vec<AnyView> {
+        let evaluation = &self.evaluation;
+        let accuracy = |confusion: &Confusion, name: &str| {
+            let caption = format!("{name}, {} {}", grouped(confusion.total()), evaluation.unit());
+            (confusion.total() > 0).then(|| figure(percent(confusion.accuracy()), caption))
+        };
+        let mut figures = Vec::new();
+        if self.is_direct {
+            figures.extend(accuracy(&evaluation.direct, "Accuracy"));
+        }
+        figures.extend(accuracy(&evaluation.by_cluster, "Agreement with your labels"));
+        let balanced = if self.is_direct { "Balanced accuracy" } else { "Balanced agreement" };
+        figures.push(figure(percent(self.confusion().balanced_accuracy()), balanced));
+        if evaluation.stages.is_some() {
+            figures.push(figure(percent(self.confusion().mean_iou()), "Mean IoU"));
+        }
+        figures
+    }
+
+    fn remarks(&self) -> Vec<AnyView> {
+        let evaluation = &self.evaluation;
+        let mut remarks = vec![hint(evaluation.method.to_string())];
+        if evaluation.by_cluster.total() > 0 {
+            remarks.push(hint(
+                "Labels given by the cluster follow from the features, so a classifier repeats them even where they \
+                 are wrong. Against them the figure is agreement, not accuracy. A spot check gives the accuracy.",
+            ));
+        }
+        if !self.is_direct && evaluation.direct.total() > 0 {
+            remarks.push(hint(format!(
+                "Of the {} {} that you labelled directly, {} are right. Corrections lower this figure, as they lie \
+                 where the classifier was wrong.",
+                grouped(evaluation.direct.total()),
+                evaluation.unit(),
+                percent(evaluation.direct.accuracy())
+            )));
+        }
+        if let Some(stages) = evaluation.stages {
+            let [alone, with_context] = stages.map(Some).map(percent);
+            remarks.push(hint(format!("Patch by patch {alone}, and with context {with_context}.")));
+        }
+        remarks
+    }
+
+    fn class_table(&self) -> AnyView {
+        let confusion = self.confusion();
+        let row = |class: usize| {
+            let mut row = vec![self.tag(class), grouped(confusion.actual(class)).into_any()];
+            row.extend(cells([confusion.recall(class), confusion.precision(class), confusion.iou(class)].map(percent)));
+            row
+        };
+        let rows = (0..self.evaluation.classes.len()).map(row).collect();
+        table("Figures of each class", cells(["Class", "Tested", "Recall", "Precision", "IoU"]), rows)
+    }
+
+    fn confusion_table(&self) -> AnyView {
+        let classes = 0..self.evaluation.classes.len();
+        if classes.len() <= MAX_CLASSES_IN_MATRIX {
+            let mut head = cells(["Label ↓  Taken for →"]);
+            head.extend(classes.clone().map(|class| self.tag(class)));
+            let row = |truth| {
+                let counts = classes.clone().map(|predicted| self.cell_button(Cell { truth, predicted }));
+                [self.tag(truth)].into_iter().chain(counts).collect()
+            };
+            return table("Confusion matrix", head, classes.clone().map(row).collect());
+        }
+        let count = |cell: &Cell| self.confusion().at(cell.truth, cell.predicted);
+        let all = itertools::iproduct!(classes.clone(), classes).map(|(truth, predicted)| Cell { truth, predicted });
+        let mut wrong: Vec<Cell> = all.filter(|cell| cell.truth != cell.predicted && count(cell) > 0).collect();
+        wrong.sort_by_key(|cell| Reverse(count(cell)));
+        let row = |cell: Cell| vec![self.tag(cell.truth), self.tag(cell.predicted), self.cell_button(cell)];
+        let rows = wrong.into_iter().take(MAX_CONFUSIONS).map(row).collect();
+        table("Commonest confusions", cells(["Label", "Taken for", "How often"]), rows)
+    }
+
+    fn cell_button(&self, cell: Cell) -> AnyView {
+        let count = self.confusion().at(cell.truth, cell.predicted);
+        let share = count as f64 / self.confusion().actual(cell.truth).max(1) as f64;
+        // Counts of pixels say little.
+        let text = if self.evaluation.stages.is_some() { format!("{:.0}%", 100.0 * share) } else { grouped(count) };
+        let classes = &self.evaluation.classes;
+        let label = format!("{} taken for {}: {text}", classes[cell.truth].name, classes[cell.predicted].name);
+        let is_wrong = cell.truth != cell.predicted;
+        let is_empty = count == 0;
+        let opened = self.opened;
         view! {
             <button
                 type="button"
                 class="cell"
-                class:wrong=truth != predicted
-                disabled=number == 0
+                class:wrong=is_wrong
+                disabled=is_empty
                 aria-label=label
                 style=("--share", format!("{:.0}%", 45.0 * share.sqrt()))
-                aria-pressed=move || (opened.get() == Some((truth, predicted))).to_string()
-                on:click=move |_| opened.set(Some((truth, predicted)))
+                aria-pressed=move || (opened.get() == Some(cell)).to_string()
+                on:click=move |_| opened.set(Some(cell))
             >
-                {if number == 0 { "·".into() } else { text }}
+                {if is_empty { "·".into() } else { text }}
             </button>
         }
         .into_any()
-    };
-    let table = if count <= MAX_IN_MATRIX {
-        let row = |truth| [tag(truth)].into_iter().chain((0..count).map(|predicted| cell(truth, predicted))).collect();
-        widgets::table(
-            "Confusion matrix",
-            cells(["Label ↓  Taken for →"]).into_iter().chain((0..count).map(tag)).collect(),
-            (0..count).map(row).collect(),
-        )
-    } else {
-        let mut pairs: Vec<_> =
-            itertools::iproduct!(0..count, 0..count).filter(|&(a, b)| a != b && confusion.at(a, b) > 0).collect();
-        pairs.sort_by_cached_key(|&(a, b)| u64::MAX - confusion.at(a, b));
-        widgets::table(
-            "Commonest confusions",
-            cells(["Label", "Taken for", "How often"]),
-            pairs.into_iter().take(25).map(|(a, b)| vec![tag(a), tag(b), cell(a, b)]).collect(),
-        )
-    };
-    let evaluation = evaluation.clone();
-    let samples = move |opened: Option<(usize, usize)>| {
-        let Some(pair) = opened else { return hint("Click a cell to see its samples.") };
-        let within = evaluation
-            .outcomes
-            .iter()
-            .filter(|one| (usize::from(one.truth), usize::from(one.predicted)) == pair && one.is_direct == is_direct);
-        review::samples(&evaluation, within.copied().collect())
-    };
-    view! {
-        <div class="matrix">{table}</div>
-        {switch(move || opened.get(), samples)}
     }
-    .into_any()
+
+    fn opened_samples(&self) -> AnyView {
+        let evaluation = self.evaluation.clone();
+        let Self { opened, is_direct, .. } = *self;
+        switch(
+            move || opened.get(),
+            move |cell| {
+                let Some(cell) = cell else { return hint("Click a cell to see its samples.") };
+                let is_in_cell = |outcome: &&Outcome| {
+                    let own = Cell { truth: outcome.truth.into(), predicted: outcome.predicted.into() };
+                    own == cell && outcome.is_direct == is_direct
+                };
+                review::samples(&evaluation, evaluation.outcomes.iter().filter(is_in_cell).copied().collect())
+            },
+        )
+    }
+}
+
+pub fn doubts() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    let case = move || (tab.evaluation().and_then(Result::ok), project.document.classes.get());
+    switch(case, |(evaluation, _)| evaluation.map_or_else(nothing, |evaluation| doubts_card(&evaluation)))
+}
+
+fn doubts_card(evaluation: &Evaluation) -> AnyView {
+    let (title, below) = if evaluation.is_of_test_set() {
+        ("Where it differs from the ground truth", "then the truth")
+    } else {
+        ("Labels that the classifier doubts", "then your label, which you can change here")
+    };
+    let doubted: Vec<Outcome> = evaluation.outcomes.iter().filter(|one| one.truth != one.predicted).copied().collect();
+    if doubted.is_empty() {
+        return card(title, hint("None: it agrees with every label that it was tested on."));
+    }
+    let explanation = hint(format!(
+        "The surest objection comes first. Under each is the classifier's answer, and {below}. Click a picture to see \
+         it in its image.",
+    ));
+    card(title, [explanation, review::samples(evaluation, doubted)].into_any())
 }

@@ -1,14 +1,18 @@
 //! The model's class for each whole image that has no label.
 
-use super::{paged, review};
-use crate::pipeline::labels;
-use crate::state::app;
-use crate::widgets::{self, card, cells, counted, hint, switch};
+use super::review;
+use crate::exports::results;
+use crate::platform::words::counted;
+use crate::project::use_project;
+use crate::stages::labels::accepted_class;
+use crate::widgets::{bare_choice, button, card, cells, class_tag, hint, paged, switch, table};
 use leptos::prelude::*;
-use textonic::labels::Origin;
+use std::sync::Arc;
+use textonic::exchange::names::file_name;
 use textonic::learn::confusion::percent;
 use textonic::learn::prediction::Prediction;
-use textonic::math::sort_key;
+
+const PAGE: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Order {
@@ -17,64 +21,53 @@ enum Order {
     Name,
 }
 
+const ORDERS: [(Order, &str); 3] =
+    [(Order::LeastSure, "Least confident first"), (Order::MostSure, "Most confident first"), (Order::Name, "By name")];
+
 pub fn view() -> AnyView {
+    let project = use_project();
     let order = RwSignal::new(Order::LeastSure);
-    let list = |(predictions, order, _): (Option<std::sync::Arc<crate::pipeline::models::Predictions>>, Order, _)| {
-        let Some((predictions, library)) = predictions.zip(app().library.get()) else { return hint("Classifying…") };
-        let mut samples = labels::samples_where(|label| label.is_none_or(|label| label.origin == Origin::Suggested));
-        match order {
-            Order::LeastSure => samples.sort_by_cached_key(|&sample| sort_key(predictions[sample as usize].confidence)),
-            Order::MostSure => samples.sort_by_cached_key(|&sample| sort_key(-predictions[sample as usize].confidence)),
-            Order::Name => samples.sort_by_cached_key(|&sample| app().title(library.image_of(sample))),
-        }
-        if samples.is_empty() {
-            return hint("Every image has a label. Add more images, or apply the model to new ones.");
-        }
-        let row = move |&sample: &u32| {
-            let Prediction { class, confidence } = predictions[sample as usize];
-            let name = view! {
-                <span class="named">
-                    {review::picture(sample)}
-                    <span>
-                        {textonic::exchange::names::file_name(&app().title(library.image_of(sample))).to_owned()}
-                    </span>
-                </span>
-            };
-            vec![
-                name.into_any(),
-                app().class(class).as_ref().map(widgets::class_tag).into_any(),
-                percent(Some(confidence)).into_any(),
-                review::label_choice(sample),
-            ]
-        };
-        let count = hint(format!("{} without a label.", counted(samples.len(), "image")));
-        let table = paged(10, samples.len(), move |count| {
-            widgets::table(
-                "Predictions",
-                cells(["Image", "Class", "Confidence", "Your label"]),
-                samples.iter().take(count).map(&row).collect(),
-            )
-        });
-        view! {
-            {count}
-            {table}
-        }
-        .into_any()
+    // Not the labels themselves: a row that gets one stays in its place until the model has learned from it.
+    let case = move || {
+        let predictions = project.predictions.shown.get().filter(|_| !project.labels.shown().all().is_empty());
+        (predictions, order.get(), project.document.classes.get())
     };
-    let orders = vec![
-        (Order::LeastSure, "Least confident first"),
-        (Order::MostSure, "Most confident first"),
-        (Order::Name, "By name"),
-    ];
-    card(
-        "Predictions",
-        view! {
-            <div class="actions">
-                {widgets::bare_choice("Order", orders, move || order.get(), move |chosen| order.set(chosen))}
-                {widgets::button("Download predictions", crate::exports::predictions)}
-            </div>
-            {switch(move || (app().predictions.get(), order.get(), app().classes.get()), list)}
-        }
-        .into_any(),
-    )
+    let body = view! {
+        <div class="actions">
+            {bare_choice("Order", ORDERS, move || order.get(), move |chosen| order.set(chosen))}
+            {button("Download predictions", move || results::predictions(project))}
+        </div>
+        {switch(case, |(predictions, order, _)| predictions.map_or_else(|| hint("Classifying…"), |all| list(all, order)))}
+    };
+    card("Predictions", body.into_any())
+}
+
+fn list(predictions: Arc<Vec<Prediction>>, order: Order) -> AnyView {
+    let project = use_project();
+    let mut samples = project.labels.shown().samples_where(|label| accepted_class(label).is_none());
+    if samples.is_empty() {
+        return hint("Every image has a label. Add more images, or apply the model to new ones.");
+    }
+    let confidence = |sample: &u32| predictions[*sample as usize].confidence;
+    match order {
+        Order::LeastSure => samples.sort_by(|a, b| confidence(a).total_cmp(&confidence(b))),
+        Order::MostSure => samples.sort_by(|a, b| confidence(b).total_cmp(&confidence(a))),
+        Order::Name => samples.sort_by_cached_key(|&sample| project.title_of_sample(sample)),
+    }
+    let row = move |&sample: &u32| {
+        let Prediction { class, confidence } = predictions[sample as usize];
+        let name = file_name(&project.title_of_sample(sample)).to_owned();
+        vec![
+            view! { <span class="named">{review::picture(sample)}<span>{name}</span></span> }.into_any(),
+            project.document.class(class).as_ref().map(class_tag).into_any(),
+            percent(Some(confidence)).into_any(),
+            review::label_choice(sample),
+        ]
+    };
+    let count = hint(format!("{} without a label.", counted(samples.len(), "image")));
+    let rows = paged(PAGE, samples.len(), move |count| {
+        let head = cells(["Image", "Class", "Confidence", "Your label"]);
+        table("Predictions", head, samples.iter().take(count).map(&row).collect())
+    });
+    [count, rows].into_any()
 }

@@ -1,14 +1,19 @@
 //! Smaller models by keyframes and by bin selection, with what each costs in accuracy and gains in time.
 
-use super::{evaluate, paged, review};
-use crate::actions::{change_settings, set};
-use crate::pipeline::{labels, library, models};
+use super::evaluating::cross_validate;
+use super::review;
+use crate::actions::settings::{change, try_change};
 use crate::platform::blobs::Attachments;
-use crate::platform::{activity, key_of, pool, shared};
-use crate::shell::settings::training;
-use crate::state::app;
-use crate::widgets::{self, card, cells, choice, hint, number, switch};
+use crate::platform::reactive::Scoped;
+use crate::platform::tasks::Task;
+use crate::platform::words::grouped;
+use crate::project::{OpenProject, use_project};
+use crate::stages::library::Library;
+use crate::stages::training::TrainedModel;
+use crate::widgets::{button, card, cells, choice, hint, link, nothing, number, paged, switch, table, when};
 use leptos::prelude::*;
+use std::sync::Arc;
+use textonic::Result;
 use textonic::jobs::learning::Time;
 use textonic::learn::confusion::percent;
 use textonic::math::Random;
@@ -21,166 +26,179 @@ const SELECTIONS: [(Selection, &str); 3] = [
     (Selection::CommonSom, "One common SOM"),
     (Selection::Greedy, "Greedy search"),
 ];
+/// What is measured where the person has given no number.
+const TRIAL_KEYFRAMES: usize = 6;
+const TRIAL_BINS: usize = 8;
+/// A model is timed on this many samples at once.
+const TIMED_SAMPLES: usize = 256;
+const PAGE: usize = 24;
 
-/// A variant's name and options, its held-out figure, its microseconds a sample and its bytes.
-type Measured = (String, TrainingOptions, String, f32, u64);
+/// The options that make a model smaller. The default keeps everything.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Reduction {
+    keyframes: Option<usize>,
+    selection: Selection,
+    bins: Option<usize>,
+}
 
-shared!(fn measured() -> RwSignal<Vec<Measured>>);
+impl Reduction {
+    fn applied_to(self, options: TrainingOptions) -> TrainingOptions {
+        TrainingOptions { keyframes: self.keyframes, selection: self.selection, bins: self.bins, ..options }
+    }
 
-shared!(fn measured_on() -> StoredValue<u64>);
-
-/// Drops the figures when anything changes but the model's size.
-pub fn refresh() {
-    let full = TrainingOptions { keyframes: None, bins: None, selection: Selection::default(), ..training() };
-    let key = key_of(&(library::current().map(|library| library.key), labels::key(), full));
-    if std::mem::replace(&mut *measured_on().write_value(), key) != key {
-        measured().write().clear();
+    /// Those to measure, with their names.
+    fn trials(options: TrainingOptions) -> Vec<(String, Self)> {
+        let none = Self { selection: options.selection, ..Self::default() };
+        let keyframes = options.keyframes.unwrap_or(TRIAL_KEYFRAMES);
+        let bins = options.bins.unwrap_or(TRIAL_BINS);
+        let mut trials = vec![("Everything".into(), none)];
+        for (selection, name) in SELECTIONS {
+            let name = format!("{keyframes} keyframes: {}{}", name[..1].to_ascii_lowercase(), &name[1..]);
+            trials.push((name, Self { keyframes: Some(keyframes), selection, bins: None }));
+        }
+        trials.push((format!("{bins} bins"), Self { bins: Some(bins), ..none }));
+        trials
     }
 }
 
-fn measure() {
-    activity::start("Measuring smaller models", async |task| {
-        let library = library::ready()?;
-        let training_spec = app().document.read_untracked().training_spec();
-        let full = TrainingOptions { keyframes: None, bins: None, ..training_spec.options };
-        let count = training_spec.options.keyframes.unwrap_or(6);
-        let bins = training_spec.options.bins.unwrap_or(8);
-        let by_keyframes = SELECTIONS.map(|(selection, name)| {
-            (
-                format!("{count} keyframes: {}{}", name[..1].to_ascii_lowercase(), &name[1..]),
-                TrainingOptions { keyframes: Some(count), selection, ..full },
-            )
-        });
-        let patch_refs = library.sample_index.patch_refs(&Random::new(0).choose(&library.sample_index.all(), 256));
-        let key = measured_on().get_value();
-        measured().write().clear();
-        for (name, options) in [("Everything".into(), full)]
-            .into_iter()
-            .chain(by_keyframes)
-            .chain([(format!("{bins} bins"), TrainingOptions { bins: Some(bins), ..full })])
-        {
-            let training_spec = TrainingSpec { options, painting: None, ..training_spec.clone() };
-            let mut attachments = Attachments::default();
-            let (model, evaluation) = futures::future::try_join(
-                models::train(&library, training_spec.clone(), Effort::Full, None),
-                evaluate(task, &library, training_spec, None),
-            )
-            .await?;
-            let job = Time {
-                store: library.store(&mut attachments),
-                model: model.attach(&mut attachments),
-                patch_refs: patch_refs.clone(),
-            };
-            let figure = match evaluation.has_enough_direct() {
-                true => percent(evaluation.direct.accuracy()),
-                false => format!("{} agreement", percent(evaluation.by_cluster.accuracy())),
-            };
-            let (time, _) = pool::run(job, attachments, None).await?;
-            if key != measured_on().get_value() {
-                break;
-            }
-            measured().write().push((name, options, figure, time, model.file.size()));
-        }
-        Ok(())
-    });
+#[derive(Clone, PartialEq)]
+struct Measured {
+    name: String,
+    reduction: Reduction,
+    /// Its figure on held-out labels.
+    figure: String,
+    microseconds: f32,
+    bytes: u64,
 }
 
-fn table(measured: Vec<Measured>) -> AnyView {
-    let row = |(name, options, figure, time, bytes): Measured| {
-        let adopt = move || {
-            set(TITLE, |settings| {
-                settings.training = TrainingOptions {
-                    keyframes: options.keyframes,
-                    selection: options.selection,
-                    bins: options.bins,
-                    ..settings.training
+/// All that the figures depend on, which is all but the model's size.
+#[derive(Clone, PartialEq)]
+struct Basis {
+    library: Option<Arc<Library>>,
+    labels_key: Option<u64>,
+    options: TrainingOptions,
+}
+
+impl Basis {
+    fn of(project: OpenProject) -> Self {
+        let options = Reduction::default().applied_to(project.document.settings.read().training);
+        Self { library: project.library.current(), labels_key: project.labels.key(), options }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Measurements(Scoped<Vec<Measured>>);
+
+impl Measurements {
+    pub fn new(project: OpenProject) -> Self {
+        Self(Scoped::new(move || Basis::of(project)))
+    }
+
+    fn measure_all(self, project: OpenProject) {
+        project.tasks.start("Measuring smaller models", async move |task| {
+            let library = project.library.require()?;
+            let basis = Basis::of(project);
+            let spec = TrainingSpec { painting: None, ..project.document.training_spec() };
+            self.0.clear();
+            for (name, reduction) in Reduction::trials(spec.options) {
+                let measured = measure(project, task, &library, &spec, name, reduction).await?;
+                if Basis::of(project) != basis {
+                    break;
                 }
-            })
-        };
-        let name = widgets::link(name, adopt);
-        [name]
-            .into_iter()
-            .chain(cells([figure, format!("{time:.1} µs"), format!("{} kB", widgets::grouped(bytes / 1000))]))
-            .collect()
-    };
-    if measured.is_empty() {
-        ().into_any()
-    } else {
-        widgets::table(
-            "Smaller models",
-            cells(["Model", "Held out", "Per sample", "File"]),
-            measured.into_iter().map(row).collect(),
-        )
+                self.0.update(|all| all.push(measured));
+            }
+            Ok(())
+        });
     }
 }
 
-pub fn view() -> AnyView {
-    let keyframes = || {
-        let (model, library) = app()
-            .model
-            .get()
-            .zip(app().library.get())
-            .filter(|(model, library)| model.inputs.is_some() && model.inputs == models::inputs(library))?;
-        let mut samples: Vec<u32> =
-            model.facts.keyframes.iter().map(|&patch_ref| library.sample_index.sample(patch_ref)).collect();
-        samples.sort_by_cached_key(|&sample| {
-            app().labels.read_untracked()[sample as usize].map_or(0, |label| u64::from(label.class))
-        });
-        Some(samples).filter(|samples| !samples.is_empty())
+async fn measure(
+    project: OpenProject,
+    task: Task,
+    library: &Library,
+    spec: &TrainingSpec,
+    name: String,
+    reduction: Reduction,
+) -> Result<Measured> {
+    let spec = TrainingSpec { options: reduction.applied_to(spec.options), ..spec.clone() };
+    let training = TrainedModel::train(project.pool, library, spec.clone(), Effort::Full);
+    let (model, evaluation) =
+        futures::future::try_join(training, cross_validate(project, task, library, &spec)).await?;
+    let figure = if evaluation.has_enough_direct() {
+        percent(evaluation.direct.accuracy())
+    } else {
+        format!("{} agreement", percent(evaluation.by_cluster.accuracy()))
     };
-    let chosen = |samples: Option<Vec<u32>>| {
-        let Some(samples) = samples else { return ().into_any() };
-        let item = |&sample: &u32| {
-            view! {
-                <li>
-                    {review::picture(sample)}
-                    <small>
-                        {app().labels.read_untracked()[sample as usize].map(|label| app().class_name(label.class))}
-                    </small>
-                </li>
-            }
-        };
-        paged(24, samples.len(), move |count| {
-            view! {
-                <h3>"The keyframes"</h3>
-                <ul class="review small" data-testid="keyframes">
-                    {samples.iter().take(count).map(item).collect_view()}
-                </ul>
-            }
-            .into_any()
-        })
+    let mut attachments = Attachments::default();
+    let job = Time {
+        store: library.attach(&mut attachments),
+        model: model.attach(&mut attachments),
+        patch_refs: library.index.patch_refs(&Random::new(0).choose(&library.index.all(), TIMED_SAMPLES)),
     };
-    card(
-        "A smaller, faster model",
+    let microseconds = project.pool.run(job, attachments).await?;
+    Ok(Measured { name, reduction, figure, microseconds, bytes: model.file.size() })
+}
+
+fn measured_table(measured: Vec<Measured>) -> AnyView {
+    if measured.is_empty() {
+        return nothing();
+    }
+    let project = use_project();
+    let row = |Measured { name, reduction, figure, microseconds, bytes }| {
+        let adopt =
+            move || change(project, TITLE, |settings| settings.training = reduction.applied_to(settings.training));
+        let mut row = vec![link(name, adopt)];
+        row.extend(cells([figure, format!("{microseconds:.1} µs"), format!("{} kB", grouped(bytes / 1000))]));
+        row
+    };
+    table("Smaller models", cells(["Model", "Held out", "Per sample", "File"]), measured.into_iter().map(row).collect())
+}
+
+/// The samples that the model kept, class by class, with their classes' names.
+fn keyframes(project: OpenProject) -> Vec<(u32, Option<String>)> {
+    let model = project.training.model.get().filter(|model| project.training.is_current(model));
+    let (Some(model), Some(library)) = (model, project.library.current()) else { return Vec::new() };
+    let labels = project.labels.shown();
+    let class = |sample: u32| labels.of(sample).map(|label| label.class);
+    let mut samples: Vec<u32> =
+        model.facts.keyframes.iter().map(|&patch_ref| library.index.sample(patch_ref)).collect();
+    samples.sort_by_key(|&sample| class(sample));
+    samples.into_iter().map(|sample| (sample, class(sample).map(|class| project.document.class_name(class)))).collect()
+}
+
+fn keyframe_tiles(keyframes: Vec<(u32, Option<String>)>) -> AnyView {
+    if keyframes.is_empty() {
+        return nothing();
+    }
+    paged(PAGE, keyframes.len(), move |count| {
+        let tile = |(sample, class)| view! { <li>{review::picture(sample)}<small>{class}</small></li> };
         view! {
-            {hint("Keep only a few telling samples of each class, or only the features that matter.")}
-            <div class="fields">
-                {number(
-                    "Keyframes for each class",
-                    "All samples",
-                    || training().keyframes,
-                    |count| change_settings(TITLE, |settings| settings.training.keyframes = count),
-                )}
-                {number(
-                    "Bins, chosen by SFFS",
-                    "All bins",
-                    || training().bins,
-                    |count| change_settings(TITLE, |settings| settings.training.bins = count),
-                )}
-                {widgets::when(
-                    || training().keyframes.is_some(),
-                    || choice(
-                        "Keyframes are chosen by",
-                        SELECTIONS.into(),
-                        || training().selection,
-                        |selection| set(TITLE, |settings| settings.training.selection = selection),
-                    ),
-                )}
-            </div>
-            <div class="actions">{widgets::button("Measure what each buys", measure)}</div>
-            {switch(|| measured().get(), table)}
-            {switch(keyframes, chosen)}
+            <h3>"The keyframes"</h3>
+            <ul class="review small" data-testid="keyframes">
+                {keyframes.iter().take(count).cloned().map(tile).collect_view()}
+            </ul>
         }
-        .into_any(),
-    )
+        .into_any()
+    })
+}
+
+pub fn view(measurements: Measurements) -> AnyView {
+    let project = use_project();
+    let options = move || project.document.settings.read().training;
+    let set_keyframes = move |count| try_change(project, TITLE, |settings| settings.training.keyframes = count);
+    let set_bins = move |count| try_change(project, TITLE, |settings| settings.training.bins = count);
+    let set_selection = move |selection| change(project, TITLE, |settings| settings.training.selection = selection);
+    let selection = move || choice("Keyframes are chosen by", SELECTIONS, move || options().selection, set_selection);
+    let body = view! {
+        {hint("Keep only a few telling samples of each class, or only the features that matter.")}
+        <div class="fields">
+            {number("Keyframes for each class", "All samples", move || options().keyframes, set_keyframes)}
+            {number("Bins, chosen by SFFS", "All bins", move || options().bins, set_bins)}
+            {when(move || options().keyframes.is_some(), selection)}
+        </div>
+        <div class="actions">{button("Measure what each buys", move || measurements.measure_all(project))}</div>
+        {switch(move || measurements.0.get(), measured_table)}
+        {switch(move || keyframes(project), keyframe_tiles)}
+    };
+    card("A smaller, faster model", body.into_any())
 }

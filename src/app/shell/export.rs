@@ -1,162 +1,140 @@
 //! The Export dialog.
 
-use crate::exports::{self, Table};
-use crate::state::app;
-use crate::widgets::{self, check, disclosure};
+use crate::exports::map::{Format, Numbers};
+use crate::exports::{labels, map, model, project_file, results};
+use crate::parts::dialog::dialog;
+use crate::project::{OpenProject, use_project};
+use crate::widgets::{DialogStyle, button, choice, disclosure, member_checkbox};
 use leptos::prelude::*;
 use std::collections::HashSet;
 use textonic::jobs::exporting::Product;
 
-fn row(title: &'static str, words: &'static str, buttons: Vec<AnyView>) -> AnyView {
+const PRODUCTS: [(Product, &str); 6] = [
+    (Product::Masks, "Coloured masks (palette PNG)"),
+    (Product::Ids, "Id masks (grey PNG)"),
+    (Product::PerClass, "One mask for each class"),
+    (Product::Overlays, "Overlays on the images"),
+    (Product::Patches, "Patches, a folder for each class"),
+    (Product::Coco, "COCO annotations"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum MadeFrom {
+    Model,
+    Labels,
+}
+
+fn row(title: &'static str, words: &'static str, buttons: impl IntoView) -> AnyView {
     view! {
         <li>
             <div>
                 <strong>{title}</strong>
                 <small>{words}</small>
             </div>
-            {buttons}
+            {buttons.into_any()}
         </li>
     }
     .into_any()
 }
 
 /// A button that closes the dialog, so that the work's progress shows.
-fn export(name: &'static str, act: impl Fn() + 'static) -> AnyView {
-    widgets::button(name, move || {
-        act();
-        app().dialog.set(None);
+fn export(name: &'static str, act: impl Fn(OpenProject) + 'static) -> AnyView {
+    let project = use_project();
+    button(name, move || {
+        act(project);
+        project.view.close_dialog();
     })
 }
 
-fn masks() -> AnyView {
-    let products = RwSignal::new(HashSet::from([Product::Masks]));
-    let of_labels = RwSignal::new(false);
-    let option = move |(product, name): (Product, &'static str)| {
-        check(
-            name,
-            move || products.read().contains(&product),
-            move |is_on| {
-                products.try_update(|all| if is_on { all.insert(product) } else { all.remove(&product) });
-            },
-        )
+fn rows_for_patches() -> AnyView {
+    let ticked = RwSignal::new(HashSet::from([Product::Masks]));
+    let made_from = RwSignal::new(MadeFrom::Model);
+    let download = move |project| {
+        let products = PRODUCTS.iter().map(|&(product, _)| product).filter(|product| ticked.read().contains(product));
+        match made_from.get() {
+            MadeFrom::Model => results::model_masks(project, products.collect()),
+            MadeFrom::Labels => results::label_masks(project, products.collect()),
+        }
     };
-    let kinds = [
-        (Product::Masks, "Coloured masks (palette PNG)"),
-        (Product::Ids, "Id masks (grey PNG)"),
-        (Product::PerClass, "One mask for each class"),
-        (Product::Overlays, "Overlays on the images"),
-        (Product::Patches, "Patches, a folder for each class"),
-        (Product::Coco, "COCO annotations"),
-    ];
-    let download = move || {
-        exports::masks(
-            kinds
-                .map(|(product, _)| product)
-                .into_iter()
-                .filter(|product| products.read_untracked().contains(product))
-                .collect(),
-            of_labels.get_untracked(),
-        )
+    let sources = [(MadeFrom::Model, "The model's result"), (MadeFrom::Labels, "My labels alone")];
+    let options = view! {
+        {PRODUCTS.map(|(product, name)| member_checkbox(name, ticked, product))}
+        {choice("Made from", sources, move || made_from.get(), move |chosen| made_from.set(chosen))}
     };
     view! {
         {row(
             "Masks",
             "One for each image at its full size, with a legend and the class shares.",
-            vec![export("Download masks", download)],
+            export("Download masks", download),
         )}
-        <li class="options">
-            {disclosure(
-                "What goes in the zip",
-                view! {
-                    {kinds.map(option)}
-                    {widgets::choice(
-                        "Made from",
-                        vec![(false, "The model's result"), (true, "My labels alone")],
-                        move || of_labels.get(),
-                        move |chosen| of_labels.set(chosen),
-                    )}
-                }
-                    .into_any(),
-            )}
-        </li>
+        <li class="options">{disclosure("What goes in the zip", options.into_any())}</li>
         {row(
             "Class shares",
             "How much of each image each class covers.",
-            vec![export("Download shares", exports::predictions)],
+            export("Download shares", results::predictions),
         )}
     }
     .into_any()
 }
 
-fn labels() -> AnyView {
+fn rows_for_whole_images() -> AnyView {
     view! {
-        {row("Labels", "Your label for each image that has one.", vec![export("Download labels", exports::labels)])}
+        {row("Labels", "Your label for each image that has one.", export("Download labels", labels::table))}
         {row(
             "Predictions",
             "The model's class and confidence for every image.",
-            vec![export("Download predictions", exports::predictions)],
+            export("Download predictions", results::predictions),
         )}
         {row(
             "Sorted images",
             "A folder for each class: by your label, or else by the model.",
-            vec![export("Download folders", exports::sorted_images)],
+            export("Download folders", labels::sorted_images),
         )}
     }
     .into_any()
 }
 
-pub fn dialog() -> AnyView {
-    let numbers = |table: Table, [csv, npy]: [&'static str; 2]| {
-        vec![export(csv, move || exports::numbers(table, true)), export(npy, move || exports::numbers(table, false))]
+fn rows_for_the_map() -> AnyView {
+    let numbers = |name, numbers, format| export(name, move |project| map::numbers(project, numbers, format));
+    let coordinates = [
+        numbers("Coordinates CSV", Numbers::Coordinates, Format::Csv),
+        numbers("Coordinates NPY", Numbers::Coordinates, Format::Npy),
+    ];
+    let features = [
+        numbers("Features CSV", Numbers::Features, Format::Csv),
+        numbers("Features NPY", Numbers::Features, Format::Npy),
+    ];
+    view! {
+        <ul class="rows">
+            {row("Picture", "The map as it is shown on the Label tab.", export("Map PNG", map::picture))}
+            {row("Coordinates", "Where each sample is on that map.", coordinates)}
+            {row("Features", "A row for each sample on that map.", features)}
+        </ul>
+    }
+    .into_any()
+}
+
+pub fn view() -> AnyView {
+    let rows = view! {
+        <ul class="rows">
+            {if use_project().document.is_whole() { rows_for_whole_images() } else { rows_for_patches() }}
+            {row(
+                "Model",
+                "For the Live tab, the command line and the JavaScript module.",
+                export("Download model", model::file),
+            )}
+            {row(
+                "Web page",
+                "The model, the module, and a small page that classifies a camera.",
+                export("Download page", model::web_page),
+            )}
+            {row(
+                "Project",
+                "Images, labels and settings, to keep or to open elsewhere.",
+                export("Download project", project_file::project),
+            )}
+            <li class="options">{disclosure("The map and its numbers", rows_for_the_map())}</li>
+        </ul>
     };
-    widgets::dialog(
-        "Export",
-        "",
-        view! {
-            <ul class="rows">
-                {if app().is_whole() { labels() } else { masks() }}
-                {row(
-                    "Model",
-                    "For the Live tab, the command line and the JavaScript module.",
-                    vec![export("Download model", exports::model)],
-                )}
-                {row(
-                    "Web page",
-                    "The model, the module, and a small page that classifies a camera.",
-                    vec![export("Download page", exports::web_kit)],
-                )}
-                {row(
-                    "Project",
-                    "Images, labels and settings, to keep or to open elsewhere.",
-                    vec![export("Download project", exports::project)],
-                )}
-                <li class="options">
-                    {disclosure(
-                        "The map and its numbers",
-                        view! {
-                            <ul class="rows">
-                                {row(
-                                    "Picture",
-                                    "The map as it is shown on the Label tab.",
-                                    vec![export("Map PNG", exports::map_picture)],
-                                )}
-                                {row(
-                                    "Coordinates",
-                                    "Where each sample is on that map.",
-                                    numbers(Table::Coordinates, ["Coordinates CSV", "Coordinates NPY"]),
-                                )}
-                                {row(
-                                    "Features",
-                                    "A row for each sample on that map.",
-                                    numbers(Table::Features, ["Features CSV", "Features NPY"]),
-                                )}
-                            </ul>
-                        }
-                            .into_any(),
-                    )}
-                </li>
-            </ul>
-        }
-        .into_any(),
-    )
+    dialog("Export", DialogStyle::Normal, rows.into_any())
 }

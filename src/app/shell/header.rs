@@ -1,20 +1,23 @@
 //! The top bar: the project, the tabs, undo, the save state and the ways in and out.
 
-use crate::state::{self, Dialog, Tab, app};
-use crate::store::projects::session;
-use crate::store::saving::{Status, saving};
-use crate::widgets::{self, icon, icon_button, icons, opener};
-use crate::{actions, import};
+use crate::actions::navigation::show_tab;
+use crate::platform::{browser, keyboard};
+use crate::project::{Dialog, Tab};
+use crate::stages::document::DocumentState;
+use crate::store::autosave::SaveStatus;
+use crate::widgets::{Picker, icon, icon_button, icons};
+use crate::workspace::Workspace;
+use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use strum::VariantArray;
 
-fn tab(tab: Tab) -> impl IntoView {
-    let is_shown = move || app().tab.get() == tab;
-    let on_key = move |event: leptos::ev::KeyboardEvent| {
-        if let Some([step, 0]) = crate::draw::pane::arrow(&event.key()) {
+fn tab_button(workspace: Workspace, tab: Tab) -> AnyView {
+    let is_shown = move || workspace.page.tab.get() == tab;
+    let on_key = move |event: KeyboardEvent| {
+        if let Some([step, 0]) = keyboard::arrow(&event.key()) {
             let next = Tab::VARIANTS[(tab as i32 + step).rem_euclid(Tab::VARIANTS.len() as i32) as usize];
-            actions::show_tab(next);
-            crate::platform::browser::focus(&format!("#tab-{next}"));
+            show_tab(workspace.project(), next);
+            browser::focus(&format!("#tab-{next}"));
         }
     };
     view! {
@@ -25,40 +28,64 @@ fn tab(tab: Tab) -> impl IntoView {
             aria-controls="screen"
             aria-selected=move || is_shown().to_string()
             tabindex=move || if is_shown() { "0" } else { "-1" }
-            on:click=move |_| actions::show_tab(tab)
+            on:click=move |_| show_tab(workspace.project(), tab)
             on:keydown=on_key
         >
-            {<&str>::from(tab)}
+            {tab.to_string()}
         </button>
     }
+    .into_any()
 }
 
-fn history_button(index: usize) -> impl IntoView {
-    let (verb, outline, act): (_, _, fn()) =
-        if index == 0 { ("Undo", icons::UNDO, state::undo) } else { ("Redo", icons::REDO, state::redo) };
-    let step = move || app().history.read().titles()[index].take();
-    let title = move || step().map_or(verb.into(), |step| format!("{verb}: {step}"));
+/// `next_step` gives the title of what `act` would undo or redo.
+fn history_button(
+    workspace: Workspace,
+    verb: &'static str,
+    outline: &'static str,
+    next_step: fn(&DocumentState) -> Option<String>,
+    act: fn(&DocumentState),
+) -> AnyView {
+    let next_step = Memo::new(move |_| next_step(&workspace.project().document));
     view! {
         <button
             type="button"
             class="quiet"
             aria-label=verb
-            title=title
-            disabled=move || step().is_none()
-            on:click=move |_| act()
+            title=move || next_step.get().map_or(verb.into(), |step| format!("{verb}: {step}"))
+            disabled=move || next_step.read().is_none()
+            on:click=move |_| act(&workspace.project().document)
         >
             {icon(outline)}
         </button>
     }
+    .into_any()
 }
 
-pub fn view() -> impl IntoView {
-    let state = || match saving().status.get() {
-        Status::Saved => "Saved",
-        Status::Saving => "Saving",
-        Status::Failed(_) => "Failed",
+fn save_state(workspace: Workspace) -> AnyView {
+    let state = move || match workspace.project().autosave.status.get() {
+        SaveStatus::Saved => "Saved",
+        SaveStatus::Saving => "Saving",
+        SaveStatus::Failed(_) => "Failed",
     };
-    let is_empty = || app().listed.read().is_empty();
+    let has_nothing_to_save = move || {
+        let project = workspace.project();
+        project.autosave.is_saved() && !project.document.has_images()
+    };
+    view! {
+        <span class="save-state" data-testid="save-state" data-state=state class:hidden=has_nothing_to_save>
+            {state}
+        </span>
+    }
+    .into_any()
+}
+
+pub fn view(workspace: Workspace) -> AnyView {
+    let open = move |dialog| workspace.project().view.open(dialog);
+    let add_face = view! {
+        {icon(icons::PLUS)}
+        <span>"Add"</span>
+    };
+    let add = move |files| workspace.add_picked(files);
     view! {
         <header>
             <div class="identity">
@@ -66,43 +93,30 @@ pub fn view() -> impl IntoView {
                     <img src="icon.svg" alt="" width="22" height="22" />
                     <span>"Textonic"</span>
                 </h1>
-                <button
-                    type="button"
-                    class="quiet project"
-                    title="Projects"
-                    on:click=move |_| opener(Dialog::Projects)()
-                >
-                    {|| session().project.read().name.clone()}
+                <button type="button" class="quiet project" title="Projects" on:click=move |_| open(Dialog::Projects)>
+                    {move || workspace.project().store.name()}
                 </button>
-                <span
-                    class="save-state"
-                    data-testid="save-state"
-                    data-state=state
-                    class:hidden=move || is_empty() && state() == "Saved"
-                >
-                    {state}
-                </span>
+                {save_state(workspace)}
             </div>
             <div class="tabs" role="tablist" aria-label="Screens">
-                {Tab::VARIANTS.iter().copied().map(tab).collect_view()}
+                {Tab::VARIANTS.iter().map(|&tab| tab_button(workspace, tab)).collect_view()}
             </div>
             <div class="commands">
-                {history_button(0)}{history_button(1)}
-                {icon_button(icons::SLIDERS, "Settings", opener(Dialog::Settings))}
-                {icon_button(icons::HELP, "Keys", opener(Dialog::Keys))}
-                {widgets::picker(
-                    view! {
-                        {icon(icons::PLUS)}
-                        <span>"Add"</span>
-                    },
-                    "Add images",
-                    Some("add-images"),
-                    false,
-                    import::add_files,
-                )} <button type="button" class="primary" disabled=is_empty on:click=move |_| opener(Dialog::Export)()>
+                {history_button(workspace, "Undo", icons::UNDO, DocumentState::undo_title, DocumentState::undo)}
+                {history_button(workspace, "Redo", icons::REDO, DocumentState::redo_title, DocumentState::redo)}
+                {icon_button(icons::SLIDERS, "Settings", move || open(Dialog::Settings))}
+                {icon_button(icons::HELP, "Keys", move || open(Dialog::Keys))}
+                {Picker::files("Add images").test_id("add-images").view(add_face, add)}
+                <button
+                    type="button"
+                    class="primary"
+                    disabled=move || !workspace.project().document.has_images()
+                    on:click=move |_| open(Dialog::Export)
+                >
                     "Export"
                 </button>
             </div>
         </header>
     }
+    .into_any()
 }

@@ -1,34 +1,35 @@
 //! The list of projects, and the notice that another tab has this one.
 
-use crate::platform::activity;
-use crate::state::Dialog;
-use crate::store::projects::{self, Project, session};
-use crate::store::saving::{Status, saving};
-use crate::widgets::{self, button, counted, hint, primary};
+use crate::exports::project_file;
+use crate::parts::dialog::dialog;
+use crate::platform::browser;
+use crate::platform::lock::IfHeld;
+use crate::platform::reactive::effect;
+use crate::platform::words::counted;
+use crate::project::{Dialog, use_project};
+use crate::store::autosave::SaveStatus;
+use crate::store::listing::Listing;
+use crate::widgets::{DialogStyle, Picker, button, each, hint, icon_button, icons, modal, primary, text_box, when};
+use crate::workspace::Workspace;
 use leptos::prelude::*;
+use wasm_bindgen::JsValue;
 
-fn row(project: Project, stored: RwSignal<Vec<Project>>) -> AnyView {
-    let is_open = project.id == session().project.read_untracked().id;
-    let when =
-        js_sys::Date::new(&project.updated.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED);
-    let name = project.name.clone();
-    let facts = format!("{} · {when}", counted(project.images, "image"));
-    let own = StoredValue::new(project);
+fn row(workspace: Workspace, listing: Listing) -> AnyView {
+    let date = js_sys::Date::new(&listing.updated.into()).to_locale_date_string("default", &JsValue::UNDEFINED);
+    let facts = format!("{} · {date}", counted(listing.images, "image"));
+    let name = listing.name.clone();
+    let is_open = listing.id == use_project().store.listing().id;
+    let listing = StoredValue::new(listing);
+    let question = format!("Delete \"{name}\" with its images and labels? This cannot be undone.");
     let delete = move || {
-        let project = own.get_value();
-        let question = format!("Delete \"{}\" with its images and labels? This cannot be undone.", project.name);
-        if window().confirm_with_message(&question).unwrap_or(false) {
-            activity::start("Deleting the project", async move |task| {
-                projects::delete(task, &project).await?;
-                stored.try_set(projects::list().await?);
-                Ok(())
-            });
+        if browser::confirm(&question) {
+            workspace.delete(listing.get_value());
         }
     };
     let open = if is_open {
         view! { <span class="hint">"Open now"</span> }.into_any()
     } else {
-        button("Open", move || projects::open(own.get_value(), false))
+        button("Open", move || workspace.open(listing.get_value(), IfHeld::GiveUp))
     };
     view! {
         <li>
@@ -37,86 +38,80 @@ fn row(project: Project, stored: RwSignal<Vec<Project>>) -> AnyView {
                 <small>{facts}</small>
             </div>
             {open}
-            {widgets::icon_button(widgets::icons::CLOSE, format!("Delete {name}"), delete)}
+            {icon_button(icons::CLOSE, format!("Delete {name}"), delete)}
         </li>
     }
     .into_any()
 }
 
-pub fn dialog() -> AnyView {
-    let stored = RwSignal::new(Vec::new());
-    widgets::effect(move || {
-        if saving().status.get() != Status::Saving {
-            activity::start("", async move |_| {
-                stored.try_set(projects::list().await.unwrap_or_default());
-                Ok(())
-            });
-        }
-    });
-    crate::store::saving::ask_to_persist();
-    let promise = || match saving().is_persistent.get() {
+fn storage_hints() -> AnyView {
+    let project = use_project();
+    let promise = move || match project.store.database.is_persistent.get() {
         Some(true) => hint("Projects are saved in this browser, which has promised to keep them."),
         _ => hint(
-            "Projects are saved in this browser. It has not agreed to keep them for good, and may clear them \
-             when space runs short, so download the project file of any that matters.",
+            "Projects are saved in this browser. It has not agreed to keep them for good, and may clear them when \
+             space runs short, so download the project file of any that matters.",
         ),
     };
-    let rename = Box::new(|name: &str| {
-        projects::rename(name);
-        Ok(())
-    });
-    widgets::dialog(
-        "Projects",
-        "",
-        view! {
-            {widgets::entry(
-                "This project's name",
-                "",
-                Signal::derive(|| session().project.read().name.clone()),
-                rename,
-            )}
-            <ul class="rows">{widgets::each(move || stored.get(), move |project| row(project, stored))}</ul>
-            <div class="actions">
-                {primary("New project", projects::create)}
-                {widgets::picker(
-                    "Open a project file",
-                    "Open a project file",
-                    None,
-                    false,
-                    |files| {
-                        crate::state::app().dialog.set(None);
-                        crate::import::add_files(files);
-                    },
-                )} {button("Examples", widgets::opener(Dialog::Examples))}
-                {button("Download this one", crate::exports::project)}
-            </div>
-            {promise}
-        }
-        .into_any(),
-    )
+    let cache_error = move || {
+        let error = project.cache.error.get()?;
+        Some(hint(format!("Features and models are not being kept, so this project will open more slowly: {error}.")))
+    };
+    view! {
+        {promise}
+        {cache_error}
+    }
+    .into_any()
 }
 
-pub fn elsewhere() -> AnyView {
-    let project = session().project.get_untracked();
+pub fn view(workspace: Workspace) -> AnyView {
+    let project = use_project();
+    workspace.page.database.ask_to_persist();
+    // A save can change this project's entry.
+    effect(move || {
+        if project.autosave.status.get() != SaveStatus::Saving {
+            workspace.refresh_list();
+        }
+    });
+    // Rows of an earlier visit would keep their old counts and dates.
+    workspace.stored.write().clear();
+    let rename = move |name: &str| {
+        project.store.set_name(name);
+        project.autosave.save();
+        Ok(())
+    };
+    let open_files = move |files| {
+        project.view.close_dialog();
+        workspace.add_picked(files);
+    };
+    let body = view! {
+        {text_box("This project's name", "", move || project.store.name(), rename)}
+        <ul class="rows">{each(move || workspace.stored.get(), move |listing| row(workspace, listing))}</ul>
+        <div class="actions">
+            {primary("New project", move || workspace.create())}
+            {Picker::files("Open a project file").view("Open a project file", open_files)}
+            {button("Examples", move || project.view.open(Dialog::Examples))}
+            {button("Download this one", move || project_file::project(project))}
+        </div>
+        {storage_hints()}
+    };
+    dialog("Projects", DialogStyle::Normal, body.into_any())
+}
+
+pub fn elsewhere(workspace: Workspace) -> AnyView {
+    let project = use_project();
     let words = format!(
         "\"{}\" is open in another tab. Only one tab can work on a project, so that neither overwrites the other.",
-        project.name
+        project.store.name()
     );
-    widgets::modal(
-        "Open in another tab",
-        "narrow fixed",
-        || (),
-        view! {
-            <p>{words}</p>
-            <div class="actions">
-                {primary("Work on it here", move || projects::open(project.clone(), true))}
-                {button("Start a new project", projects::create)}
-                {|| {
-                    matches!(saving().status.get(), Status::Failed(_))
-                        .then(|| button("Download my unsaved version", crate::exports::project))
-                }}
-            </div>
-        }
-        .into_any(),
-    )
+    let has_failed = move || matches!(project.autosave.status.get(), SaveStatus::Failed(_));
+    let body = view! {
+        <p>{words}</p>
+        <div class="actions">
+            {primary("Work on it here", move || workspace.open(project.store.listing(), IfHeld::TakeOver))}
+            {button("Start a new project", move || workspace.create())}
+            {when(has_failed, move || button("Download my unsaved version", move || project_file::project(project)))}
+        </div>
+    };
+    modal("Open in another tab", DialogStyle::Blocking, || (), body.into_any())
 }

@@ -1,198 +1,164 @@
 //! The project's settings: plain choices first, and the papers' parameters behind disclosures.
 
-use crate::actions::{self, change_settings, set};
-use crate::state::app;
-use crate::widgets::{self, choice, disclosure, hint, number, when};
+use crate::actions::settings::{adopt_features, change, report, try_change};
+use crate::parts::classifier;
+use crate::parts::dialog::dialog;
+use crate::parts::settings_fields::{preset_of, presets};
+use crate::project::{OpenProject, use_project};
+use crate::widgets::{DialogStyle, choice, disclosure, hint, number, switch, text_box, when};
 use leptos::prelude::*;
-use textonic::features::{FeatureConfig, Scale};
-use textonic::features::{FeatureSpec, PRESETS};
+use textonic::ensure;
+use textonic::features::{FeatureConfig, FeatureSpec, Scale};
 use textonic::imaging::{Header, IntensityRange};
 use textonic::labels::Unit;
-use textonic::math::Distance;
-use textonic::train::TrainingOptions;
 
-fn config() -> FeatureConfig {
-    app().settings.read().config.clone()
+/// The long side that fitted images get until another is typed.
+const FITTED_SIDE: usize = 512;
+/// Each side's place in the crop, and its field.
+const CROP_SIDES: [(usize, &str); 4] =
+    [(0, "Crop left, in pixels"), (2, "Crop right"), (1, "Crop top"), (3, "Crop bottom")];
+
+pub fn view() -> AnyView {
+    let project = use_project();
+    let samples = |has_images: bool| {
+        if has_images {
+            sample_fields()
+        } else {
+            hint("The unit and the scale are chosen from the first images. Add some, and change them here.")
+        }
+    };
+    let body = view! {
+        <h3>"Samples"</h3>
+        {switch(move || project.document.has_images(), samples)}
+        <h3>"Features"</h3>
+        {feature_fields()}
+        <h3>"Classifier"</h3>
+        {classifier::view()}
+        {hint("Labels belong to the images, so none is lost by a change here, and any change can be undone.")}
+    };
+    dialog("Settings", DialogStyle::Normal, body.into_any())
 }
 
-pub fn training() -> TrainingOptions {
-    app().settings.read().training
+/// Changes the config, and gives it a patch size that suits the result.
+fn change_and_refit(project: OpenProject, title: &str, edit: impl FnOnce(&mut FeatureConfig, &[&Header])) {
+    let config = project.document.with_images(|document| {
+        let headers = document.headers();
+        let mut config = document.settings.config.clone();
+        edit(&mut config, &headers);
+        config.with_fitting_patch(&headers)
+    });
+    change(project, title, |settings| settings.config = config);
 }
 
-/// Changes the recipe in a way that depends on the images' sizes.
-fn repropose(title: &str, change: impl FnOnce(FeatureConfig, &[&Header]) -> FeatureConfig) {
-    let new = app().document.with_untracked(|document| change(config(), &document.headers()));
-    set(title, |settings| settings.config = new);
-}
-
-pub fn distances() -> Vec<(Option<Distance>, &'static str)> {
-    let all = [
-        (Distance::LogLikelihood, "Log-likelihood"),
-        (Distance::ChiSquared, "Chi-squared"),
-        (Distance::Euclidean, "Euclidean"),
-        (Distance::Hellinger, "Hellinger"),
-    ];
-    let fitting = all.into_iter().filter(|(distance, _)| config().distance(Some(*distance)) == *distance);
-    [(None, "Automatic")].into_iter().chain(fitting.map(|(distance, name)| (Some(distance), name))).collect()
-}
-
-type Size = Option<(usize, usize)>;
-
-/// The two sides of a SOM. The first that is given also sets the other.
-pub fn map_size(size: fn() -> Size, resize: fn(Size) -> textonic::Result<()>) -> AnyView {
-    let width = move || Some(size()?.0);
-    let height = move || Some(size()?.1);
-    let set = move |width: Option<usize>, height: Option<usize>| {
-        let size = width.or(height).zip(height.or(width));
-        size.map_or(Ok(()), textonic::maps::Lattice::check_size)?;
-        resize(size)
+fn sample_fields() -> AnyView {
+    let project = use_project();
+    let has_range = move || project.document.config.read().range.is_some();
+    let range_fields = || {
+        let black = range_end("Value of black", |range| &mut range.black);
+        let white = range_end("Value of white", |range| &mut range.white);
+        [black, white].into_any()
+    };
+    let more = view! {
+        {CROP_SIDES.map(|(side, label)| crop_field(side, label))}
+        {pixel_size_field()}
+        {when(has_range, range_fields)}
     };
     view! {
-        {number("Width, in nodes", "Automatic", width, move |new| set(new, new.and(height())))}
-        {number("Height, in nodes", "Automatic", height, move |new| set(new.and(width()), new))}
+        <div class="fields">{unit_fields()}{scale_fields()}</div>
+        {disclosure("Crop, pixel size and intensity", more.into_any())}
     }
     .into_any()
 }
 
-pub fn dialog() -> AnyView {
-    widgets::dialog(
-        "Settings",
-        "",
-        view! {
-            <h3>"Samples"</h3>
-            {widgets::switch(
-                || app().listed.read().is_empty(),
-                |is_empty| {
-                    if is_empty {
-                        hint("The unit and the scale are chosen from the first images. Add some, and change them here.")
-                    } else {
-                        samples()
-                    }
-                },
-            )}
-            <h3>"Features"</h3>
-            {features()}
-            <h3>"Classifier"</h3>
-            {super::classifier::view()}
-            {hint("Labels belong to the images, so none is lost by a change here, and any change can be undone.")}
-        }
-        .into_any(),
-    )
-}
-
-fn samples() -> AnyView {
-    let set_unit = |is_whole| {
-        repropose("Change the unit", |old, headers| {
+fn unit_fields() -> AnyView {
+    let project = use_project();
+    let units = [(false, "A patch: I want masks"), (true, "A whole image: I want one class each")];
+    let is_whole = move || project.document.is_whole();
+    let set_whole = move |is_whole| {
+        change_and_refit(project, "Change the unit", |config, headers| {
             let proposed = FeatureConfig::propose(headers, is_whole);
-            FeatureConfig { unit: proposed.unit, scale: proposed.scale, ..old }.with_fitting_patch(headers)
-        })
+            config.unit = proposed.unit;
+            config.scale = proposed.scale;
+        });
     };
-    let set_scale = |is_fitted| {
-        repropose("Change the scale", |old, headers| {
-            FeatureConfig { scale: if is_fitted { Scale::Fit(512) } else { Scale::Native }, ..old }
-                .with_fitting_patch(headers)
-        })
-    };
-    let fitted = || if let Scale::Fit(side) = config().scale { Some(side) } else { None };
-    let long_side = move || {
-        number("Long side, in pixels", "512", fitted, |side| {
-            change_settings("Change the scale", |settings| settings.config.scale = Scale::Fit(side.unwrap_or(512)))
-        })
-    };
-    let patch = || {
-        number(
-            "Patch size, in scaled pixels",
-            "",
-            || config().unit.patch_side(),
-            |side| {
-                change_settings("Change the patch size", |settings| {
-                    settings.config.unit = side.map_or(settings.config.unit, Unit::Patch)
-                })
-            },
-        )
-    };
-    let margin = |(side, name): (usize, &'static str)| {
-        number(
-            name,
-            "0",
-            move || Some(config().crop.0[side]).filter(|&pixels| pixels > 0),
-            move |pixels| change_settings("Crop", |settings| settings.config.crop.0[side] = pixels.unwrap_or(0)),
-        )
-    };
-    let end = |name, part: fn(&mut IntensityRange) -> &mut f32| {
-        let change = move |value: Option<f32>| {
-            change_settings("Change the intensity range", |settings| {
-                settings.config.range.iter_mut().zip(value).for_each(|(range, value)| *part(range) = value)
-            })
-        };
-        number(name, "", move || config().range.map(|mut range| *part(&mut range)), change)
-    };
-    let range = move || {
-        view! {
-            {end("Value of black", |range| &mut range.black)}
-            {end("Value of white", |range| &mut range.white)}
-        }
-        .into_any()
-    };
-    let set_pixel_size = |size: Option<f64>| {
-        textonic::ensure!(size.is_none_or(|size| size > 0.0 && size.is_finite()), "the size must be above zero");
-        change_settings("Set the pixel size", |settings| settings.microns_per_pixel = size)
+    let side = move || project.document.config.read().unit.patch_side();
+    let set_side = move |side: Option<usize>| match side {
+        Some(side) => try_change(project, "Change the patch size", |settings| settings.config.unit = Unit::Patch(side)),
+        None => Ok(()),
     };
     view! {
-        <div class="fields">
-            {choice(
-                "Each sample is",
-                vec![(false, "A patch: I want masks"), (true, "A whole image: I want one class each")],
-                || app().is_whole(),
-                set_unit,
-            )} {when(|| !app().is_whole(), patch)}
-            {choice(
-                "Scale",
-                vec![(false, "Native: micrographs, materials"), (true, "Fitted: photographs")],
-                move || fitted().is_some(),
-                set_scale,
-            )} {when(move || fitted().is_some(), long_side)}
-        </div>
-        {disclosure(
-            "Crop, pixel size and intensity",
-            view! {
-                {[(0, "Crop left, in pixels"), (2, "Crop right"), (1, "Crop top"), (3, "Crop bottom")].map(margin)}
-                {number(
-                    "Microns per pixel",
-                    "As the files say",
-                    || app().settings.read().microns_per_pixel,
-                    set_pixel_size,
-                )}
-                {when(|| config().range.is_some(), range)}
-            }
-                .into_any(),
-        )}
+        {choice("Each sample is", units, is_whole, set_whole)}
+        {when(move || !is_whole(), move || number("Patch size, in scaled pixels", "", side, set_side))}
     }
     .into_any()
 }
 
-/// The presets, and last the entry for features that were typed.
-pub fn presets() -> Vec<(Option<FeatureSpec>, &'static str)> {
-    PRESETS.iter().map(|preset| (preset.spec.parse().ok(), preset.title)).chain([(None, "My own")]).collect()
-}
-
-pub fn preset_of(spec: FeatureSpec) -> Option<FeatureSpec> {
-    PRESETS.iter().any(|preset| preset.spec == spec.to_string()).then_some(spec)
-}
-
-fn features() -> AnyView {
-    let choose = |spec: Option<FeatureSpec>| {
-        actions::report(spec.map_or(Ok(()), actions::adopt_features));
+fn scale_fields() -> AnyView {
+    const TITLE: &str = "Change the scale";
+    let project = use_project();
+    let scales = [(false, "Native: micrographs, materials"), (true, "Fitted: photographs")];
+    let side = move || match project.document.config.read().scale {
+        Scale::Fit(side) => Some(side),
+        Scale::Native => None,
+    };
+    let is_fitted = move || side().is_some();
+    let set_fitted = move |is_fitted| {
+        let scale = if is_fitted { Scale::Fit(FITTED_SIDE) } else { Scale::Native };
+        change_and_refit(project, TITLE, |config, _| config.scale = scale);
+    };
+    let set_side = move |side: Option<usize>| {
+        try_change(project, TITLE, |settings| settings.config.scale = Scale::Fit(side.unwrap_or(FITTED_SIDE)))
     };
     view! {
+        {choice("Scale", scales, is_fitted, set_fitted)}
+        {when(is_fitted, move || number("Long side, in pixels", "512", side, set_side))}
+    }
+    .into_any()
+}
+
+fn crop_field(side: usize, label: &'static str) -> AnyView {
+    let project = use_project();
+    let pixels = move || Some(project.document.config.read().crop.0[side]).filter(|&pixels| pixels > 0);
+    number(label, "0", pixels, move |pixels| {
+        try_change(project, "Crop", |settings| settings.config.crop.0[side] = pixels.unwrap_or(0))
+    })
+}
+
+fn pixel_size_field() -> AnyView {
+    let project = use_project();
+    let size = move || project.document.settings.read().microns_per_pixel;
+    let set_size = move |size: Option<f64>| {
+        ensure!(size.is_none_or(|size| size > 0.0), "the size must be above zero");
+        try_change(project, "Set the pixel size", |settings| settings.microns_per_pixel = size)
+    };
+    number("Microns per pixel", "As the files say", size, set_size)
+}
+
+fn range_end(label: &'static str, end: fn(&mut IntensityRange) -> &mut f32) -> AnyView {
+    let project = use_project();
+    let value = move || project.document.config.read().range.map(|mut range| *end(&mut range));
+    number(label, "", value, move |value| {
+        try_change(project, "Change the intensity range", |settings| {
+            if let (Some(range), Some(value)) = (&mut settings.config.range, value) {
+                *end(range) = value;
+            }
+        })
+    })
+}
+
+fn feature_fields() -> AnyView {
+    let project = use_project();
+    let features = move || project.document.config.get().features;
+    let choose = move |preset: Option<FeatureSpec>| {
+        if let Some(spec) = preset {
+            report(project, adopt_features(project, spec));
+        }
+    };
+    let retype = move |text: &str| adopt_features(project, text.parse()?);
+    view! {
         <div class="fields">
-            {choice("Describe texture by", presets(), || preset_of(config().features), choose)}
-            {widgets::entry(
-                "In the papers' notation",
-                "riu2:8,1+16,2+24,3",
-                Signal::derive(|| config().features.to_string()),
-                Box::new(|text| actions::adopt_features(text.parse()?)),
-            )}
+            {choice("Describe texture by", presets(), move || preset_of(features()), choose)}
+            {text_box("In the papers' notation", "riu2:8,1+16,2+24,3", move || features().to_string(), retype)}
         </div>
     }
     .into_any()

@@ -1,119 +1,131 @@
-//! The bottom line with progress and Cancel, and the notices above it.
+//! The bottom line with progress and Cancel, the notices above it, and the banner of a failed save.
 
-use crate::platform::activity::{self, activity};
-use crate::platform::notices::{self, Notice};
-use crate::state::{Dialog, app};
-use crate::store::saving::{self, Status, saving};
-use crate::widgets::{self, button, counted, grouped, icon_button, icons, when};
+use crate::exports::project_file;
+use crate::platform::notices::{NoticeButton, Notices};
+use crate::platform::reactive::effect;
+use crate::platform::tasks::{Progress, Tasks};
+use crate::platform::words::{counted, grouped};
+use crate::project::{Dialog, use_project};
+use crate::store::autosave::SaveStatus;
+use crate::widgets::{button, each, icon_button, icons, link, nothing, when};
+use crate::workspace::Workspace;
 use leptos::prelude::*;
 
-pub fn view() -> impl IntoView {
-    let shown = Memo::new(|_| {
-        activity()
-            .running
-            .read()
-            .iter()
-            .find(|one| !one.stage.is_empty())
-            .map(|one| (one.stage.clone(), one.done, one.total))
-    });
-    let words = move || {
-        shown.get().map(|(stage, done, total)| {
-            if total > 1 { format!("{stage} {}/{}", grouped(done), grouped(total)) } else { format!("{stage}…") }
-        })
+/// A longer list of files would slow the page, and nobody would read it.
+const MAX_DETAILS: usize = 500;
+
+pub fn view(workspace: Workspace) -> AnyView {
+    let images = move || counted(workspace.project().document.with_images(|document| document.images.len()), "image");
+    let patches = move || {
+        let library = workspace.project().library.shown().filter(|library| library.config.unit.is_patch())?;
+        Some(format!(" · {}", counted(library.index.count(), "patch")))
     };
-    let share = move || shown.get().map_or(0.0, |(_, done, total)| done as f64 / total.max(1) as f64);
-    let progress = move || {
-        view! {
-            <progress aria-label="Progress" value=share></progress>
-            <span class="stage">{words}</span>
-            {button("Cancel", activity::cancel)}
-        }
-        .into_any()
-    };
-    let stopped = || {
-        view! {
-            <span>"Stopped before it was finished."</span>
-            {button("Resume", activity::resume)}
-        }
-        .into_any()
-    };
-    let patches = || {
-        app()
-            .library
-            .read()
-            .as_ref()
-            .filter(|library| library.config.unit.is_patch())
-            .map(|library| format!(" · {}", counted(library.sample_index.count(), "patch")))
-    };
-    let caution = || widgets::link("Storage is not guaranteed", widgets::opener(Dialog::Projects));
-    let ids = || notices::notices().read().iter().map(|notice| notice.id).collect::<Vec<_>>();
+    let is_at_risk = move || workspace.page.database.is_persistent.get() == Some(false);
+    let caution = move || link("Storage is not guaranteed", move || workspace.project().view.open(Dialog::Projects));
+    let notice_ids = move || workspace.project().notices.with(|all| Vec::from_iter(all.iter().map(|notice| notice.id)));
     view! {
         <footer>
-            <div class="work">
-                {when(move || shown.read().is_some(), progress)}
-                {when(move || shown.read().is_none() && !activity().stopped.read().is_empty(), stopped)}
-            </div>
-            {when(|| saving().is_persistent.get() == Some(false), caution)}
+            {work(workspace)}
+            {when(is_at_risk, caution)}
             <span class="totals">
-                <span data-testid="image-count">{|| counted(app().listed.read().len(), "image")}</span>
+                <span data-testid="image-count">{images}</span>
                 {patches}
             </span>
             <div class="notices" aria-live="polite">
-                {widgets::each(ids, notice)}
+                {each(notice_ids, move |id| notice(workspace.project().notices, id))}
             </div>
         </footer>
     }
+    .into_any()
 }
 
-fn notice(id: u64) -> AnyView {
-    const MAX_LINES: usize = 500;
-    let found = notices::notices().read().iter().find(|notice| notice.id == id).cloned();
-    let Some(Notice { text, details, is_problem, action, .. }) = found else { return widgets::nothing() };
-    let more = (details.len() > MAX_LINES).then(|| format!("and {} more", grouped(details.len() - MAX_LINES)));
-    let lines =
-        details.into_iter().take(MAX_LINES).chain(more).map(|line| view! { <li>{line}</li> }).collect::<Vec<_>>();
+/// Whose work is shown. The project's comes first, as the page's often waits for it.
+fn shown_tasks(workspace: Workspace) -> Tasks {
+    let of_project = workspace.project().tasks;
+    if of_project.progress().is_some() { of_project } else { workspace.tasks }
+}
+
+fn work(workspace: Workspace) -> AnyView {
+    let progress = Memo::new(move |_| shown_tasks(workspace).progress());
+    let words = move || {
+        let Progress { step, done, total } = progress.get()?;
+        Some(if total > 1 { format!("{step} {}/{}", grouped(done), grouped(total)) } else { format!("{step}…") })
+    };
+    let share = move || progress.get().map_or(0.0, |progress| progress.done as f64 / progress.total.max(1) as f64);
+    let running = move || {
+        view! {
+            <progress aria-label="Progress" value=share></progress>
+            <span class="stage">{words}</span>
+            {button("Cancel", move || shown_tasks(workspace).cancel())}
+        }
+        .into_any()
+    };
+    let stopped = move || {
+        view! {
+            <span>"Stopped before it was finished."</span>
+            {button("Resume", move || workspace.project().tasks.resume())}
+        }
+        .into_any()
+    };
     view! {
-        <div class="notice" class:problem=is_problem role=if is_problem { "alert" } else { "status" }>
-            <div>
-                <p>{text}</p>
-                {(!lines.is_empty()).then(|| view! { <ul tabindex="0">{lines}</ul> })}
-            </div>
-            {action
-                .map(|(name, act)| button(
-                    name,
-                    move || {
-                        notices::dismiss(id);
-                        act();
-                    },
-                ))}
-            {icon_button(icons::CLOSE, "Dismiss", move || notices::dismiss(id))}
+        <div class="work">
+            {when(move || progress.read().is_some(), running)}
+            {when(move || progress.read().is_none() && workspace.project().tasks.has_stopped_stages(), stopped)}
         </div>
     }
     .into_any()
 }
 
-/// Stays across the top for as long as work is not being saved.
-pub fn save_failure() -> AnyView {
-    let cause = RwSignal::new(None::<String>);
-    widgets::effect(move || match saving().status.get() {
-        Status::Failed(failure) => cause.set(Some(failure)),
-        Status::Saved => cause.set(None),
-        Status::Saving => {}
+fn notice(notices: Notices, id: u64) -> AnyView {
+    let Some(notice) = notices.with(|all| all.iter().find(|notice| notice.id == id).cloned()) else { return nothing() };
+    let mut details = notice.details;
+    if details.len() > MAX_DETAILS {
+        let more = details.split_off(MAX_DETAILS).len();
+        details.push(format!("and {} more", grouped(more)));
+    }
+    let list = (!details.is_empty()).then(|| {
+        view! { <ul tabindex="0">{details.into_iter().map(|line| view! { <li>{line}</li> }).collect_view()}</ul> }
     });
-    when(
-        move || cause.read().is_some(),
-        move || {
-            view! {
-                <div class="banner problem" role="alert">
-                    <p>
-                        "Your work is not being saved: " {move || cause.get()}
-                        ". You can keep working, and download the project file to keep it."
-                    </p>
-                    {button("Download the project file", crate::exports::project)}
-                    {button("Try again", saving::retry)}
-                </div>
-            }
-            .into_any()
-        },
-    )
+    let action_button = |NoticeButton { text, action }| {
+        button(text, move || {
+            notices.dismiss(id);
+            action();
+        })
+    };
+    view! {
+        <div class="notice" class:problem=notice.is_problem role=if notice.is_problem { "alert" } else { "status" }>
+            <div>
+                <p>{notice.text}</p>
+                {list}
+            </div>
+            {notice.button.map(action_button)}
+            {icon_button(icons::CLOSE, "Dismiss", move || notices.dismiss(id))}
+        </div>
+    }
+    .into_any()
+}
+
+/// Stays across the top for as long as work is not being saved, also while that is tried again.
+pub fn save_failure() -> AnyView {
+    let project = use_project();
+    let cause = RwSignal::new(None::<String>);
+    effect(move || match project.autosave.status.get() {
+        SaveStatus::Failed(failure) => cause.set(Some(failure)),
+        SaveStatus::Saved => cause.set(None),
+        SaveStatus::Saving => {}
+    });
+    let banner = move || {
+        view! {
+            <div class="banner problem" role="alert">
+                <p>
+                    "Your work is not being saved: " {move || cause.get()}
+                    ". You can keep working, and download the project file to keep it."
+                </p>
+                {button("Download the project file", move || project_file::project(project))}
+                {button("Try again", move || project.autosave.save())}
+            </div>
+        }
+        .into_any()
+    };
+    when(move || cause.read().is_some(), banner)
 }

@@ -1,12 +1,13 @@
 //! The empty page: what Textonic is, and the ways to begin.
 
-use crate::import::examples::{self, EXAMPLES, Example};
-use crate::state::Tab;
-use crate::widgets::{self, button, picker, primary};
-use crate::{actions, import};
+use crate::import::examples::{EXAMPLES, Example};
+use crate::project::Tab;
+use crate::widgets::{Picker, button, hint, primary};
+use crate::workspace::Workspace;
 use leptos::prelude::*;
 
-pub fn view() -> AnyView {
+pub fn view(workspace: Workspace) -> AnyView {
+    let add = move |files| workspace.add_picked(files);
     view! {
         <div class="welcome">
             <h2>"Label textures by the cluster"</h2>
@@ -19,32 +20,28 @@ pub fn view() -> AnyView {
                     <strong>"Drop images, folders or a zip here"</strong>
                 </p>
                 <div class="actions">
-                    {primary("Try an example", || examples::open(EXAMPLES[0]))}
-                    {picker("Choose files", "Choose files", None, false, import::add_files)}
-                    {picker("Choose a folder", "Choose a folder", None, true, import::add_files)}
-                    {button("Use the camera", || actions::show_tab(Tab::Live))}
+                    {primary("Try an example", move || workspace.open_example(EXAMPLES[0]))}
+                    {Picker::files("Choose files").view("Choose files", add)}
+                    {Picker::folder("Choose a folder").view("Choose a folder", add)}
+                    {button("Use the camera", move || workspace.page.tab.set(Tab::Live))}
                 </div>
-                {widgets::hint(
+                {hint(
                     "Nothing leaves this browser. A folder with a subfolder for each class gives a classifier \
                      straight away.",
                 )}
             </div>
-            {examples()}
+            {examples(workspace)}
         </div>
     }
     .into_any()
 }
 
-pub fn examples() -> AnyView {
+pub fn examples(workspace: Workspace) -> AnyView {
     let card = |example: Example| {
+        let picture = format!("examples/{}.jpg", example.name.to_ascii_lowercase());
         view! {
-            <button type="button" class="example" on:click=move |_| examples::open(example)>
-                <img
-                    src=format!("examples/{}.jpg", example.name.to_ascii_lowercase())
-                    alt=""
-                    width="480"
-                    height="240"
-                />
+            <button type="button" class="example" on:click=move |_| workspace.open_example(example)>
+                <img src=picture alt="" width="480" height="240" />
                 <strong>{example.name}</strong>
                 <span>{example.summary}</span>
                 <small>{example.credit}</small>

@@ -1,52 +1,82 @@
 //! Derived results, each stored with the key of its inputs. Losing any of them only costs time.
 
-use super::database::{self, Change};
-use super::projects::{self, session};
-use crate::platform::{activity, key_of};
+use super::database::Change;
+use super::project_store::ProjectStore;
+use crate::platform::hashing::key_of;
+use crate::platform::tasks::{SILENT, Tasks};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
-use textonic::jobs;
+use textonic::{Result, jobs};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 /// Raise this when any change to the engine alters features, maps or models, so that stored ones are made anew.
-const REVISION: u32 = 2;
+const VERSION: u32 = 3;
 
-pub fn pack(key: u64, value: &impl Serialize, blob: Option<&Blob>) -> JsValue {
-    let stamp = key_of(&(REVISION, key)).to_string();
-    Array::of3(&stamp.into(), &Uint8Array::from(&jobs::encode(value)[..]), &blob.map_or(JsValue::NULL, Into::into))
-        .into()
+pub const PREFIX: &str = "cache/";
+
+pub struct Cached<T> {
+    pub value: T,
+    pub blob: Option<Blob>,
 }
 
-pub fn unpack<T: DeserializeOwned>(key: u64, stored: JsValue) -> Option<(T, Option<Blob>)> {
-    let stored: Array = stored.dyn_into().ok()?;
-    stored.get(0).as_string().filter(|stamp| *stamp == key_of(&(REVISION, key)).to_string())?;
-    Some((jobs::decode(&stored.get(1).dyn_into::<Uint8Array>().ok()?.to_vec()).ok()?, stored.get(2).dyn_into().ok()))
+#[derive(Clone, Copy)]
+pub struct Cache {
+    store: ProjectStore,
+    tasks: Tasks,
+    /// Why the cache last failed, until a write succeeds. The work goes on regardless, so this is no task's error.
+    pub error: RwSignal<Option<String>>,
 }
 
-fn place(name: &str) -> String {
-    session().project.read_untracked().key(&format!("cache/{name}"))
-}
+impl Cache {
+    pub fn new(store: ProjectStore, tasks: Tasks) -> Self {
+        Self { store, tasks, error: RwSignal::new(None) }
+    }
 
-/// What was last remembered under `name`, if it was made from the same inputs.
-pub async fn recall<T: DeserializeOwned>(name: &str, key: u64) -> Option<(T, Option<Blob>)> {
-    unpack(key, database::get(&place(name)).await.ok()??)
-}
+    /// What was last put under `name`, if it was made from the same inputs.
+    pub async fn get<T: DeserializeOwned>(self, name: &str, inputs: u64) -> Option<Cached<T>> {
+        let stored = self.store.get(&format!("{PREFIX}{name}")).await;
+        self.decode(inputs, self.or_note_error(stored)??)
+    }
 
-pub fn remember(name: &str, key: u64, value: &impl Serialize, blob: Option<&Blob>) {
-    write(vec![Change::Put(place(name), pack(key, value, blob))]);
-}
+    /// Reads a stored entry, if it was made from the same inputs.
+    pub fn decode<T: DeserializeOwned>(self, inputs: u64, stored: JsValue) -> Option<Cached<T>> {
+        let parts: Array = stored.dyn_into().ok()?;
+        if parts.get(0).as_string()? != stamp(inputs) {
+            return None;
+        }
+        let encoded = Uint8Array::new(&parts.get(1)).to_vec();
+        let value = self.or_note_error(jobs::decode(&encoded))?;
+        Some(Cached { value, blob: parts.get(2).dyn_into().ok() })
+    }
 
-pub fn forget(names: impl IntoIterator<Item = String>) {
-    write(names.into_iter().map(|name| Change::Delete(place(&name))).collect());
-}
+    pub fn put(self, name: &str, inputs: u64, value: &impl Serialize, blob: Option<&Blob>) {
+        let encoded = Uint8Array::from(&jobs::encode(value)[..]);
+        let parts = Array::of3(&stamp(inputs).into(), &encoded, &blob.map_or(JsValue::NULL, Into::into));
+        self.write(vec![Change::Put(format!("{PREFIX}{name}"), parts.into())]);
+    }
 
-fn write(changes: Vec<Change>) {
-    if !changes.is_empty() {
-        activity::chore(async move |_| {
-            projects::write(&changes).await.unwrap_or_default();
+    pub fn remove(self, names: impl IntoIterator<Item = String>) {
+        self.write(names.into_iter().map(|name| Change::Delete(format!("{PREFIX}{name}"))).collect());
+    }
+
+    fn write(self, changes: Vec<Change>) {
+        if changes.is_empty() {
+            return;
+        }
+        self.tasks.start(SILENT, async move |_| {
+            let outcome = self.store.write(&changes).await;
+            self.error.set(outcome.err().map(|error| error.to_string()));
             Ok(())
         });
     }
+
+    fn or_note_error<T>(self, outcome: Result<T>) -> Option<T> {
+        outcome.inspect_err(|error| self.error.set(Some(error.to_string()))).ok()
+    }
+}
+
+fn stamp(inputs: u64) -> String {
+    key_of(&(VERSION, inputs)).to_string()
 }

@@ -1,6 +1,7 @@
 //! Buttons of every kind.
 
-use super::icon;
+use super::marks::icon;
+use crate::platform::browser::{self, PickedFile};
 use leptos::html;
 use leptos::prelude::*;
 
@@ -34,84 +35,102 @@ fn any_button(class: Option<&'static str>, label: Option<String>, face: AnyView,
     .into_any()
 }
 
-/// A button that stays down while `is_on` holds. With a `label`, its face is a picture.
-pub fn toggle(
-    label: Option<&'static str>,
-    face: AnyView,
-    is_on: Box<dyn Fn() -> bool + Send>,
-    act: Box<dyn Fn()>,
-) -> AnyView {
+/// What is on a button: its name, or an icon that stands for that.
+#[derive(Clone, Copy)]
+pub struct Face {
+    name: &'static str,
+    outline: Option<&'static str>,
+}
+
+impl Face {
+    pub const fn text(name: &'static str) -> Self {
+        Self { name, outline: None }
+    }
+
+    pub const fn icon(outline: &'static str, name: &'static str) -> Self {
+        Self { name, outline: Some(outline) }
+    }
+}
+
+/// A button that stays down while `is_on` holds.
+pub fn toggle(face: Face, is_on: impl Fn() -> bool + Send + Sync + 'static, act: impl Fn() + 'static) -> AnyView {
+    boxed_toggle(face, Memo::new(move |_| is_on()), Box::new(act))
+}
+
+fn boxed_toggle(face: Face, is_on: Memo<bool>, act: Box<dyn Fn()>) -> AnyView {
+    let label = face.outline.map(|_| face.name);
     view! {
         <button
             type="button"
             title=label
             aria-label=label
-            aria-pressed=move || is_on().to_string()
+            aria-pressed=move || is_on.get().to_string()
             on:click=move |_| act()
         >
-            {face}
+            {face.outline.map_or_else(|| face.name.into_any(), icon)}
         </button>
     }
     .into_any()
 }
 
-/// Buttons side by side, of which one is chosen. An option with an outline shows that instead of its name.
+/// Buttons side by side, of which one is chosen.
 pub fn segmented<T: PartialEq + Copy + Send + Sync + 'static>(
     label: &'static str,
-    options: Vec<(T, &'static str, &'static str)>,
+    options: &[(T, Face)],
     chosen: impl Fn() -> T + Copy + Send + Sync + 'static,
     choose: impl Fn(T) + Copy + 'static,
 ) -> AnyView {
-    let option = |(value, name, outline): (T, &'static str, &'static str)| {
-        let (face, title) = if outline.is_empty() { (name.into_any(), None) } else { (icon(outline), Some(name)) };
-        toggle(title, face, Box::new(move || chosen() == value), Box::new(move || choose(value)))
-    };
-    button_group(label, options.into_iter().map(option).collect())
-}
-
-fn button_group(label: &'static str, buttons: Vec<AnyView>) -> AnyView {
+    let option = |&(value, face): &(T, Face)| toggle(face, move || chosen() == value, move || choose(value));
     view! {
         <div class="segmented" role="group" aria-label=label>
-            {buttons}
+            {options.iter().map(option).collect_view()}
         </div>
     }
     .into_any()
 }
 
-type Files = Vec<(String, web_sys::File)>;
-
-/// A file input that looks like a button. With `is_folder` it picks a folder.
-pub fn picker(
-    face: impl IntoView,
+/// A file input that looks like a button.
+pub struct Picker {
     label: &'static str,
     test_id: Option<&'static str>,
     is_folder: bool,
-    take: impl Fn(Files) + 'static,
-) -> AnyView {
-    file_input(face.into_any(), label, test_id, is_folder, Box::new(take))
 }
 
-fn file_input(
-    face: AnyView,
-    label: &'static str,
-    test_id: Option<&'static str>,
-    is_folder: bool,
-    take: Box<dyn Fn(Files)>,
-) -> AnyView {
-    let node = NodeRef::<html::Input>::new();
-    node.on_load(move |input| input.set_webkitdirectory(is_folder));
-    let changed = move |event| {
-        let input = event_target::<web_sys::HtmlInputElement>(&event);
-        if let Some(files) = &input.files() {
-            take(crate::platform::browser::picked_files(files));
-        }
-        input.set_value("");
-    };
-    view! {
-        <label class="button" title=label>
-            {face}
-            <input type="file" multiple aria-label=label data-testid=test_id node_ref=node on:change=changed />
-        </label>
+impl Picker {
+    pub fn files(label: &'static str) -> Self {
+        Self { label, test_id: None, is_folder: false }
     }
-    .into_any()
+
+    pub fn folder(label: &'static str) -> Self {
+        Self { label, test_id: None, is_folder: true }
+    }
+
+    pub fn test_id(self, id: &'static str) -> Self {
+        Self { test_id: Some(id), ..self }
+    }
+
+    pub fn view(self, face: impl IntoView, take: impl Fn(Vec<PickedFile>) + 'static) -> AnyView {
+        self.boxed_view(face.into_any(), Box::new(take))
+    }
+
+    fn boxed_view(self, face: AnyView, take: Box<dyn Fn(Vec<PickedFile>)>) -> AnyView {
+        let Self { label, test_id, is_folder } = self;
+        let node = NodeRef::<html::Input>::new();
+        node.on_load(move |input| input.set_webkitdirectory(is_folder));
+        let changed = move |event| {
+            let input = event_target::<web_sys::HtmlInputElement>(&event);
+            if let Some(files) = input.files() {
+                take(browser::picked_files(&files));
+            }
+            // Otherwise picking the same files again would be no change.
+            input.set_value("");
+        };
+        view! {
+            <label class="button" title=label>
+                {face}
+                <input type="file" multiple aria-label=label data-testid=test_id node_ref=node on:change=changed />
+            </label>
+        }
+        .into_any()
+    }
 }

@@ -2,31 +2,58 @@
 
 use leptos::ev;
 use leptos::prelude::*;
-use textonic::text::decimal;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use textonic::{Result, error};
+
+pub fn field(label: &'static str, control: AnyView) -> AnyView {
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            {control}
+        </label>
+    }
+    .into_any()
+}
+
+/// A drop-down list of (value, name) options.
+pub fn choice<T: PartialEq + Clone + Send + Sync + 'static>(
+    label: &'static str,
+    options: impl IntoIterator<Item = (T, impl Into<String>)>,
+    chosen: impl Fn() -> T + Send + Sync + 'static,
+    choose: impl Fn(T) + 'static,
+) -> AnyView {
+    field(label, bare_choice(label, options, chosen, choose))
+}
 
 /// A drop-down list whose label is for screen readers only.
 pub fn bare_choice<T: PartialEq + Clone + Send + Sync + 'static>(
     label: impl Into<String>,
-    options: Vec<(T, impl Into<String>)>,
+    options: impl IntoIterator<Item = (T, impl Into<String>)>,
     chosen: impl Fn() -> T + Send + Sync + 'static,
     choose: impl Fn(T) + 'static,
 ) -> AnyView {
     let (values, names): (Vec<T>, Vec<String>) = options.into_iter().map(|(value, name)| (value, name.into())).unzip();
     let known = values.clone();
-    list(
-        label.into(),
-        names,
-        Signal::derive(move || known.iter().position(|value| *value == chosen())),
-        Box::new(move |index| choose(values[index].clone())),
-    )
+    let chosen_index = move || {
+        let chosen = chosen();
+        known.iter().position(|value| *value == chosen)
+    };
+    select(label.into(), names, Box::new(chosen_index), Box::new(move |index| choose(values[index].clone())))
 }
 
-fn list(label: String, names: Vec<String>, chosen: Signal<Option<usize>>, choose: Box<dyn Fn(usize)>) -> AnyView {
+fn select(
+    label: String,
+    names: Vec<String>,
+    chosen: Box<dyn Fn() -> Option<usize> + Send + Sync>,
+    choose: Box<dyn Fn(usize)>,
+) -> AnyView {
+    let chosen = Memo::new(move |_| chosen());
     let changed = move |event: ev::Event| {
         let select = event_target::<web_sys::HtmlSelectElement>(&event);
         choose(select.selected_index().max(0) as usize);
         // A choice that was refused springs back.
-        if let Some(index) = chosen.try_get_untracked().flatten() {
+        if let Some(index) = chosen.get_untracked() {
             select.set_selected_index(index as i32);
         }
     };
@@ -39,108 +66,76 @@ fn list(label: String, names: Vec<String>, chosen: Signal<Option<usize>>, choose
     .into_any()
 }
 
-pub fn field(label: &'static str, control: AnyView) -> AnyView {
-    view! {
-        <label class="field">
-            <span>{label}</span>
-            {control}
-        </label>
-    }
-    .into_any()
-}
-
-pub fn choice<T: PartialEq + Clone + Send + Sync + 'static>(
-    label: &'static str,
-    options: Vec<(T, impl Into<String>)>,
-    chosen: impl Fn() -> T + Send + Sync + 'static,
-    choose: impl Fn(T) + 'static,
-) -> AnyView {
-    field(label, bare_choice(label, options, chosen, choose))
-}
-
-type Taker = Box<dyn Fn(&str) -> textonic::Result<()>>;
-
 /// A box for text, which `take` may refuse with a reason that is shown beside it.
-pub fn entry(label: &'static str, hint: &'static str, shown: Signal<String>, take: Taker) -> AnyView {
-    let error = RwSignal::new(None::<String>);
+pub fn text_box(
+    label: &'static str,
+    hint: &'static str,
+    text: impl Fn() -> String + Send + Sync + 'static,
+    take: impl Fn(&str) -> Result<()> + 'static,
+) -> AnyView {
+    boxed_text_box(label, hint, Signal::derive(text), Box::new(take))
+}
+
+type TakeText = Box<dyn Fn(&str) -> Result<()>>;
+
+fn boxed_text_box(label: &'static str, hint: &'static str, text: Signal<String>, take: TakeText) -> AnyView {
+    let refusal = RwSignal::new(None::<String>);
     let changed = move |event| {
-        error.try_set(take(event_target_value(&event).trim()).err().map(|error| error.0));
+        // Browsers report a change also when a box with the focus is taken off the page.
+        if !refusal.is_disposed() {
+            refusal.set(take(event_target_value(&event).trim()).err().map(|error| error.to_string()));
+        }
+    };
+    let alert = |reason: String| {
+        view! {
+            <small class="fault" role="alert">
+                {reason}
+            </small>
+        }
     };
     let input = view! {
         <input
             type="text"
             spellcheck="false"
             placeholder=hint
-            prop:value=shown
-            aria-invalid=move || error.read().is_some().to_string()
+            prop:value=text
+            aria-invalid=move || refusal.read().is_some().to_string()
             on:change=changed
         />
-        {move || {
-            error
-                .get()
-                .map(|error| {
-                    view! {
-                        <small class="fault" role="alert">
-                            {error}
-                        </small>
-                    }
-                })
-        }}
+        {move || refusal.get().map(alert)}
     };
     field(label, input.into_any())
 }
 
-pub trait Number: ToString + Sized + 'static {
-    fn read(text: &str) -> Option<Self>;
-}
-
-macro_rules! numbers {
-    ($($kind:ty => $read:expr),*) => {$(
-        impl Number for $kind {
-            fn read(text: &str) -> Option<Self> {
-                $read(text)
-            }
-        }
-    )*};
-}
-
-numbers!(
-    usize => |text| str::parse(text).ok(),
-    u64 => |text| str::parse(text).ok(),
-    f32 => |text| decimal(text).map(|number| number as f32).filter(|number| number.is_finite()),
-    f64 => decimal
-);
-
 /// A box for a number. Left empty it stands for `None`, which `hint` explains.
-pub fn number<T: Number>(
+pub fn number<T: FromStr + ToString>(
     label: &'static str,
     hint: &'static str,
     value: impl Fn() -> Option<T> + Send + Sync + 'static,
-    take: impl Fn(Option<T>) -> textonic::Result<()> + 'static,
+    take: impl Fn(Option<T>) -> Result<()> + 'static,
 ) -> AnyView {
-    let parse = |text: &str| {
-        Some(text)
-            .filter(|text| !text.is_empty())
-            .map(|text| T::read(text).ok_or_else(|| textonic::error!("\"{text}\" is not a number that fits here")))
-            .transpose()
+    let text = move || value().map_or(String::new(), |value| value.to_string());
+    let take_text = move |text: &str| {
+        if text.is_empty() {
+            return take(None);
+        }
+        // "inf" and "NaN" parse as floats, and no setting can be either.
+        let is_finite = text.parse().is_ok_and(f32::is_finite);
+        let number = text.parse().ok().filter(|_| is_finite);
+        take(Some(number.ok_or_else(|| error!("\"{text}\" is not a number that fits here"))?))
     };
-    entry(
-        label,
-        hint,
-        Signal::derive(move || value().map_or(String::new(), |value| value.to_string())),
-        Box::new(move |text| take(parse(text)?)),
-    )
+    text_box(label, hint, text, take_text)
 }
 
-pub fn check(
+pub fn checkbox(
     label: impl Into<String>,
     is_on: impl Fn() -> bool + Send + Sync + 'static,
     set: impl Fn(bool) + 'static,
 ) -> AnyView {
-    checkbox(label.into(), Box::new(is_on), Box::new(set))
+    boxed_checkbox(label.into(), Box::new(is_on), Box::new(set))
 }
 
-fn checkbox(label: String, is_on: Box<dyn Fn() -> bool + Send>, set: Box<dyn Fn(bool)>) -> AnyView {
+fn boxed_checkbox(label: String, is_on: Box<dyn Fn() -> bool + Send>, set: Box<dyn Fn(bool)>) -> AnyView {
     view! {
         <label class="check">
             <input type="checkbox" prop:checked=is_on on:change=move |event| set(event_target_checked(&event)) />
@@ -150,11 +145,28 @@ fn checkbox(label: String, is_on: Box<dyn Fn() -> bool + Send>, set: Box<dyn Fn(
     .into_any()
 }
 
-pub fn slider(label: &'static str, [least, most, step]: [f32; 3], value: RwSignal<f32>) -> AnyView {
-    let moved = move |event| value.set(f32::read(&event_target_value(&event)).unwrap_or(least));
+/// A checkbox for whether `member` is in the set.
+pub fn member_checkbox<T: Copy + Eq + std::hash::Hash + Send + Sync + 'static>(
+    label: impl Into<String>,
+    set: RwSignal<std::collections::HashSet<T>>,
+    member: T,
+) -> AnyView {
+    let change = move |is_on| {
+        if is_on {
+            set.write().insert(member);
+        } else {
+            set.write().remove(&member);
+        }
+    };
+    checkbox(label, move || set.read().contains(&member), change)
+}
+
+pub fn slider(label: &'static str, range: RangeInclusive<f32>, step: f32, value: RwSignal<f32>) -> AnyView {
+    let (min, max) = range.into_inner();
+    let moved = move |event| value.set(event_target_value(&event).parse().unwrap_or(min));
     view! {
         <label class="slider">
-            {label}<input type="range" min=least max=most step=step prop:value=value on:input=moved />
+            {label}<input type="range" min=min max=max step=step prop:value=value on:input=moved />
         </label>
     }
     .into_any()

@@ -1,35 +1,38 @@
 //! Parts of a view that come and go.
 //!
-//! Leptos's code is generic and large, so each of these hands it the same few boxed types.
+//! Leptos's code is generic and slow to compile, so each of these hands it the same few boxed types.
 
 use leptos::prelude::*;
-use std::hash::{BuildHasher, Hash};
-use std::sync::{Arc, Mutex};
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::sync::Arc;
 
-type Build = Box<dyn FnOnce() -> AnyView + Send>;
-type Entries = Box<dyn Fn() -> Vec<(u64, Build)> + Send>;
+/// A view that is built once, and kept for as long as its key is in the list.
+#[derive(Clone)]
+struct Keyed {
+    key: u64,
+    build: Arc<dyn Fn() -> AnyView + Send + Sync>,
+}
 
-fn keyed(entries: Entries) -> AnyView {
-    view! { <For each=entries key=|(key, _)| *key children=|(_, build): (u64, Build)| untrack(build) /> }.into_any()
+impl PartialEq for Keyed {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+fn keyed(entries: Box<dyn Fn() -> Vec<Keyed> + Send + Sync>) -> AnyView {
+    let entries = Memo::new(move |_| entries());
+    view! { <For each=move || entries.get() key=|entry| entry.key children=|entry| untrack(|| (entry.build)()) /> }
+        .into_any()
 }
 
 /// A view for each item, which is kept for as long as an equal item is in the list.
-pub fn each<T: Hash + Send + 'static, Items: IntoIterator<Item = T>>(
-    items: impl Fn() -> Items + Send + 'static,
-    body: impl Fn(T) -> AnyView + Copy + Send + 'static,
+pub fn each<T: Hash + Clone + Send + Sync + 'static, Items: IntoIterator<Item = T>>(
+    items: impl Fn() -> Items + Send + Sync + 'static,
+    body: impl Fn(T) -> AnyView + Copy + Send + Sync + 'static,
 ) -> AnyView {
-    let hasher = std::hash::RandomState::new();
-    let entry = move |item: T| (hasher.hash_one(&item), Box::new(move || body(item)) as Build);
+    let hasher = RandomState::new();
+    let entry = move |item: T| Keyed { key: hasher.hash_one(&item), build: Arc::new(move || body(item.clone())) };
     keyed(Box::new(move || items().into_iter().map(&entry).collect()))
-}
-
-/// Builds `body` anew, from nothing, whenever `has_changed` says so.
-fn rebuilt(has_changed: Box<dyn Fn() -> bool + Send + Sync>, body: Arc<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
-    let builds = Memo::new(move |count: Option<&u64>| count.unwrap_or(&0) + u64::from(has_changed()));
-    keyed(Box::new(move || {
-        let body = body.clone();
-        vec![(builds.get(), Box::new(move || body()))]
-    }))
 }
 
 /// Builds `body` anew, from nothing, whenever `case` takes another value.
@@ -37,19 +40,10 @@ pub fn switch<T: PartialEq + Clone + Send + Sync + 'static>(
     case: impl Fn() -> T + Send + Sync + 'static,
     body: impl Fn(T) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    const UNDISTURBED: &str = "the page has one thread, and stops at a panic";
-    let latest = Arc::new(Mutex::new(None));
-    let shown = latest.clone();
-    let has_changed = move || {
-        let now = Some(case());
-        let mut latest = latest.lock().expect(UNDISTURBED);
-        std::mem::replace(&mut *latest, now) != *latest
-    };
-    let build = move || {
-        let case = shown.lock().expect(UNDISTURBED).clone();
-        case.map_or_else(nothing, &body)
-    };
-    rebuilt(Box::new(has_changed), Arc::new(build))
+    let case = Memo::new(move |_| case());
+    let turn = Memo::new(move |turn| case.with(|_| turn.map_or(0, |turn| turn + 1)));
+    let build = Arc::new(move || body(case.get()));
+    keyed(Box::new(move || vec![Keyed { key: turn.get(), build: build.clone() }]))
 }
 
 /// Shows `body` while `is_shown` holds, and builds it anew only when that changes.
@@ -66,9 +60,4 @@ fn boxed_when(is_shown: Box<dyn Fn() -> bool + Send + Sync>, body: Box<dyn Fn() 
 
 pub fn nothing() -> AnyView {
     ().into_any()
-}
-
-/// Runs `work` soon, and again whenever something that it read changes.
-pub fn effect(work: impl Fn() + 'static) {
-    Effect::new(Box::new(work) as Box<dyn Fn()>);
 }

@@ -1,6 +1,6 @@
 //! What is only read: icons, tags, hints, figures and tables.
 
-use super::{css, ink_on};
+use super::colours::{css, text_colour_on};
 use leptos::prelude::*;
 use textonic::labels::{Class, IGNORED};
 
@@ -8,8 +8,13 @@ pub fn swatch(colour: [u8; 3]) -> AnyView {
     view! { <span class="swatch" style:background=css(colour)></span> }.into_any()
 }
 
+/// A name with its colour.
+pub fn tag(colour: [u8; 3], name: &str) -> AnyView {
+    view! { <span class="tag">{swatch(colour)}<span>{name.to_owned()}</span></span> }.into_any()
+}
+
 pub fn class_tag(class: &Class) -> AnyView {
-    view! { <span class="tag">{swatch(class.colour)}<span>{class.name.clone()}</span></span> }.into_any()
+    tag(class.colour, &class.name)
 }
 
 pub fn icon(outline: &'static str) -> AnyView {
@@ -38,7 +43,7 @@ fn paragraph(class: &'static str, text: String) -> AnyView {
 pub fn class_key(index: usize, class: &Class) -> AnyView {
     let key = if class.id == IGNORED { Some("X".into()) } else { (index < 9).then(|| (index + 1).to_string()) };
     view! {
-        <kbd style:background=css(class.colour) style:color=ink_on(class.colour)>
+        <kbd style:background=css(class.colour) style:color=text_colour_on(class.colour)>
             {key}
         </kbd>
     }

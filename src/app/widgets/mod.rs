@@ -1,16 +1,16 @@
 //! The controls that every screen is built from.
 
 mod buttons;
+mod colours;
+mod containers;
 mod fields;
 mod flow;
-mod frames;
 pub mod icons;
 mod marks;
-mod words;
 
 pub use buttons::*;
+pub use colours::*;
+pub use containers::*;
 pub use fields::*;
 pub use flow::*;
-pub use frames::*;
 pub use marks::*;
-pub use words::*;

@@ -1,10 +1,10 @@
 //! Zips of loose files, and project files.
 
-use crate::exchange::archive::{Contents, ProjectFile};
+use crate::exchange::archive::ProjectFile;
 use crate::exchange::bundle::Bundle;
 use crate::exchange::names;
 use crate::jobs::{Host, Job, Part, PartReader, Span};
-use crate::project::FileId;
+use crate::project::{Document, FileId};
 use crate::{Result, work};
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Seek};
@@ -16,7 +16,8 @@ pub struct Unpack(pub Part);
 #[derive(Serialize, Deserialize)]
 pub enum Unpacked {
     Project {
-        contents: Contents,
+        name: String,
+        document: Box<Document>,
         /// The original of each of its files.
         files: Vec<(FileId, Span)>,
         /// The camera's log and alarms, by path.
@@ -62,5 +63,6 @@ fn unpack_project(mut project: ProjectFile<impl Read + Seek>, host: &dyn Host) -
         let (path, bytes) = entry?;
         live.push((path, host.emit(&bytes)));
     }
-    Ok(Unpacked::Project { contents, files, live })
+    let (name, document) = contents.parse()?;
+    Ok(Unpacked::Project { name, document: Box::new(document), files, live })
 }

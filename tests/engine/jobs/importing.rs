@@ -9,8 +9,9 @@ use textonic::jobs::importing::{
     ExtractFeatures, ImageToExtract, KeepFrame, MakePaper, Probe, Probed, ReadLegend, ReadMasks, ReadTable, Unpack,
     Unpacked,
 };
+use textonic::jobs::opening::ParseRecords;
 use textonic::jobs::{self, Original, Part};
-use textonic::project::{FileId, ImageId};
+use textonic::project::{FileId, ImageId, format};
 
 /// Written by the zip crate, without compression.
 fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
@@ -97,11 +98,21 @@ fn a_project_file_gives_the_original_of_each_image() {
     let mut host = FakeHost::default();
     let part = host.attach(include_bytes!("../../fixtures/version-1.textonic-project"));
     let reply = host.run(Unpack(part));
-    let Unpacked::Project { contents, files, .. } = &reply.output else { panic!("expected a project") };
-    assert!(!files.is_empty() && files.iter().map(|(file, _)| file).eq(&contents.files));
+    let Unpacked::Project { document, files, .. } = &reply.output else { panic!("expected a project") };
+    assert!(!files.is_empty());
+    assert_eq!(itertools::sorted(files.iter().map(|(file, _)| *file)).collect::<Vec<_>>(), document.files());
     for (file, span) in files {
         assert_eq!(FileId::of(&host.bytes(&reply.part(span))), *file);
     }
+}
+
+#[test]
+fn stored_records_come_back_as_the_document_that_was_saved() {
+    let mut project = super::Project::of_mosaics();
+    let records = project.document.records();
+    let saved = records.iter().map(format::encode).filter_map(|(key, text)| Some((key, text?)));
+    assert_eq!(project.host.run(ParseRecords(saved.collect())).output, project.document);
+    assert_refused(project.host.try_run(ParseRecords(vec![("classes".into(), "[".into())])), "classes: damaged");
 }
 
 #[test]

@@ -1,152 +1,132 @@
-//! What each node of the SOM shows.
+//! The colours, numbers and borders on the SOM's nodes.
 
-use super::Shown;
-use crate::draw::lattice::Drawing;
+use super::tally::{MIN_COVERAGE, Tally};
+use crate::draw::lattice::LatticePen;
 use crate::draw::pen::ramp;
-use crate::label::colouring::Shade;
-use crate::label::map_panel::{SomView, map_panel};
-use crate::state::app;
-use crate::widgets::{css, grouped, ink_on};
+use crate::label::state::SomView;
+use crate::parts::colouring::{self, Shade};
+use crate::platform::words::grouped;
+use crate::project::OpenProject;
+use crate::stages::sample_set::SomMap;
+use crate::widgets::{css, text_colour_on};
 use leptos::prelude::*;
-use std::collections::HashMap;
-use textonic::jobs::mapping::SomLayout;
-use textonic::labels::ClassId;
+use textonic::labels::Class;
 
-/// The commonest shade among a node's samples, or on a scale their mean.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Tally {
-    pub(super) shade: Option<Shade>,
-    /// The shares of all its samples that have that shade, and of those with any shade that have another.
-    coverage: f32,
-    dissent: f32,
+/// A smaller node, in pixels, has no room for its count or its class's number.
+const MIN_PITCH_FOR_COUNT: f64 = 26.0;
+const MIN_PITCH_FOR_NUMBER: f64 = 28.0;
+/// The strongest tint that leaves a picture's texture to be seen.
+const PICTURE_TINT: f64 = 0.45;
+
+pub struct NodePainter<'a> {
+    nodes: &'a LatticePen<'a>,
+    som: &'a SomMap,
+    tallies: &'a [Tally],
+    view: SomView,
+    palette: Box<dyn Fn(u16) -> [u8; 3]>,
+    /// The project's, if the shades are classes.
+    classes: Option<Vec<Class>>,
 }
 
-pub(super) fn tally(shown: &Shown) -> Vec<Tally> {
-    let is_mixed_view = map_panel().som_view.get() == SomView::Mixed;
-    let colouring = if is_mixed_view { crate::label::colouring::Colouring::Class } else { map_panel().colouring.get() };
-    let shades = colouring.shades(&shown.samples);
-    let of_node = |members: &Vec<u32>| {
-        let mut counts = HashMap::new();
-        let mut shaded = 0;
-        let mut sum = 0;
-        for run in members.chunk_by(|&a, &b| shades[a as usize] == shades[b as usize]) {
-            let Some(Shade { value, is_faint }) = shades[run[0] as usize] else { continue };
-            shaded = shaded + run.len();
-            sum = sum + run.len() * usize::from(value);
-            // A scale is one shade, and a suggestion that agrees with a label does not mix a node.
-            let key = (if colouring.is_a_scale() { 0 } else { value }, is_faint && !is_mixed_view);
-            *counts.entry(key).or_insert(0) += run.len();
-        }
-        let rank =
-            |&(key @ (_, is_faint), count): &((u16, bool), usize)| (!is_faint && 4 * count > members.len(), count, key);
-        let ((value, is_faint), count) = counts.into_iter().max_by_key(rank)?;
-        let value = if colouring.is_a_scale() { (sum / shaded) as u16 } else { value };
-        Some(Tally {
-            shade: Some(Shade { value, is_faint }),
-            coverage: count as f32 / members.len() as f32,
-            dissent: 1.0 - count as f32 / shaded as f32,
-        })
-    };
-    shown.layout.members.iter().map(|members| of_node(members).unwrap_or_default()).collect()
-}
-
-pub(super) fn draw_nodes(drawing: &Drawing, shown: &Shown, tallies: &[Tally], painting: Option<Vec<Option<ClassId>>>) {
-    let view = map_panel().som_view.get();
-    let colouring = map_panel().colouring.get();
-    let pen = drawing.pen;
-    let layout = &shown.layout;
-    let palette = colouring.palette();
-    let empty = pen.theme("--well");
-    let painting =
-        painting.filter(|_| colouring == crate::label::colouring::Colouring::Class && view != SomView::Mixed);
-    let tally = |node: usize| match &painting {
-        Some(painting) => {
-            Tally { shade: painting[node].map(|value| Shade { value, is_faint: false }), coverage: 1.0, dissent: 0.0 }
-        }
-        None => tallies[node],
-    };
-    if let (SomView::Pictures, Some(library)) = (view, app().library.get()) {
-        drawing.pictures(&library, layout, &shown.samples);
+impl<'a> NodePainter<'a> {
+    pub fn new(
+        project: OpenProject,
+        nodes: &'a LatticePen,
+        som: &'a SomMap,
+        tallies: &'a [Tally],
+        view: SomView,
+    ) -> Self {
+        let colouring = project.view.colouring.get();
+        let classes = colouring.is_of_classes().then(|| project.document.classes.get());
+        Self { nodes, som, tallies, view, palette: colouring::palette(project, colouring), classes }
     }
-    let most_hits = layout.members.iter().map(Vec::len).max().unwrap_or(1) as f32;
-    let highest = layout.u_matrix.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    for node in drawing.visible() {
-        let Tally { shade, coverage, dissent } = tally(node);
-        let hits = layout.members[node].len();
-        let colour = shade.map(|shade| palette(shade.value));
-        let strength =
-            shade.map_or(0.0, |shade| if shade.is_faint { 0.5 } else { 1.0 }) * f64::from(0.25 + 0.75 * coverage);
-        let (fill, opacity) = match view {
-            SomView::Pictures => (colour, 0.45 * strength),
-            SomView::Colours => (colour, strength),
-            SomView::Hits => ((hits > 0).then(|| ramp((hits as f32 / most_hits).sqrt())), 1.0),
-            SomView::Distances => (Some(ramp(layout.u_matrix[node] / highest)), 1.0),
-            SomView::Mixed => (shade.map(|_| ramp(if dissent > 0.0 { 0.4 + 1.2 * dissent } else { 0.0 })), 1.0),
+
+    pub fn draw(&self) {
+        if self.view != SomView::Pictures {
+            let empty = self.nodes.pen.theme("--well");
+            for node in self.nodes.visible() {
+                self.nodes.fill(node, &empty, 1.0);
+            }
+        }
+        match self.view {
+            SomView::Pictures => self.draw_shades(PICTURE_TINT),
+            SomView::Colours => self.draw_shades(1.0),
+            SomView::Hits => self.draw_hits(),
+            SomView::UMatrix => self.draw_u_matrix(),
+            SomView::Mixed => self.draw_dissent(),
+        }
+    }
+
+    fn draw_shades(&self, max_opacity: f64) {
+        for node in self.nodes.visible() {
+            let Tally { shade: Some(shade), coverage, .. } = self.tallies[node] else { continue };
+            let strength = if shade.is_faint { 0.5 } else { 1.0 } * f64::from(0.25 + 0.75 * coverage);
+            self.nodes.fill(node, &css((self.palette)(shade.value)), max_opacity * strength);
+            if let Some(classes) = &self.classes
+                && coverage >= MIN_COVERAGE
+                && self.nodes.pitch() >= MIN_PITCH_FOR_NUMBER
+            {
+                self.draw_number(node, shade, classes);
+            }
+        }
+        if self.classes.is_some() {
+            self.draw_class_borders();
+        }
+    }
+
+    /// The class's number, so that colour is never the only cue.
+    fn draw_number(&self, node: usize, shade: Shade, classes: &[Class]) {
+        let pen = self.nodes.pen;
+        let place = classes.iter().position(|class| class.id == shade.value);
+        let number = place.map_or("×".into(), |place| (place + 1).to_string());
+        let colour = (self.palette)(shade.value);
+        let background = if shade.is_faint { [u8::MAX; 3] } else { colour };
+        let corner = self.nodes.centre(node).map(|at| at - 0.22 * self.nodes.pitch());
+        let radius = (self.nodes.pitch() / 7.0).clamp(6.0, 10.0);
+        pen.circle(corner, radius);
+        pen.fill_with(&css(background), 1.0);
+        pen.stroke_with(&css(colour), 1.5);
+        pen.text(&number, corner, 1.35 * radius, text_colour_on(background));
+    }
+
+    fn draw_class_borders(&self) {
+        let class_of = |node: usize| {
+            let tally = self.tallies[node];
+            tally.shade.filter(|_| tally.coverage >= MIN_COVERAGE).map(|shade| shade.value)
         };
-        if view != SomView::Pictures {
-            drawing.fill(node, &empty, 1.0);
-        }
-        if let Some(fill) = fill {
-            drawing.fill(node, &css(fill), opacity);
-        }
-        let [x, y] = drawing.centre(node);
-        if let (SomView::Hits, Some(fill), true) = (view, fill, drawing.pitch() >= 26.0) {
-            pen.text(&grouped(hits), [x, y], (drawing.pitch() / 4.0).clamp(8.0, 14.0), ink_on(fill));
-        }
-        // The class's number, so that colour is never the only cue.
-        let is_numbered = colouring.is_of_classes()
-            && matches!(view, SomView::Pictures | SomView::Colours)
-            && drawing.pitch() >= 28.0
-            && coverage >= 0.25;
-        if let Some((shade, colour)) = shade.zip(colour).filter(|_| is_numbered) {
-            let number = app()
-                .classes
-                .read()
-                .iter()
-                .position(|class| class.id == shade.value)
-                .map_or("×".into(), |index| (index + 1).to_string());
-            let corner = [x, y].map(|at| at - drawing.pitch() * 0.22);
-            let radius = (drawing.pitch() / 7.0).clamp(6.0, 10.0);
-            pen.circle(corner, radius);
-            pen.fill_with(&if shade.is_faint { "#fff".into() } else { css(colour) }, 1.0);
-            pen.stroke_with(&css(colour), 1.5);
-            pen.text(&number, corner, 1.35 * radius, if shade.is_faint { "#000" } else { ink_on(colour) });
-        }
+        let differ = |a: usize, b: usize| class_of(a).zip(class_of(b)).is_some_and(|(a, b)| a != b);
+        self.nodes.trace_borders(|node, other| other.is_some_and(|other| other > node && differ(node, other)));
+        self.nodes.pen.stroke_with(&self.nodes.pen.theme("--ink"), 2.0);
     }
-    if colouring.is_of_classes() && matches!(view, SomView::Pictures | SomView::Colours) {
-        let class = |node: usize| {
-            Some(tally(node)).filter(|tally| tally.coverage >= 0.25).and_then(|tally| Some(tally.shade?.value))
-        };
-        drawing.trace_borders(|node, other| {
-            other.is_some_and(|other| other > node && class(node).zip(class(other)).is_some_and(|(a, b)| a != b))
-        });
-        pen.stroke_with(&pen.theme("--ink"), 2.0);
-    }
-}
 
-/// Dims the nodes outside the selection, and outlines those wholly in it. One partly in it gets a dot by its share.
-pub fn draw_selection(drawing: &Drawing, shares: &[f32]) {
-    if shares.iter().all(|&share| share == 0.0) {
-        return;
-    }
-    let veil = drawing.pen.theme("--panel");
-    for node in drawing.visible().filter(|&node| shares[node] < 0.9) {
-        drawing.fill(node, &veil, if shares[node] > 0.0 { 0.1 } else { 0.38 });
-        if shares[node] > 0.0 {
-            drawing.pen.circle(drawing.centre(node), drawing.pitch() * (0.05 + 0.3 * f64::from(shares[node]).sqrt()));
-            drawing.pen.outline(2.0);
+    fn draw_hits(&self) {
+        let members = &self.som.layout.members;
+        let max_hits = members.iter().map(Vec::len).max().unwrap_or(1);
+        for node in self.nodes.visible().filter(|&node| !members[node].is_empty()) {
+            let hits = members[node].len();
+            let colour = ramp((hits as f32 / max_hits as f32).sqrt());
+            self.nodes.fill(node, &css(colour), 1.0);
+            if self.nodes.pitch() >= MIN_PITCH_FOR_COUNT {
+                let size = (self.nodes.pitch() / 4.0).clamp(8.0, 14.0);
+                self.nodes.pen.text(&grouped(hits), self.nodes.centre(node), size, text_colour_on(colour));
+            }
         }
     }
-    drawing.trace_borders(|node, other| shares[node] >= 0.9 && other.is_none_or(|other| shares[other] < 0.9));
-    drawing.pen.stroke_with(&veil, 6.0);
-    drawing.pen.stroke_with(&drawing.pen.theme("--accent"), 3.5);
-}
 
-pub fn selected_shares(layout: &SomLayout, samples: &[u32]) -> Vec<f32> {
-    let selection = app().selection.read();
-    let share = |members: &Vec<u32>| {
-        members.iter().filter(|&&index| selection.has(samples[index as usize])).count() as f32
-            / members.len().max(1) as f32
-    };
-    if selection.count == 0 { vec![0.0; layout.members.len()] } else { layout.members.iter().map(share).collect() }
+    fn draw_u_matrix(&self) {
+        let heights = &self.som.layout.u_matrix;
+        let highest = heights.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+        for node in self.nodes.visible() {
+            self.nodes.fill(node, &css(ramp(heights[node] / highest)), 1.0);
+        }
+    }
+
+    fn draw_dissent(&self) {
+        for node in self.nodes.visible().filter(|&node| self.tallies[node].shade.is_some()) {
+            let dissent = self.tallies[node].dissent;
+            // One stray label already stands out from none, and an even split is at the top of the scale.
+            let level = if dissent > 0.0 { 0.4 + 1.2 * dissent } else { 0.0 };
+            self.nodes.fill(node, &css(ramp(level)), 1.0);
+        }
+    }
 }

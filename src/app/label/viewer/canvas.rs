@@ -1,137 +1,60 @@
 //! Draws the image, sharp at any zoom, with its overlay.
 
-use super::easel::Easel;
-use super::overlays::{self, Sprite};
-use super::{Tool, viewer};
+use super::close_up::close_up;
+use super::overlays::Overlays;
+use super::shown::ShownImage;
+use super::tools::ImageTools;
+use crate::draw::geometry::Area;
 use crate::draw::pane::Pane;
-use crate::draw::pen::{self};
-use crate::draw::tiles;
-use crate::platform::blobs::Attachments;
-use crate::platform::{activity, browser, key_of, pool};
-use crate::state::app;
-use crate::store::originals;
-use crate::widgets::{self};
+use crate::draw::pen::{Pen, Scaling};
+use crate::label::state::use_tab;
+use crate::platform::reactive::effect;
+use crate::project::use_project;
 use leptos::prelude::*;
-use textonic::imaging::{Rect, look::Look};
-use textonic::jobs::preview::Magnify;
-use textonic::project::ImageId;
 
-/// The original's own pixels for the part in view, where the preview is too coarse or the contrast is changed.
-fn close_up(easel: Easel) -> RwSignal<Option<(ImageId, Look, Sprite)>> {
-    let close_up = RwSignal::new(None);
-    widgets::effect(move || {
-        let transform = easel.pane.transform();
-        let size = easel.pane.surface.size.get();
-        let look = app().look.get();
-        let wanted =
-            easel.shown.get().filter(|_| (easel.pane.zoom.get() > 1.3 || look != Look::Plain) && size[0] > 0.0).map(
-                |(id, layout)| {
-                    let [left, top] = transform.to_content([0.0; 2]);
-                    let [right, bottom] = transform.to_content(size);
-                    let x = (left as usize).min(layout.width - 1);
-                    let y = (top as usize).min(layout.height - 1);
-                    (
-                        id,
-                        Rect {
-                            x,
-                            y,
-                            width: (right.ceil() as usize).clamp(x + 1, layout.width) - x,
-                            height: (bottom.ceil() as usize).clamp(y + 1, layout.height) - y,
-                        },
-                    )
-                },
-            );
-        let side = (size[0].max(size[1]) * window().device_pixel_ratio()) as usize;
-        activity::keep("close-up", wanted.map(|wanted| key_of(&(wanted, look, side))), "", async move |_| {
-            let (Some((id, area)), mut attachments) = (wanted, Attachments::default()) else { return Ok(()) };
-            browser::sleep(150).await;
-            let ((width, _), pixels) = pool::run(
-                Magnify { original: originals::attach(id, &mut attachments)?, area, side, look },
-                attachments,
-                None,
-            )
-            .await?;
-            let sprite =
-                Sprite { canvas: pen::sprite(pixels.bytes().await?.as_chunks().0, width), area: pen::area_of(area) };
-            close_up.try_set(Some((id, look, sprite)));
-            Ok(())
-        });
-    });
-    on_cleanup(|| activity::rest("close-up"));
-    close_up
-}
+/// From these sizes on the screen, single pixels of the image and of an overlay are shown as squares.
+const BLOCKY_IMAGE_FROM: f64 = 4.0;
+const BLOCKY_OVERLAY_FROM: f64 = 2.5;
 
-pub(super) fn canvas() -> AnyView {
-    let shown = Memo::new(|_| {
-        let id = app().shown_image()?;
-        let document = app().document.read();
-        Some((id, document.layout(document.images.get(&id)?)))
-    });
-    let pane = Pane::new(0.0, move || {
-        shown.get().map_or([0.0, 0.0, 1.0, 1.0], |(_, layout)| [0.0, 0.0, layout.width as f64, layout.height as f64])
-    });
-    let easel = Easel {
-        shown,
-        pane,
-        cursor: RwSignal::default(),
-        stroke: RwSignal::default(),
-        is_adding: StoredValue::new(true),
-    };
-    let id = Memo::new(move |_| shown.get().map(|(id, _)| id));
-    widgets::effect(move || {
-        id.with(|_| ());
-        pane.reset();
-    });
-    let layers = Memo::new(move |_| {
-        id.get()
-            .map(|id| {
-                app()
-                    .document
-                    .with(|document| [&document.labels, &document.truths].map(|layers| layers.get(&id).cloned()))
-            })
-            .unwrap_or_default()
-    });
-    let sprites = Memo::new(move |_| {
-        let [layer, truth] = layers.get();
-        shown
-            .get()
-            .map(|(id, layout)| viewer().overlay.get().sprites(id, &layout, layer.as_deref(), truth.as_deref()))
-            .unwrap_or_default()
-    });
-    let veil = Memo::new(move |_| overlays::veil(id.get()?));
-    let close_up = close_up(easel);
+pub fn view(shown: Memo<Option<ShownImage>>) -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    let pane = Pane::new(0.0, move || shown.get().map_or(Area::UNIT, |image| image.area()));
+    let id = Memo::new(move |_| shown.get().map(|image| image.id));
+    effect(move || id.with(|_| pane.show_all()));
+    let overlays = Overlays::new(project, tab, shown);
+    let close_up = close_up(project, shown, pane);
+    let tools = ImageTools::new(project, tab, shown, pane, overlays);
+
     pane.draw(move |pen, transform| {
-        let Some((id, layout)) = shown.get() else { return };
-        let whole = transform.area([0.0, 0.0, layout.width as f64, layout.height as f64]);
-        if let Some(preview) = &tiles::preview(id) {
-            pen.picture(preview, whole, true);
+        let Some(image) = shown.get() else { return };
+        let whole = transform.area(image.area());
+        if let Some(preview) = project.tiles.preview(image.id) {
+            pen.picture(&preview, whole, Scaling::Smooth);
         }
-        if let Some((.., sprite)) = close_up.get().filter(|(own, look, _)| (*own, *look) == (id, app().look.get())) {
-            pen.picture(&sprite.canvas, transform.area(sprite.area), transform.scale < 4.0);
+        if let Some(close_up) = close_up.get() {
+            close_up.draw(pen, transform, BLOCKY_IMAGE_FROM);
         }
-        let kept = transform.area(pen::area_of(layout.area));
+        let kept = transform.area(image.layout.area);
         pen.save();
-        pen.frame(kept);
+        pen.rectangle(kept);
         pen.clip();
-        // A selection is judged on the bare image.
-        for sprite in veil.get().map_or_else(|| sprites.get(), |veil| vec![veil]) {
-            pen.picture(
-                &sprite.canvas,
-                transform.area(sprite.area),
-                sprite.area[2] * transform.scale < 2.5 * f64::from(sprite.canvas.width()),
-            );
+        for sprite in overlays.sprites() {
+            sprite.draw(pen, transform, BLOCKY_OVERLAY_FROM);
         }
         pen.restore();
-        pen.frame(whole);
-        pen.rect(kept[0] + kept[2], kept[1], -kept[2], kept[3]);
-        pen.fill_with("#000", if kept == whole { 0.0 } else { 0.7 });
-        easel.draw_tools(pen, transform, &layout);
+        if kept != whole {
+            darken_margins(pen, whole, kept);
+        }
+        tools.draw(pen, transform, &image.layout);
     });
-    let label = "The image. Arrows move from patch to patch, and Space uses the tool there.";
-    pane.view(
-        (label, "image"),
-        || viewer().tool.get() == Tool::Pan || app().is_whole(),
-        move |gesture| untrack(|| easel.on_gesture(gesture)),
-        move |event| untrack(|| easel.on_key(event)),
-    )
+    pane.view("image", "The image. Arrows move from patch to patch, and Space uses the tool there.", tools)
+}
+
+/// Shows what is cropped away.
+fn darken_margins(pen: &Pen, whole: Area, kept: Area) {
+    pen.rectangle(whole);
+    // A rectangle that winds the other way is a hole.
+    pen.rect(kept.x + kept.width, kept.y, -kept.width, kept.height);
+    pen.fill_with("#000", 0.7);
 }

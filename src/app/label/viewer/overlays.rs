@@ -1,161 +1,165 @@
-//! What is drawn over the image in the viewer, each as a sprite with the area of the image that it covers.
+//! What is drawn over the image in the viewer.
 
-use crate::draw::pen::{self, Area, rgba};
-use crate::state::app;
+use super::shown::{ShownImage, Sprite};
+use crate::draw::pen::ramp;
+use crate::draw::sprite::{self, Rgba, rgba};
+use crate::label::state::{LabelTab, Overlay};
+use crate::parts::thumbnails::grid_area;
+use crate::platform::blobs::Attachments;
+use crate::platform::reactive::shared_memo;
+use crate::platform::stage::{Run, Stage};
+use crate::platform::tasks::SILENT;
+use crate::project::OpenProject;
+use crate::stages::document::Palette;
+use crate::stages::preview::MaskPreview;
 use leptos::prelude::*;
-use textonic::imaging::{Picture, mask::UNLABELLED};
-use textonic::labels::Layout;
-use textonic::labels::{Layer, Origin};
-use textonic::project::ImageId;
-use web_sys::HtmlCanvasElement;
+use std::mem::discriminant;
+use std::sync::Arc;
+use textonic::imaging::Mask;
+use textonic::imaging::mask::UNLABELLED;
+use textonic::jobs::rasterising::{DrawLayer, LayerStyle, TINT_OPACITY};
+use textonic::labels::{IGNORED, Layer, Layout, Origin};
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Overlay {
-    /// The model's mask, or until there is one, the labels.
-    #[default]
-    Result,
-    Labels,
-    Uncertainty,
-    Truth,
-    /// Where the result differs from the ground truth.
-    Errors,
-    Nothing,
-}
+/// Borders are nearly solid, so that classes of like colour still part.
+const BORDER_OPACITY: u8 = 235;
+const UNCERTAINTY_OPACITY: u8 = 190;
+/// Selected patches are lightened a little, and the others darkened.
+const SELECTED: Rgba = [255, 255, 255, 24];
+const NOT_SELECTED: Rgba = [8, 10, 16, 178];
 
 #[derive(Clone, PartialEq)]
-pub struct Sprite {
-    pub canvas: HtmlCanvasElement,
-    pub area: Area,
+struct LayerInputs {
+    image: ShownImage,
+    layer: Arc<Layer>,
+    style: LayerStyle,
 }
 
-const TINT: u8 = 120;
-
-/// The area that the grid of patches would cover if its last row and column were whole.
-pub fn grid_area(layout: &Layout) -> Area {
-    let [x, y, width, height] = pen::area_of(layout.area);
-    let grid = layout.grid;
-    [
-        x,
-        y,
-        width * (grid.cols() * grid.patch) as f64 / grid.width as f64,
-        height * (grid.rows() * grid.patch) as f64 / grid.height as f64,
-    ]
+#[derive(Clone, Copy)]
+pub struct Overlays {
+    /// The model's mask or its uncertainty.
+    of_model: Memo<Option<Sprite>>,
+    /// The labels or the ground truth.
+    of_layer: Memo<Option<Arc<Sprite>>>,
+    of_selection: Memo<Option<Sprite>>,
+    layer_stage: Stage<LayerInputs, Sprite>,
 }
 
-fn of_patches(layout: &Layout, pixels: &[[u8; 4]]) -> Sprite {
-    Sprite { canvas: pen::sprite(pixels, layout.grid.cols()), area: grid_area(layout) }
+impl Overlays {
+    pub fn new(project: OpenProject, tab: LabelTab, shown: Memo<Option<ShownImage>>) -> Self {
+        // A whole image has one class, which is written beside it.
+        let image = move || shown.get().filter(|image| !image.layout.whole);
+        let preview =
+            shared_memo(move || project.preview.get().filter(|own| Some(own.image) == image().map(|now| now.id)));
+        let of_model = Memo::new(move |_| model_sprite(project, tab.overlay.get(), image()?, &*preview.get()?));
+
+        let inputs = move || layer_inputs(project, tab.overlay.get(), image()?, preview.get().as_deref());
+        let work = async move |run: &Run<LayerInputs, Sprite>| {
+            let LayerInputs { image, layer, style } = run.inputs.clone();
+            let job = DrawLayer { layer, width: image.layout.width, height: image.layout.height, style };
+            let drawn = project.pool.express().run(job, Attachments::default()).await?;
+            Ok(Arc::new(Sprite {
+                canvas: sprite::from_pixels(drawn.rgba.as_chunks().0, drawn.width),
+                area: image.area(),
+            }))
+        };
+        let layer_stage = Stage::new(project.tasks, SILENT, inputs, work);
+        // The last picture stays while the layer is drawn again after an edit.
+        let of_layer = layer_stage.latest_while(move |made, _| {
+            let is_alike =
+                |now: LayerInputs| now.image == made.image && discriminant(&now.style) == discriminant(&made.style);
+            layer_stage.inputs().is_some_and(is_alike)
+        });
+
+        let of_selection = Memo::new(move |_| selection_sprite(project, image()?));
+        Self { of_model, of_layer, of_selection, layer_stage }
+    }
+
+    /// From the bottom up. A selection is judged on the bare image.
+    pub fn sprites(self) -> Vec<Sprite> {
+        match self.of_selection.get() {
+            Some(veil) => vec![veil],
+            None => self.of_model.get().into_iter().chain(self.of_layer.get().as_deref().cloned()).collect(),
+        }
+    }
+
+    /// Whether the last edit is yet to be shown.
+    pub fn is_catching_up(self) -> bool {
+        self.layer_stage.is_working()
+    }
 }
 
-fn of_image(layout: &Layout, pixels: &[[u8; 4]], width: usize) -> Sprite {
-    Sprite { canvas: pen::sprite(pixels, width), area: [0.0, 0.0, layout.width as f64, layout.height as f64] }
-}
-
-/// The layer at `size`, with each label turned into a value by its pixel's place.
-fn rasterised<T: Copy + Default>(
-    layer: &Layer,
-    layout: &Layout,
-    (width, height): (usize, usize),
-    value: impl Fn(textonic::labels::Label, usize, usize) -> T,
-) -> Vec<T> {
-    let mut pixels = vec![T::default(); width * height];
-    let along = |start: usize, len: usize, from: usize, to: usize| {
-        let [first, last] = [start, start + len].map(|edge| (edge as f64 * to as f64 / from as f64).round() as usize);
-        first..last
+fn layer_inputs(
+    project: OpenProject,
+    overlay: Overlay,
+    image: ShownImage,
+    preview: Option<&MaskPreview>,
+) -> Option<LayerInputs> {
+    let classes = || project.document.classes.get().into_iter().chain(project.document.class(IGNORED)).collect();
+    let document = project.document.content.read();
+    let labels = document.labels.get(&image.id);
+    let truth = document.truths.get(&image.id);
+    let has_strokes = |layer: &&Arc<Layer>| layer.rects().any(|(_, label)| label.origin == Origin::Direct);
+    let (layer, style) = match (overlay, preview) {
+        (Overlay::Result, Some(_)) => (labels.filter(has_strokes)?, LayerStyle::DirectLabels(classes())),
+        (Overlay::Result | Overlay::Labels, _) => (labels?, LayerStyle::AllLabels(classes())),
+        (Overlay::Truth, _) => (truth?, LayerStyle::AllLabels(classes())),
+        (Overlay::Errors, Some(preview)) => (truth?, LayerStyle::Errors(preview.result.mask.clone())),
+        _ => return None,
     };
-    for (rect, label) in layer.rects() {
-        let columns = along(rect.x, rect.width, layout.width, width);
-        for y in along(rect.y, rect.height, layout.height, height) {
-            columns.clone().for_each(|x| pixels[y * width + x] = value(label, x, y));
+    Some(LayerInputs { image, layer: layer.clone(), style })
+}
+
+fn model_sprite(project: OpenProject, overlay: Overlay, image: ShownImage, preview: &MaskPreview) -> Option<Sprite> {
+    let result = &preview.result;
+    match overlay {
+        Overlay::Result => {
+            let pixels = tinted(&result.mask, &project.document.palette());
+            Some(Sprite { canvas: sprite::from_pixels(&pixels, result.mask.width), area: image.area() })
+        }
+        Overlay::Uncertainty if result.doubts.len() == image.layout.grid.count() => {
+            Some(patch_sprite(&image.layout, result.doubts.iter().map(|&doubt| rgba(ramp(doubt), UNCERTAINTY_OPACITY))))
+        }
+        _ => None,
+    }
+}
+
+/// The mask in its classes' colours.
+fn tinted(mask: &Mask, palette: &Palette) -> Vec<Rgba> {
+    let mut colours: [Rgba; 256] = std::array::from_fn(|id| rgba(palette.colour(id as u16), TINT_OPACITY));
+    colours[usize::from(UNLABELLED)] = sprite::TRANSPARENT;
+    let ids = mask.data.as_slice();
+    let mut pixels: Vec<Rgba> = ids.iter().map(|&id| colours[usize::from(id)]).collect();
+    let mut mark_border = |one: usize, other: usize| {
+        for side in [one, other] {
+            if ids[side] != UNLABELLED {
+                pixels[side][3] = BORDER_OPACITY;
+            }
+        }
+    };
+    for at in 0..ids.len().saturating_sub(mask.width) {
+        let right = at + 1;
+        let below = at + mask.width;
+        if ids[right] != ids[at] && !right.is_multiple_of(mask.width) {
+            mark_border(at, right);
+        }
+        if ids[below] != ids[at] {
+            mark_border(at, below);
         }
     }
     pixels
 }
 
-/// Suggestions are striped and direct labels strong, so that the three can be told apart.
-fn of_layer(layer: &Layer, layout: &Layout, only_direct: bool) -> Sprite {
-    let size = Picture::fitted_size(layout.width, layout.height, layout.width.max(layout.height).clamp(600, 1100));
-    let palette = app().palette();
-    let alpha = |origin, x: usize, y: usize| match origin {
-        Origin::Direct => {
-            if only_direct {
-                90
-            } else {
-                165
-            }
-        }
-        _ if only_direct => 0,
-        Origin::Suggested => {
-            if (x + y) % 8 < 3 {
-                190
-            } else {
-                0
-            }
-        }
-        Origin::Cluster | Origin::Answer => TINT,
-    };
-    of_image(
-        layout,
-        &rasterised(layer, layout, size, |label, x, y| rgba(palette(label.class), alpha(label.origin, x, y))),
-        size.0,
-    )
+fn selection_sprite(project: OpenProject, image: ShownImage) -> Option<Sprite> {
+    let library =
+        project.library.shown().filter(|library| library.config.unit.is_patch() && project.has_selection())?;
+    let position = library.position(image.id)?;
+    Some(project.selection.with(|selection| {
+        let veil = |sample: usize| if selection.contains(sample as u32) { SELECTED } else { NOT_SELECTED };
+        patch_sprite(&library.index.layouts[position], library.index.samples(position).map(veil))
+    }))
 }
 
-impl Overlay {
-    /// `layer` and `truth` are the image's own.
-    pub fn sprites(self, id: ImageId, layout: &Layout, layer: Option<&Layer>, truth: Option<&Layer>) -> Vec<Sprite> {
-        let preview = app().preview.get().filter(|(own, _)| *own == id).map(|(_, preview)| preview);
-        let sprite = match (self, preview) {
-            _ if layout.whole => None,
-            (Self::Result, Some(preview)) => {
-                let mask = &preview.mask;
-                let palette = app().palette();
-                let colours: [[u8; 4]; 256] = std::array::from_fn(|id| {
-                    rgba(palette(id as u16), if id == usize::from(UNLABELLED) { 0 } else { TINT })
-                });
-                let mut pixels: Vec<[u8; 4]> = mask.data.iter().map(|&id| colours[usize::from(id)]).collect();
-                // Borders are drawn solid, so that classes of like colour still part.
-                for at in 0..mask.data.len().saturating_sub(mask.width) {
-                    for other in [at + 1, at + mask.width].into_iter().filter(|&other| {
-                        mask.data[other] != mask.data[at] && (other != at + 1 || other % mask.width > 0)
-                    }) {
-                        [at, other]
-                            .into_iter()
-                            .filter(|&side| mask.data[side] != UNLABELLED)
-                            .for_each(|side| pixels[side][3] = 235);
-                    }
-                }
-                let strokes = layer
-                    .filter(|layer| layer.rects().any(|(_, label)| label.origin == Origin::Direct))
-                    .map(|layer| of_layer(layer, layout, true));
-                return [Some(of_image(layout, &pixels, mask.width)), strokes].into_iter().flatten().collect();
-            }
-            (Self::Result | Self::Labels, _) => layer.map(|layer| of_layer(layer, layout, false)),
-            (Self::Truth, _) => truth.map(|truth| of_layer(truth, layout, false)),
-            (Self::Uncertainty, Some(preview)) if preview.doubts.len() == layout.grid.count() => Some(of_patches(
-                layout,
-                &preview.doubts.iter().map(|&doubt| rgba(pen::ramp(doubt), 190)).collect::<Vec<_>>(),
-            )),
-            (Self::Errors, Some(preview)) => truth.map(|truth| {
-                let mask = &preview.mask;
-                let mark = |label: textonic::labels::Label, x, y| {
-                    if label.class == u16::from(mask.at(x, y)) { [0; 4] } else { [255, 32, 96, 200] }
-                };
-                of_image(layout, &rasterised(truth, layout, (mask.width, mask.height), mark), mask.width)
-            }),
-            _ => None,
-        };
-        sprite.into_iter().collect()
-    }
-}
-
-/// Darkens every patch of the image that is not selected, if anything is.
-pub fn veil(id: ImageId) -> Option<Sprite> {
-    let library = app().library.get()?;
-    let selection = app().selection.read();
-    let image = library.index(id).filter(|_| selection.count > 0 && library.config.unit.is_patch())?;
-    let shade = |sample: usize| if selection.has(sample as u32) { [255, 255, 255, 24] } else { [8, 10, 16, 178] };
-    Some(of_patches(
-        &library.sample_index.layouts[image],
-        &library.sample_index.samples(image).map(shade).collect::<Vec<_>>(),
-    ))
+/// With a pixel for each patch.
+fn patch_sprite(layout: &Layout, pixels: impl Iterator<Item = Rgba>) -> Sprite {
+    Sprite { canvas: sprite::from_pixels(&Vec::from_iter(pixels), layout.grid.cols()), area: grid_area(layout) }
 }

@@ -1,0 +1,9 @@
+//! What a person can do to an open project, from any screen.
+
+pub mod classes;
+pub mod guide;
+pub mod labelling;
+pub mod navigation;
+pub mod painting;
+pub mod settings;
+pub mod suggestions;

@@ -1,0 +1,110 @@
+//! Moving about: between tabs, images and maps, and from a sample to those like it.
+
+use crate::platform::blobs::Attachments;
+use crate::platform::words::plural;
+use crate::project::{OpenProject, Selection, Tab};
+use crate::stages::labels::is_ignored;
+use crate::stages::sample_set::SampleSet;
+use leptos::prelude::*;
+use textonic::jobs::mapping::FindSimilar;
+use textonic::labels::Origin;
+use textonic::project::Record;
+
+/// The view stays on an image unless another has this many times as much of the selection.
+const REVEAL_RATIO: usize = 3;
+/// "Find similar" takes one sample in this many: at least a row of the gallery, and no more than can be looked through.
+const SIMILAR_ONE_IN: usize = 50;
+const MIN_SIMILAR: usize = 12;
+const MAX_SIMILAR: usize = 2000;
+
+pub fn show_tab(project: OpenProject, tab: Tab) {
+    project.view.tab.set(tab);
+    project.hovered.clear();
+}
+
+/// Goes to the next image for a step of 1, and to the previous for -1.
+pub fn step_image(project: OpenProject, step: isize) {
+    let current = project.view.image.get();
+    let next = project.document.listed.with(|listed| {
+        let place = listed.iter().position(|&id| Some(id) == current)?;
+        listed.get(place.checked_add_signed(step)?).copied()
+    });
+    if let Some(id) = next {
+        project.view.image.set(id);
+    }
+}
+
+/// Makes it the sample last clicked, and shows its image.
+pub fn focus(project: OpenProject, sample: u32) {
+    project.focused.set(Some(sample));
+    if let Some(library) = project.library.shown() {
+        project.view.image.set(library.image_of(sample));
+    }
+}
+
+/// If little of the selection is in the image in view, turns to the one that has most.
+pub fn reveal_selection(project: OpenProject) {
+    let Some(library) = project.library.shown() else { return };
+    let mut counts = vec![0; library.images.len()];
+    for sample in project.selection.with(Selection::samples) {
+        counts[library.position_of_sample(sample)] += 1;
+    }
+    let here = project.view.image.get().and_then(|id| library.position(id)).map_or(0, |position| counts[position]);
+    if let Some(fullest) = (0..counts.len()).max_by_key(|&position| counts[position])
+        && counts[fullest] > REVEAL_RATIO * here
+    {
+        project.view.image.set(library.images[fullest]);
+    }
+}
+
+pub fn open_map(project: OpenProject, set: SampleSet) {
+    project.maps.open(set);
+    project.selection.clear();
+    project.view.tab.set(Tab::Label);
+}
+
+/// Opens a map of samples of the shown library.
+pub fn open_map_of(project: OpenProject, title: impl Into<String>, samples: Vec<u32>) {
+    let Some(library) = project.library.shown().filter(|_| samples.len() >= 2) else {
+        return project.notices.tell(format!("A map needs at least two {}.", plural(project.document.sample_noun())));
+    };
+    let origin = project.maps.top.get().map_or(Origin::Cluster, |set| set.origin);
+    open_map(project, SampleSet::new(title, library, samples, origin));
+}
+
+pub fn drill_down(project: OpenProject) {
+    let samples = project.selection.with(Selection::samples);
+    open_map_of(project, project.document.counted_samples(samples.len()), samples);
+}
+
+/// Goes back up until `depth` drill-downs are left.
+pub fn close_maps_to(project: OpenProject, depth: usize) {
+    project.maps.close_to(depth);
+    project.selection.clear();
+}
+
+/// A painting is on the old map, and goes with it.
+pub fn rebuild_maps(project: OpenProject) {
+    project.maps.rebuild();
+    project.document.commit("Rebuild the painted map", |_| [Record::Painted(None)]);
+}
+
+/// Selects the samples that are most like `seed`.
+pub fn find_similar(project: OpenProject, seed: u32) {
+    project.tasks.start("Finding similar samples", async move |task| {
+        let (library, labels) = project.labelled_library().await?;
+        let samples = labels.samples_where(|label| !is_ignored(label));
+        let mut attachments = Attachments::default();
+        let job = FindSimilar {
+            store: library.attach(&mut attachments),
+            patch_refs: library.index.patch_refs(&samples),
+            seed: library.index.patch_ref(seed),
+            count: (samples.len() / SIMILAR_ONE_IN).clamp(MIN_SIMILAR, MAX_SIMILAR),
+        };
+        let found = project.pool.reporting_to(task).run(job, attachments).await?;
+        if project.library.require()? == library {
+            project.selection.set(Selection::of(found.into_iter().map(|index| samples[index]), Origin::Cluster));
+        }
+        Ok(())
+    });
+}

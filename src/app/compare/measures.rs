@@ -1,0 +1,90 @@
+//! The figures under each preset's map.
+
+use crate::widgets::hint;
+use leptos::prelude::*;
+use textonic::learn::comparison::Comparison;
+use textonic::learn::confusion::percent;
+
+#[derive(Clone, Copy)]
+enum Better {
+    Lower,
+    Higher,
+    Neither,
+}
+
+struct Measure {
+    name: &'static str,
+    meaning: &'static str,
+    better: Better,
+    /// `None` if it needs labels, and there are too few.
+    value: fn(&Comparison) -> Option<f32>,
+}
+
+const MEASURES: [Measure; 7] = [
+    Measure {
+        name: "Quantisation error",
+        meaning: "How far samples are from their nodes, against their spread",
+        better: Better::Lower,
+        value: |comparison| Some(comparison.quantisation_error),
+    },
+    Measure {
+        name: "Topographic error",
+        meaning: "Samples whose two best nodes do not touch",
+        better: Better::Lower,
+        value: |comparison| Some(comparison.topographic_error),
+    },
+    Measure {
+        name: "Residual variance",
+        meaning: "What the Isomap's plane leaves out",
+        better: Better::Lower,
+        value: |comparison| Some(comparison.isomap.residual_variance),
+    },
+    Measure {
+        name: "3-NN accuracy",
+        meaning: "Leave-one-out, on your labels. It compares features and is no estimate for new images",
+        better: Better::Higher,
+        value: |comparison| Some(comparison.labelled?.accuracy),
+    },
+    Measure {
+        name: "Mixed nodes",
+        meaning: "Nodes with labels of more than one class",
+        better: Better::Lower,
+        value: |comparison| Some(comparison.labelled?.mixed_nodes),
+    },
+    Measure {
+        name: "CRR on the SOM",
+        meaning: "Correct answers lost on the map. Three votes suffice there, so crowded nodes make it negative",
+        better: Better::Neither,
+        value: |comparison| Some(comparison.labelled?.som_reduction),
+    },
+    Measure {
+        name: "CRR on the Isomap",
+        meaning: "Correct answers lost by going from the features to the map",
+        better: Better::Neither,
+        value: |comparison| Some(comparison.labelled?.isomap_reduction),
+    },
+];
+
+/// Marks the figures in which none of `all` is better.
+pub fn view(own: &Comparison, all: &[&Comparison]) -> AnyView {
+    let row = |measure: &Measure| {
+        let value = (measure.value)(own)?;
+        let mut others = all.iter().filter_map(|other| (measure.value)(other));
+        let is_best = match measure.better {
+            Better::Lower => !others.any(|other| other < value),
+            Better::Higher => !others.any(|other| other > value),
+            Better::Neither => false,
+        };
+        Some(view! {
+            <div title=measure.meaning>
+                <dt>{measure.name}</dt>
+                <dd class:best=is_best>{percent(Some(value))}</dd>
+            </div>
+        })
+    };
+    view! {
+        <dl class="measures">{MEASURES.iter().filter_map(row).collect_view()}</dl>
+        {own.labelled.is_none().then(|| hint("Label two classes to see accuracy too."))}
+    }
+    .into_any()
+}

@@ -1,0 +1,106 @@
+//! The columns of the Compare tab.
+
+use super::state::CompareTab;
+use super::{canvas, measures};
+use crate::actions::settings::adopt_features;
+use crate::parts::maps::kind_buttons;
+use crate::parts::settings_fields::{preset_of, presets};
+use crate::platform::reactive::shared_memo;
+use crate::project::use_project;
+use crate::stages::library::check_limits;
+use crate::widgets::{
+    bare_choice, button, each, hint, icon_button, icons, nothing, placeholder, switch, text_box, when,
+};
+use leptos::prelude::*;
+use textonic::features::{FeatureConfig, FeatureSpec};
+use textonic::labels::Origin;
+
+/// Fewer compare nothing, and more do not fit side by side.
+const MIN_COLUMNS: usize = 2;
+const MAX_COLUMNS: usize = 4;
+
+pub fn view() -> AnyView {
+    let project = use_project();
+    let tab: CompareTab = expect_context();
+    let columns = move || tab.specs.read().len();
+    let has_room = move || columns() < MAX_COLUMNS;
+    let add = move || {
+        tab.change_specs(|specs| {
+            let unused = presets().into_iter().filter_map(|(spec, _)| spec).find(|spec| !specs.contains(spec));
+            specs.extend(unused);
+        });
+    };
+    let samples = Memo::new(move |_| {
+        let count = tab.results().first()?.som.samples.len();
+        Some(format!("The same {}, sorted by each. ", project.document.counted_samples(count)))
+    });
+    let has_cluster_labels = move || project.labels.shown().iter().any(|label| label.origin == Origin::Cluster);
+    let caveat = || hint("Labels given on a map follow from the features in use, so the figures below favour those.");
+    view! {
+        <div class="compare">
+            <div class="toolbar">
+                {kind_buttons(tab.kind)}
+                <p class="hint">{samples}"Select one texture on any map: good features keep it together on theirs."</p>
+                <span class="spacer"></span>
+                {when(has_room, move || button("Add a preset", add))}
+            </div>
+            {when(has_cluster_labels, caveat)}
+            <div class="columns">{each(move || 0..columns(), column)}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn column(index: usize) -> AnyView {
+    let project = use_project();
+    let tab: CompareTab = expect_context();
+    let spec = move || tab.specs.read().get(index).cloned().unwrap_or_default();
+    let compared = shared_memo(move || tab.result(&spec()));
+
+    let replace = move |new| tab.change_specs(|specs| specs[index] = new);
+    let choose = move |preset: Option<FeatureSpec>| {
+        if let Some(new) = preset {
+            replace(new);
+        }
+    };
+    let notation = Memo::new(move |_| spec().resolved(project.document.config.read().unit).to_string());
+    let retype = move |text: &str| {
+        let config = FeatureConfig { features: text.parse()?, ..project.document.config.get() };
+        check_limits(&project.document.content.read(), &config)?;
+        replace(config.features);
+        Ok(())
+    };
+    let is_removable = move || tab.specs.read().len() > MIN_COLUMNS;
+    let remove = move || tab.change_specs(|specs| drop(specs.remove(index)));
+
+    let map = |(compared, kind)| match compared {
+        Some(compared) => canvas::view(compared, kind),
+        None => placeholder("Sorting…"),
+    };
+    let figures = switch(
+        move || (compared.get(), tab.results()),
+        |(own, all)| {
+            let all: Vec<_> = all.iter().map(|other| &other.comparison).collect();
+            own.map_or_else(nothing, |own| measures::view(&own.comparison, &all))
+        },
+    );
+    let adopt = move || match adopt_features(project, spec()) {
+        Ok(()) => project.notices.tell("The project now uses these features. Your labels are unchanged."),
+        Err(error) => project.notices.warn(error.to_string()),
+    };
+    let is_in_use = move || spec() == project.document.config.read().features;
+    let adoption = move |is_in_use| if is_in_use { hint("In use") } else { button("Use these features", adopt) };
+    view! {
+        <section class="panel" aria-label=format!("Preset {}", index + 1)>
+            <div class="toolbar">
+                {bare_choice("Preset", presets(), move || preset_of(spec()), choose)}
+                {when(is_removable, move || icon_button(icons::CLOSE, "Remove this preset", remove))}
+            </div>
+            {text_box("In the papers' notation", "", move || notation.get(), retype)}
+            <div class="stage">{switch(move || (compared.get(), tab.kind.get()), map)}</div>
+            {figures}
+            <div class="actions">{switch(is_in_use, adoption)}</div>
+        </section>
+    }
+    .into_any()
+}

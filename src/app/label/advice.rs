@@ -1,0 +1,70 @@
+//! The line under the map that says what to do next.
+
+use super::guide::prompt;
+use super::state::{LabelTab, MapTool, use_tab};
+use crate::actions::{guide, navigation, painting};
+use crate::project::{OpenProject, use_project};
+use crate::widgets::{button, switch};
+use leptos::prelude::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Advice {
+    Answer,
+    PaintWithoutClass,
+    Name,
+    Painted,
+    Outgrown,
+    Select,
+    SecondClass,
+    Refine,
+}
+
+impl Advice {
+    fn most_urgent(project: OpenProject, tab: LabelTab) -> Self {
+        match project.document.classes.get().len() {
+            _ if guide::is_asking(project) => Self::Answer,
+            0 if tab.map_tool.get() == MapTool::Paint => Self::PaintWithoutClass,
+            _ if project.has_selection() => Self::Name,
+            _ if project.document.has_painting() => Self::Painted,
+            _ if project.maps.is_outgrown() => Self::Outgrown,
+            0 => Self::Select,
+            1 => Self::SecondClass,
+            _ => Self::Refine,
+        }
+    }
+
+    fn view(self) -> AnyView {
+        let project = use_project();
+        let words = match self {
+            Self::Answer => return prompt(),
+            Self::PaintWithoutClass => "Add a class first, then paint its nodes.",
+            Self::Name => "Now name it: click the box under Classes and type, or press a class's number.",
+            Self::Painted => "The painted map is the classifier.",
+            Self::Outgrown => "The images have changed since this map was made.",
+            Self::Select => "Similar textures lie together. Drag across a part of the map that shows one thing.",
+            Self::SecondClass => "Select something different and name that too. Two classes give the first result.",
+            Self::Refine => "Where the result is wrong, label more. Drill down into a mixed area.",
+        };
+        let action = match self {
+            Self::Painted => Some(button("Remove the painting", move || painting::remove_painted_map(project))),
+            Self::Outgrown => Some(button("Rebuild it", move || navigation::rebuild_maps(project))),
+            _ => None,
+        };
+        view! {
+            <p>{words}</p>
+            {action}
+        }
+        .into_any()
+    }
+}
+
+pub fn view() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    view! {
+        <div class="advice" aria-live="polite">
+            {switch(move || Advice::most_urgent(project, tab), Advice::view)}
+        </div>
+    }
+    .into_any()
+}

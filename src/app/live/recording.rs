@@ -1,0 +1,124 @@
+//! Teaching from the camera: frames become ordinary project images, each recording a group.
+
+use crate::import::{self, ImportOptions, Incoming};
+use crate::platform::blobs::Attachments;
+use crate::platform::browser;
+use crate::platform::camera::Frame;
+use crate::platform::tasks::SILENT;
+use crate::project::OpenProject;
+use js_sys::Date;
+use leptos::prelude::*;
+use textonic::features::{FeatureConfig, Scale};
+use textonic::jobs::importing::KeepFrame;
+use textonic::jobs::preview::Framing;
+use textonic::labels::ClassId;
+
+/// Frames that are closer in time than this differ too little to teach anything.
+const FRAME_MILLISECONDS: f64 = 160.0;
+/// A long recording is added in parts, so that little is ever unsaved.
+const FRAMES_PER_PART: usize = 30;
+/// Frames are fitted to this long side, so that the model also serves a camera of another resolution.
+const FRAME_SIDE: usize = 400;
+
+struct Recording {
+    class: ClassId,
+    name: String,
+    /// Those that are not in the project yet.
+    frames: Vec<Incoming>,
+    taken: usize,
+    last_taken_at: f64,
+    /// It ends as soon as it has a frame.
+    is_ending: bool,
+    /// A worker has its last frame.
+    is_encoding: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Recorder(RwSignal<Option<Recording>>);
+
+impl Recorder {
+    /// Does nothing while another recording runs.
+    pub fn start(self, class: ClassId) {
+        self.0.write().get_or_insert_with(|| Recording {
+            class,
+            name: String::from(Date::new_0().to_iso_string()).replace([':', '.'], "-"),
+            frames: Vec::new(),
+            taken: 0,
+            last_taken_at: f64::MIN,
+            is_ending: false,
+            is_encoding: false,
+        });
+    }
+
+    pub fn is_recording(self) -> bool {
+        self.0.read().is_some()
+    }
+
+    /// How many frames the running recording has, if it is of this class.
+    pub fn frames_of(self, class: ClassId) -> Option<usize> {
+        self.0.read().as_ref().filter(|recording| recording.class == class).map(|recording| recording.taken)
+    }
+
+    /// Ends the recording once it has a frame.
+    pub fn finish(self, project: OpenProject) {
+        if let Some(recording) = self.0.write().as_mut() {
+            recording.is_ending = true;
+        }
+        self.add_if_ready(project);
+    }
+
+    /// Ends the recording although no further frame will come.
+    pub fn stop(self, project: OpenProject) {
+        self.0.write().take_if(|recording| recording.taken == 0);
+        self.finish(project);
+    }
+
+    pub fn wants_frame(self) -> bool {
+        let is_due = |recording: &Recording| browser::now() - recording.last_taken_at >= FRAME_MILLISECONDS;
+        self.0.read().as_ref().is_some_and(|recording| !recording.is_encoding && is_due(recording))
+    }
+
+    pub fn take(self, project: OpenProject, frame: Frame, framing: Framing) {
+        if let Some(recording) = self.0.write().as_mut() {
+            recording.taken += 1;
+            recording.last_taken_at = browser::now();
+            recording.is_encoding = true;
+        }
+        project.tasks.start_essential(SILENT, async move |_| {
+            let kept = project.pool.run_for_blob(KeepFrame(framing), Attachments::with_frame(frame.into())).await;
+            if let Some(recording) = self.0.write().as_mut() {
+                recording.is_encoding = false;
+                if let Ok(reply) = &kept {
+                    let name = format!("camera/{}/{:04}.png", recording.name, recording.taken);
+                    let modified = Some((Date::now() / 1000.0) as i64);
+                    recording.frames.push(Incoming { name, bytes: reply.blob.clone(), modified });
+                }
+            }
+            self.add_if_ready(project);
+            kept.map(drop)
+        });
+    }
+
+    /// Adds the frames to the project once the recording has ended, or has enough for a part.
+    fn add_if_ready(self, project: OpenProject) {
+        let mut slot = self.0.write();
+        let Some(recording) = slot.as_mut().filter(|recording| !recording.is_encoding) else { return };
+        let has_ended = recording.is_ending && recording.taken > 0;
+        if !has_ended && recording.frames.len() < FRAMES_PER_PART {
+            return;
+        }
+        let frames = std::mem::take(&mut recording.frames);
+        let options = ImportOptions {
+            config: Some(FeatureConfig { scale: Scale::Fit(FRAME_SIDE), ..FeatureConfig::default() }),
+            label: Some(recording.class),
+            group: Some(recording.name.clone()),
+        };
+        if has_ended {
+            *slot = None;
+        }
+        if !frames.is_empty() {
+            project.store.suggest_name("Camera");
+            import::add_files(project, "Adding the frames", frames, options);
+        }
+    }
+}

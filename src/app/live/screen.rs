@@ -1,0 +1,76 @@
+//! How the Live tab is laid out, and the card of its model.
+
+use super::state::use_tab;
+use super::{operator, source, teach, timeline, video};
+use crate::import;
+use crate::parts::apply;
+use crate::project::use_project;
+use crate::widgets::{Picker, button, card, css, each, hint, switch, when};
+use leptos::prelude::*;
+use textonic::labels::Class;
+
+/// More bars would be redrawn for every frame, and not be read.
+const MAX_BARS: usize = 40;
+
+pub fn view() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    teach::listen_for_corrections();
+    on_cleanup(move || source::stop(project, tab));
+    let has_model_file = move || project.opened_model.read().is_some();
+    view! {
+        <div class="live">
+            <div class="main-column">{video::view()}{timeline::view()}</div>
+            <div class="side-column">
+                // Teaching comes first, so that its buttons stay under the hand as the model's card grows.
+                {when(move || !has_model_file(), teach::view)}
+                {model_card()}
+                {operator::view()}
+                {timeline::alarms()}
+                {when(has_model_file, apply::view)}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn share_bar(index: usize, class: Class) -> AnyView {
+    let monitor = use_tab().monitor;
+    let percent = Memo::new(move |_| (100.0 * monitor.read().shares().get(index).copied().unwrap_or(0.0)).round());
+    view! {
+        <li>
+            <span class="name">{class.name}</span>
+            <span class="bar">
+                <i style:background=css(class.colour) style:scale=move || format!("{} 1", percent.get() / 100.0)></i>
+            </span>
+            <span class="count">{move || format!("{}%", percent.get())}</span>
+        </li>
+    }
+    .into_any()
+}
+
+fn model_card() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    let case = move || (project.opened_model.get().map(|opened| opened.name), tab.model.read().is_some());
+    let origin = move |(file_name, has_model): (Option<String>, bool)| match file_name {
+        Some(name) => view! {
+            <p class="hint">"From "{name}</p>
+            {button("Close it", move || project.opened_model.set(None))}
+        }
+        .into_any(),
+        None if has_model => hint("This project's model"),
+        None => hint("Teach two classes, or open a model file."),
+    };
+    let open = move |files| import::open_model_file(project, files);
+    let classes = move || tab.classes.get().into_iter().enumerate().take(MAX_BARS);
+    let body = view! {
+        <div class="actions">
+            {switch(case, origin)}
+            <span class="spacer"></span>
+            {Picker::files("Open a model").test_id("open-model").view("Open a model", open)}
+        </div>
+        <ul class="bars">{each(classes, |(index, class)| share_bar(index, class))}</ul>
+    };
+    card("Model", body.into_any())
+}

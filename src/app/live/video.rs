@@ -1,0 +1,249 @@
+//! The video with the result over it, the region of interest, and the controls of the source.
+
+use super::source;
+use super::state::{LiveTab, Phase, use_tab};
+use crate::draw::geometry::{Area, Transform};
+use crate::draw::pen::{HIGHLIGHT, Scaling};
+use crate::draw::sprite::{self, Rgba, TRANSPARENT, rgba};
+use crate::draw::surface::Surface;
+use crate::platform::browser;
+use crate::platform::camera::Device;
+use crate::platform::words::grouped;
+use crate::project::use_project;
+use crate::widgets::{Picker, bare_choice, button, checkbox, css, nothing, placeholder, slider, switch, when};
+use leptos::ev::PointerEvent;
+use leptos::html::Video;
+use leptos::prelude::*;
+use textonic::jobs::preview::Region;
+use textonic::jobs::rasterising::TINT_OPACITY;
+use textonic::labels::Class;
+
+const WHOLE_FRAME: Region = [0.0, 0.0, 1.0, 1.0];
+const MIDDLE: Region = [0.25, 0.25, 0.75, 0.75];
+/// A drag over a smaller share of the frame's side is a click.
+const MIN_REGION_SIDE: f32 = 0.04;
+
+fn part_of(frame: Area, region: Region) -> Area {
+    let [left, top, right, bottom] = region.map(f64::from);
+    Area {
+        x: frame.x + left * frame.width,
+        y: frame.y + top * frame.height,
+        width: (right - left) * frame.width,
+        height: (bottom - top) * frame.height,
+    }
+}
+
+fn region_between([ax, ay]: [f32; 2], [bx, by]: [f32; 2]) -> Option<Region> {
+    let is_large_enough = (ax - bx).abs() > MIN_REGION_SIDE && (ay - by).abs() > MIN_REGION_SIDE;
+    is_large_enough.then_some([ax.min(bx), ay.min(by), ax.max(bx), ay.max(by)])
+}
+
+/// For each value of a mask.
+fn tints(classes: &[Class]) -> Vec<Rgba> {
+    let mut tints = vec![TRANSPARENT; usize::from(u8::MAX) + 1];
+    for class in classes {
+        tints[usize::from(class.id as u8)] = rgba(class.colour, TINT_OPACITY);
+    }
+    tints
+}
+
+/// `frame` is the video's own size.
+fn overlay(tab: LiveTab, frame: RwSignal<Area>) -> AnyView {
+    let surface = Surface::new();
+    let on_screen = move || Transform::fitting(frame.get(), surface.size.get(), 0.0).area(frame.get());
+    let tints = Memo::new(move |_| tints(&tab.classes.read()));
+    // Without a mask there is nothing new to draw for each frame.
+    let has_mask = Memo::new(move |_| tab.monitor.read().mask().is_some());
+    let scratch = sprite::from_pixels(&[TRANSPARENT], 1);
+    surface.draw(move |pen| {
+        let region = tab.region.get();
+        let area = part_of(on_screen(), region.unwrap_or(WHOLE_FRAME));
+        if has_mask.get()
+            && let Some(mask) = tab.monitor.read().mask()
+        {
+            let pixels: Vec<Rgba> = tints.with(|tints| mask.data.iter().map(|&id| tints[usize::from(id)]).collect());
+            sprite::repaint(&scratch, &pixels, mask.width);
+            pen.picture(&scratch, area, Scaling::Blocky);
+        }
+        if region.is_some() && tab.source.phase.get() == Phase::On {
+            pen.rectangle(area);
+            pen.outline(2.0);
+        }
+    });
+
+    let in_frame = move |event: &PointerEvent| {
+        let area = on_screen();
+        let x = (f64::from(event.offset_x()) - area.x) / area.width;
+        let y = (f64::from(event.offset_y()) - area.y) / area.height;
+        [x, y].map(|share| share.clamp(0.0, 1.0) as f32)
+    };
+    let drag_start = StoredValue::new(None);
+    let on_down = move |event: PointerEvent| {
+        if tab.source.phase.get() == Phase::On {
+            browser::capture_pointer(&event);
+            drag_start.set_value(Some(in_frame(&event)));
+        }
+    };
+    let on_move = move |event: PointerEvent| {
+        if let Some(start) = drag_start.get_value() {
+            tab.region.set(region_between(start, in_frame(&event)));
+        }
+    };
+    let on_up = move |_| drag_start.set_value(None);
+    view! {
+        <canvas
+            data-testid="live-overlay"
+            role="img"
+            aria-label="The result over the video"
+            node_ref=surface.node
+            on:pointerdown=on_down
+            on:pointermove=on_move
+            on:pointerup=on_up
+            on:pointercancel=on_up
+        ></canvas>
+    }
+    .into_any()
+}
+
+#[derive(Clone, PartialEq)]
+struct Verdict {
+    name: String,
+    colour: [u8; 3],
+}
+
+fn verdict(tab: LiveTab) -> AnyView {
+    let verdict = Memo::new(move |_| {
+        let reading = tab.monitor.read().reading()?;
+        let Class { name, colour, .. } = tab.classes.read().get(reading.class)?.clone();
+        Some(if reading.is_unknown {
+            Verdict { name: "Unknown".into(), colour: HIGHLIGHT }
+        } else {
+            Verdict { name, colour }
+        })
+    });
+    view! {
+        <p
+            class="verdict"
+            class:hidden=move || verdict.read().is_none()
+            data-testid="verdict"
+            aria-live="polite"
+            style:border-color=move || verdict.get().map(|verdict| css(verdict.colour))
+        >
+            {move || verdict.get().map(|verdict| verdict.name)}
+        </p>
+    }
+    .into_any()
+}
+
+fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
+    let project = use_project();
+    let state = tab.source;
+    let start = move || {
+        if let Some(video) = video.get() {
+            source::start_camera(project, tab, &video);
+        }
+    };
+    let power_button = move |phase| match phase {
+        Phase::Off => view! {
+            <button type="button" class="primary" data-testid="start-camera" on:click=move |_| start()>
+                "Start the camera"
+            </button>
+        }
+        .into_any(),
+        Phase::Starting | Phase::On => button("Stop", move || source::stop(project, tab)),
+    };
+    let choose_camera = move |wish| {
+        state.wish.set(wish);
+        if state.phase.get() != Phase::Off {
+            start();
+        }
+    };
+    let camera_choice = move |devices: Vec<Device>| {
+        let mut options: Vec<(String, String)> = devices.into_iter().map(|device| (device.id, device.name)).collect();
+        if options.is_empty() {
+            options = vec![("environment".into(), "Back camera".into()), ("user".into(), "Front camera".into())];
+        }
+        bare_choice("Camera", options, move || state.wish.get(), choose_camera)
+    };
+    let play = move |files| {
+        if let Some(video) = video.get() {
+            source::play(project, tab, &video, files);
+        }
+    };
+    let lock = move |is_locked| source::lock(project, tab, is_locked);
+    let lock_box = move || checkbox("Lock exposure and focus", move || state.is_locked.get(), lock);
+    let region_button = move |has_region| {
+        if has_region {
+            button("Whole frame", move || tab.region.set(None))
+        } else {
+            button("Middle only", move || tab.region.set(Some(MIDDLE)))
+        }
+    };
+    let file_picker = Picker::files("Play a video, or images one after the other").test_id("open-video");
+    view! {
+        <div class="toolbar">
+            {switch(move || state.phase.get(), power_button)}
+            {switch(move || state.devices.get(), camera_choice)}
+            {file_picker.view("Play files", play)}
+            <span class="spacer"></span>
+            {when(move || state.can_lock.get(), lock_box)}
+            {switch(move || tab.region.read().is_some(), region_button)}
+            {slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds)}
+            {when(move || tab.framing().zoom.is_some(), move || slider("Scale", 0.1..=2.0, 0.05, tab.zoom))}
+        </div>
+    }
+    .into_any()
+}
+
+fn message(phase: Phase, error: Option<String>) -> AnyView {
+    match (phase, error) {
+        (_, Some(error)) => view! {
+            <p class="placeholder fault" role="alert">
+                {error}
+            </p>
+        }
+        .into_any(),
+        (Phase::Off, None) => {
+            placeholder("Start the camera, or play a video or some images. No picture leaves this browser.")
+        }
+        (Phase::Starting, None) => placeholder("Waiting for the camera…"),
+        (Phase::On, None) => nothing(),
+    }
+}
+
+pub fn view() -> AnyView {
+    let tab = use_tab();
+    let video = NodeRef::<Video>::new();
+    let frame = RwSignal::new(Area::of_size([16.0, 9.0]));
+    let on_resize = move |_| {
+        if let Some(video) = video.try_get_untracked().flatten().filter(|video| video.video_width() > 0) {
+            frame.set(Area::of_size([video.video_width(), video.video_height()].map(f64::from)));
+        }
+    };
+    let pace = move || {
+        let pace = tab.pace.get()?;
+        Some(format!(" · {:.0} a second · {:.0} ms from capture to result", pace.frames_per_second, pace.latency))
+    };
+    let state = move || (tab.source.phase.get(), tab.source.error.get());
+    view! {
+        <section class="panel" aria-label="Camera">
+            {controls(tab, video)}
+            <div class="stage video">
+                <video node_ref=video muted playsinline aria-hidden="true" on:resize=on_resize></video>
+                {overlay(tab, frame)}
+                {verdict(tab)}
+                {switch(state, |(phase, error)| message(phase, error))}
+            </div>
+            <p class="legend">
+                <span>
+                    <span data-testid="frames-classified">{move || grouped(tab.monitor.read().frames_observed())}</span>
+                    " frames classified"
+                    <span data-testid="pace">{pace}</span>
+                </span>
+                <span class="spacer"></span>
+                <span>"Drag on the picture to look at a part of it."</span>
+            </p>
+        </section>
+    }
+    .into_any()
+}

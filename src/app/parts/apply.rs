@@ -1,0 +1,55 @@
+//! Applies a model to images that are not in any project.
+
+use crate::exports::rendering::ExportItem;
+use crate::exports::results::download_results;
+use crate::import::{self, Incoming, Purpose};
+use crate::platform::browser::PickedFile;
+use crate::project::{OpenProject, Tab, use_project};
+use crate::stages::training::TrainedModel;
+use crate::widgets::{Picker, card, hint, when};
+use leptos::prelude::*;
+use std::sync::Arc;
+use textonic::ensure;
+use textonic::jobs::exporting::Product;
+
+/// Uses a model among the files, or else the opened one, or else the project's.
+fn apply(project: OpenProject, files: Vec<PickedFile>) {
+    project.tasks.start("Applying the model", async move |task| {
+        let mut sorted = import::sort(project.pool, task, Incoming::all(files), Purpose::Classifying).await?;
+        project.notices.warn_of("file", "could not be read", sorted.errors);
+        let model = match (sorted.models.pop(), project.opened_model.get()) {
+            (Some(file), _) => Arc::new(TrainedModel::open(project.pool, &file.bytes, Vec::new()).await?),
+            (None, Some(opened)) => opened.model,
+            (None, None) => Arc::new(project.training.finished().await?),
+        };
+        ensure!(!sorted.images.is_empty(), "there were no images in that");
+        let pages = sorted.images.iter().flat_map(|file| file.pages().map(|(id, entry)| (id, entry, file.bytes())));
+        let products: &[Product] = if model.facts.config.unit.is_patch() { &[Product::Masks] } else { &[] };
+        download_results(project, task, &model, None, ExportItem::list(pages), products).await
+    });
+}
+
+pub fn view() -> AnyView {
+    let project = use_project();
+    let source = move || project.opened_model.get().map_or("this project's model".into(), |opened| opened.name);
+    let apply = move |files| apply(project, files);
+    // The Live tab has a button of its own for that.
+    let is_on_live_tab = project.view.is_on(Tab::Live);
+    let open_model = (!is_on_live_tab).then(|| {
+        Picker::files("Open a model file")
+            .view("Open a model file", move |files| import::open_model_file(project, files))
+    });
+    let body = view! {
+        <p class="hint">"Classifies them with "{source}" and downloads the result. They are not added to the project."</p>
+        <div class="actions">
+            {Picker::files("Apply the model to files").test_id("apply-model").view("Files", apply)}
+            {Picker::folder("Apply the model to a folder").view("A folder", apply)}
+            {open_model}
+        </div>
+        {when(
+            move || project.opened_model.read().is_some() && !is_on_live_tab,
+            || hint("The Live tab switches back to the project's model."),
+        )}
+    };
+    card("Apply to new images", body.into_any())
+}

@@ -1,0 +1,197 @@
+//! The document as signals. Every change goes through here, and so is saved and reaches the stages.
+
+use crate::platform::blobs::{Attachments, Slice};
+use crate::platform::words::counted;
+use crate::store::autosave::Autosave;
+use crate::store::originals::Originals;
+use crate::store::project_store::ProjectStore;
+use leptos::prelude::*;
+use textonic::features::FeatureConfig;
+use textonic::jobs::Original;
+use textonic::labels::{Class, ClassId, IGNORED};
+use textonic::project::{Document, Edit, FileId, History, ImageEntry, ImageId, Record, Settings};
+use textonic::train::TrainingSpec;
+use textonic::{Result, error};
+
+const IGNORED_COLOUR: [u8; 3] = [70, 70, 76];
+
+/// The colour of every class, for loops that look up many.
+#[derive(Clone, PartialEq)]
+pub struct Palette(Vec<[u8; 3]>);
+
+impl Palette {
+    pub fn colour(&self, class: ClassId) -> [u8; 3] {
+        self.0.get(usize::from(class)).copied().unwrap_or(IGNORED_COLOUR)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct DocumentState {
+    /// All of it. Whatever reads this is run again after every edit, so prefer the parts below.
+    pub content: ReadSignal<Document>,
+    pub classes: Memo<Vec<Class>>,
+    pub settings: Memo<Settings>,
+    pub config: Memo<FeatureConfig>,
+    /// All the images, in order of name.
+    pub listed: Memo<Vec<ImageId>>,
+    pub originals: Originals,
+    writer: WriteSignal<Document>,
+    images_changed: Trigger,
+    history: RwSignal<History>,
+    store: ProjectStore,
+    autosave: Autosave,
+}
+
+impl DocumentState {
+    pub fn new(document: Document, store: ProjectStore, autosave: Autosave, originals: Originals) -> Self {
+        let (content, writer) = signal(document);
+        let images_changed = Trigger::new();
+        let listed = Memo::new(move |_| {
+            images_changed.track();
+            let images = &content.read_untracked().images;
+            let mut by_name: Vec<_> = images.iter().collect();
+            by_name.sort_by_key(|(_, entry)| &entry.name);
+            by_name.into_iter().map(|(&id, _)| id).collect()
+        });
+        Self {
+            content,
+            classes: Memo::new(move |_| content.read().classes.clone()),
+            settings: Memo::new(move |_| content.read().settings.clone()),
+            config: Memo::new(move |_| content.read().settings.config.clone()),
+            listed,
+            originals,
+            writer,
+            images_changed,
+            history: RwSignal::default(),
+            store,
+            autosave,
+        }
+    }
+
+    /// Makes one gesture's changes as one undo step.
+    pub fn commit<R: IntoIterator<Item = Record>>(
+        &self,
+        title: impl Into<String>,
+        records: impl FnOnce(&Document) -> R,
+    ) {
+        let edit = Edit::new(title, records(&self.content.read_untracked()));
+        if !edit.records.is_empty() {
+            self.step(|history, document| history.commit(document, edit));
+        }
+    }
+
+    pub fn undo(&self) {
+        self.step(History::undo);
+    }
+
+    pub fn redo(&self) {
+        self.step(History::redo);
+    }
+
+    /// A change that the person did not make, and so is no undo step.
+    pub fn amend(&self, records: Vec<Record>) {
+        let edit = Edit::new("", records);
+        self.writer.write().apply(&edit);
+        self.changed(&edit.records);
+    }
+
+    pub fn undo_title(&self) -> Option<String> {
+        let [undo, _] = self.history.read().titles();
+        undo
+    }
+
+    pub fn redo_title(&self) -> Option<String> {
+        let [_, redo] = self.history.read().titles();
+        redo
+    }
+
+    fn step(&self, step: impl FnOnce(&mut History, &mut Document) -> Option<Edit>) {
+        let applied = step(&mut self.history.write(), &mut self.writer.write());
+        if let Some(edit) = applied {
+            self.changed(&edit.records);
+        }
+    }
+
+    fn changed(&self, records: &[Record]) {
+        if records.iter().any(|record| matches!(record, Record::Image(..))) {
+            self.store.set_image_count(self.content.read_untracked().images.len());
+            self.images_changed.notify();
+        }
+        self.autosave.save_records(records);
+    }
+
+    /// Reads the document for its images. The reader is run again when those change, and not for a label.
+    pub fn with_images<R>(&self, read: impl FnOnce(&Document) -> R) -> R {
+        self.images_changed.track();
+        read(&self.content.read_untracked())
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.with_images(|document| !document.images.is_empty())
+    }
+
+    pub fn image(&self, id: ImageId) -> Option<ImageEntry> {
+        self.with_images(|document| document.images.get(&id).cloned())
+    }
+
+    /// Empty for an image that is gone.
+    pub fn title(&self, id: ImageId) -> String {
+        self.with_images(|document| document.images.get(&id).map_or_else(String::new, |entry| entry.title(id)))
+    }
+
+    pub fn original(&self, file: FileId) -> Result<Slice> {
+        self.originals.get(file).ok_or_else(|| {
+            error!("{} is missing from the browser's storage; add it again", self.title(ImageId { file, page: 0 }))
+        })
+    }
+
+    pub fn attach_original(&self, id: ImageId, attachments: &mut Attachments) -> Result<Original> {
+        Ok(Original { id, file: attachments.add(&self.original(id.file)?) })
+    }
+
+    /// The class as it is shown. "Ignored" passes for one.
+    pub fn class(&self, id: ClassId) -> Option<Class> {
+        if id == IGNORED {
+            return Some(Class { id, name: "Ignored".into(), colour: IGNORED_COLOUR });
+        }
+        self.classes.read().iter().find(|class| class.id == id).cloned()
+    }
+
+    /// Empty for a class that is gone.
+    pub fn class_name(&self, id: ClassId) -> String {
+        self.class(id).map_or_else(String::new, |class| class.name)
+    }
+
+    pub fn palette(&self) -> Palette {
+        let classes = self.classes.read();
+        let len = classes.iter().map(|class| usize::from(class.id) + 1).max().unwrap_or(0);
+        let mut colours = vec![IGNORED_COLOUR; len];
+        for class in classes.iter() {
+            colours[usize::from(class.id)] = class.colour;
+        }
+        Palette(colours)
+    }
+
+    /// Whether each sample is a whole image, and not a patch.
+    pub fn is_whole(&self) -> bool {
+        self.config.read().unit.is_image()
+    }
+
+    /// What a sample is called.
+    pub fn sample_noun(&self) -> &'static str {
+        if self.is_whole() { "image" } else { "patch" }
+    }
+
+    /// "1 image", "1,200 patches".
+    pub fn counted_samples(&self, count: usize) -> String {
+        counted(count, self.sample_noun())
+    }
+
+    pub fn has_painting(&self) -> bool {
+        self.content.read().active_painting().is_some()
+    }
+
+    pub fn training_spec(&self) -> TrainingSpec {
+        self.content.read().training_spec()
+    }
+}

@@ -1,0 +1,151 @@
+//! The maps: which samples are in view, from everything down through each drill-down, and their SOM and Isomap.
+
+use super::document::DocumentState;
+use super::isomap::{IsomapInputs, IsomapMaker};
+use super::labels::{LabelsStage, is_ignored};
+use super::library::{Library, LibraryStage};
+use super::sample_set::{IsomapEmbedding, SampleSet, SomMap};
+use super::services::Services;
+use super::som::{SomInputs, SomMaker};
+use crate::platform::reactive::Scoped;
+use crate::platform::stage::{Run, Stage};
+use crate::platform::tasks::SILENT;
+use leptos::prelude::*;
+use std::sync::Arc;
+use textonic::labels::Origin;
+use textonic::train::MapSettings;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum MapKind {
+    #[default]
+    Som,
+    Isomap,
+}
+
+/// The labels are no input: what is ignored leaves the map only when that is rebuilt.
+#[derive(Clone, PartialEq)]
+struct EverythingInputs {
+    library: Arc<Library>,
+    rebuilds: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Maps {
+    /// The samples in view: the deepest drill-down, or else everything.
+    pub top: Memo<Option<Arc<SampleSet>>>,
+    /// Their maps, which may be outdated or drafts.
+    pub som: Memo<Option<Arc<SomMap>>>,
+    pub isomap: Memo<Option<Arc<IsomapEmbedding>>>,
+    everything: Stage<EverythingInputs, SampleSet>,
+    drill_downs: Scoped<Vec<Arc<SampleSet>>>,
+    rebuilds: RwSignal<u32>,
+    som_maker: SomMaker,
+    isomap_stage: Stage<IsomapInputs, IsomapEmbedding>,
+}
+
+impl Maps {
+    /// `shown` is the kind of map on the screen, if any. The SOM is made for either, as it also orders the selection.
+    pub fn new(
+        services: Services,
+        document: DocumentState,
+        library: LibraryStage,
+        labels: LabelsStage,
+        shown: Signal<Option<MapKind>>,
+    ) -> Self {
+        let rebuilds = RwSignal::new(0);
+        let everything = Stage::new(
+            services.tasks,
+            SILENT,
+            move || Some(EverythingInputs { library: library.shown()?, rebuilds: rebuilds.get() }),
+            async move |run: &Run<EverythingInputs, SampleSet>| {
+                let samples = labels.finished().await?.samples_where(|label| !is_ignored(label));
+                Ok(Arc::new(SampleSet::new("All", run.inputs.library.clone(), samples, Origin::Cluster)))
+            },
+        );
+        let drill_downs = Scoped::<Vec<Arc<SampleSet>>>::new(move || everything.inputs());
+        let top = Memo::new(move |_| drill_downs.with(|all| all.last().cloned()).or_else(|| everything.current()));
+        let set_to_map = move || top.get().filter(|set| !set.samples.is_empty() && shown.get().is_some());
+        let rebuilds_if_everything = move || drill_downs.with(Vec::is_empty).then(|| rebuilds.get());
+
+        let som_inputs = move || {
+            let set = set_to_map()?;
+            let rebuilds = rebuilds_if_everything();
+            let content = document.content.read();
+            let painting = content
+                .painted
+                .as_ref()
+                .filter(|map| rebuilds.is_some() && map.config.gives_the_same_as(&set.library.config));
+            let settings = MapSettings { isomap: Default::default(), ..content.settings.map };
+            Some(SomInputs { set, settings, rebuilds, painted: painting.map(|map| map.fitted_som.clone()) })
+        };
+        let som_maker = SomMaker::default();
+        let make_som = async move |run: &Run<SomInputs, SomMap>| som_maker.make(services, run.task, &run.inputs).await;
+        let som_stage = Stage::new(services.tasks, "Sorting by texture", som_inputs, make_som);
+
+        let isomap_inputs = move || {
+            let set = set_to_map().filter(|_| shown.get() == Some(MapKind::Isomap))?;
+            let MapSettings { distance, isomap, .. } = document.settings.read().map;
+            let settings = MapSettings { distance, isomap, ..MapSettings::default() };
+            Some(IsomapInputs { set, settings, rebuilds: rebuilds_if_everything() })
+        };
+        let isomap_maker = IsomapMaker::default();
+        let make_isomap = async move |run: &Run<IsomapInputs, IsomapEmbedding>| isomap_maker.make(services, run).await;
+        let isomap_stage = Stage::new(services.tasks, "Unfolding the Isomap", isomap_inputs, make_isomap);
+
+        let is_top = move |set: &Arc<SampleSet>| top.read().as_ref() == Some(set);
+        Self {
+            top,
+            som: som_stage.latest_while(move |inputs, _| is_top(&inputs.set)),
+            isomap: isomap_stage.latest_while(move |inputs, _| is_top(&inputs.set)),
+            everything,
+            drill_downs,
+            rebuilds,
+            som_maker,
+            isomap_stage,
+        }
+    }
+
+    /// Everything, and then each drill-down.
+    pub fn trail(self) -> Vec<Arc<SampleSet>> {
+        self.everything.current().into_iter().chain(self.drill_downs.get()).collect()
+    }
+
+    /// How many drill-downs are open.
+    pub fn depth(self) -> usize {
+        self.drill_downs.with(Vec::len)
+    }
+
+    pub fn open(self, set: SampleSet) {
+        self.drill_downs.update(|all| all.push(Arc::new(set)));
+    }
+
+    /// Closes drill-downs until `depth` are left.
+    pub fn close_to(self, depth: usize) {
+        self.drill_downs.update(|all| all.truncate(depth));
+    }
+
+    /// Trains the maps of everything anew, without what is ignored.
+    pub fn rebuild(self) {
+        *self.rebuilds.write() += 1;
+    }
+
+    /// Whether the SOM in view is that of everything, and was trained on other images than it now shows.
+    pub fn is_outgrown(self) -> bool {
+        let (Some(set), Some(trained_on)) = (self.top.get(), self.som_maker.trained_on()) else { return false };
+        self.depth() == 0 && self.som.read().is_some() && trained_on != set.library.key
+    }
+
+    /// Waits for the samples in view.
+    pub async fn finished_top(self) -> Option<Arc<SampleSet>> {
+        self.everything.result().await;
+        self.top.get()
+    }
+
+    /// Waits for their full Isomap, if one is being made.
+    pub async fn finished_isomap(self) -> Option<Arc<IsomapEmbedding>> {
+        self.everything.result().await;
+        self.isomap_stage.result().await;
+        let top = self.top.get()?;
+        self.isomap.get().filter(|embedding| embedding.samples.len() == top.samples.len())
+    }
+}

@@ -1,0 +1,19 @@
+//! The document, and what is derived from it. Each stage is given the stages that it reads, and knows no others.
+//!
+//! ```text
+//! document -> library -> labels -> maps
+//!                               -> training -> predictions, preview
+//! ```
+
+pub mod document;
+pub mod features;
+pub mod isomap;
+pub mod labels;
+pub mod library;
+pub mod maps;
+pub mod predictions;
+pub mod preview;
+pub mod sample_set;
+pub mod services;
+pub mod som;
+pub mod training;

@@ -1,0 +1,57 @@
+//! The model's mask for the image in view.
+
+use super::document::DocumentState;
+use super::services::Services;
+use super::training::{ModelInUse, Training};
+use crate::platform::blobs::Attachments;
+use crate::platform::stage::{Run, Stage};
+use crate::platform::tasks::SILENT;
+use leptos::prelude::*;
+use std::sync::Arc;
+use textonic::jobs::preview::{Preview, Previewed};
+use textonic::model::Detail;
+use textonic::project::ImageId;
+
+#[derive(Clone, PartialEq)]
+struct PreviewInputs {
+    in_use: ModelInUse,
+    image: ImageId,
+    /// The image's position in the library.
+    position: usize,
+    detail: Detail,
+}
+
+#[derive(PartialEq)]
+pub struct MaskPreview {
+    pub image: ImageId,
+    pub result: Previewed,
+}
+
+/// The latest preview, which may be of another image or an earlier model. `visible` is the image on the screen, if any.
+pub fn preview_stage(
+    services: Services,
+    document: DocumentState,
+    training: Training,
+    visible: Signal<Option<ImageId>>,
+    detail: Signal<Detail>,
+) -> Memo<Option<Arc<MaskPreview>>> {
+    let inputs = move || {
+        let in_use = training.in_use().filter(|_| !document.is_whole())?;
+        let image = visible.get()?;
+        let position = in_use.library.position(image)?;
+        Some(PreviewInputs { in_use, image, position, detail: detail.get() })
+    };
+    let work = async move |run: &Run<PreviewInputs, MaskPreview>| {
+        let PreviewInputs { ref in_use, image, position, detail } = run.inputs;
+        let mut attachments = Attachments::default();
+        let job = Preview {
+            store: in_use.library.attach_images(&[position], &mut attachments),
+            model: in_use.model.attach(&mut attachments),
+            original: document.attach_original(image, &mut attachments)?,
+            detail,
+        };
+        Ok(Arc::new(MaskPreview { image, result: services.pool.run(job, attachments).await? }))
+    };
+    let has_model = move || training.model.get().is_some_and(|model| model.has_several_classes());
+    Stage::new(services.tasks, SILENT, inputs, work).latest_while(move |_, _| has_model())
+}

@@ -1,0 +1,171 @@
+//! The model. After a label a quick one shows first, and the full one replaces it.
+
+use super::document::DocumentState;
+use super::labels::LabelsStage;
+use super::library::{Library, LibraryStage};
+use super::services::Services;
+use crate::platform::blobs::{Attachments, Slice};
+use crate::platform::hashing::key_of;
+use crate::platform::pool::Pool;
+use crate::platform::reactive::until;
+use crate::platform::stage::{Run, Stage};
+use crate::store::cache::Cached;
+use leptos::prelude::*;
+use std::sync::Arc;
+use textonic::jobs::ModelPart;
+use textonic::jobs::learning::{ModelFacts, OpenModel, Train};
+use textonic::labels::{Class, ClassId};
+use textonic::project::ImageId;
+use textonic::train::{Effort, TrainingSpec};
+use textonic::{Result, error};
+
+const CACHE_NAME: &str = "model";
+/// With no more whole images than this, the full model is about as quick as a quick one.
+const MAX_IMAGES_WITHOUT_DRAFT: usize = 150;
+
+pub struct TrainedModel {
+    pub file: Slice,
+    pub facts: ModelFacts,
+    /// The key of what it was trained on, if it is a full model of this project.
+    pub training_key: Option<u64>,
+}
+
+impl PartialEq for TrainedModel {
+    fn eq(&self, other: &Self) -> bool {
+        self.file.key == other.file.key
+    }
+}
+
+impl TrainedModel {
+    pub async fn train(pool: Pool, library: &Library, training_spec: TrainingSpec, effort: Effort) -> Result<Self> {
+        let mut attachments = Attachments::default();
+        let job = Train { store: library.attach(&mut attachments), training_spec, effort };
+        let reply = pool.run_for_blob(job, attachments).await?;
+        Ok(Self { file: reply.blob, facts: reply.output, training_key: None })
+    }
+
+    /// Checks a model file. Those of its classes that are among `classes` get the names and colours of these.
+    pub async fn open(pool: Pool, file: &Slice, classes: Vec<Class>) -> Result<Self> {
+        let mut attachments = Attachments::default();
+        let reply = pool.run_for_blob(OpenModel { file: attachments.add(file), classes }, attachments).await?;
+        Ok(Self { file: reply.blob, facts: reply.output, training_key: None })
+    }
+
+    pub fn attach(&self, attachments: &mut Attachments) -> ModelPart {
+        ModelPart { key: self.file.key, part: attachments.add(&self.file) }
+    }
+
+    pub fn has_several_classes(&self) -> bool {
+        self.facts.classes.len() > 1
+    }
+}
+
+/// A model with the current library, whose images it can be run on.
+#[derive(Clone, PartialEq)]
+pub struct ModelInUse {
+    pub model: Arc<TrainedModel>,
+    pub library: Arc<Library>,
+}
+
+#[derive(Clone, PartialEq)]
+struct TrainingInputs {
+    library: Arc<Library>,
+    /// Of all that training depends on.
+    key: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Training {
+    /// The latest model in the present features. It may be a quick one, or from before the last label.
+    pub model: Memo<Option<Arc<TrainedModel>>>,
+    stage: Stage<TrainingInputs, TrainedModel>,
+    library: LibraryStage,
+    classes: Memo<Vec<Class>>,
+    pool: Pool,
+}
+
+impl Training {
+    /// The quick model serves `visible`, the image in view, best.
+    pub fn new(
+        services: Services,
+        document: DocumentState,
+        library: LibraryStage,
+        labels: LabelsStage,
+        visible: Signal<Option<ImageId>>,
+    ) -> Self {
+        let inputs = move || {
+            let library = library.current()?;
+            let content = document.content.read();
+            let painting = content.active_painting();
+            if !labels.has_class() && painting.is_none() {
+                return None;
+            }
+            let classes: Vec<ClassId> = content.classes.iter().map(|class| class.id).collect();
+            let groups: Vec<_> = content.images.values().map(|entry| &entry.group).collect();
+            let key = key_of(&(library.key, labels.key(), content.settings.training, painting, classes, groups));
+            Some(TrainingInputs { library, key })
+        };
+        let work = async move |run: &Run<TrainingInputs, TrainedModel>| {
+            let TrainingInputs { library, key } = &run.inputs;
+            if let Some(Cached { value: facts, blob: Some(file) }) = services.cache.get(CACHE_NAME, *key).await {
+                return Ok(Arc::new(TrainedModel { file: Slice::whole(file), facts, training_key: Some(*key) }));
+            }
+            let spec = document.training_spec();
+            if is_slow(&spec) {
+                let effort = Effort::Quick { visible: visible.get().and_then(|id| library.position(id)) };
+                run.draft(Arc::new(TrainedModel::train(services.pool, library, spec.clone(), effort).await?));
+            }
+            let model = TrainedModel::train(services.pool.reporting_to(run.task), library, spec, Effort::Full).await?;
+            services.cache.put(CACHE_NAME, *key, &model.facts, Some(&model.file.blob));
+            Ok(Arc::new(TrainedModel { training_key: Some(*key), ..model }))
+        };
+        let stage = Stage::new(services.tasks, "Learning from your labels", inputs, work);
+        // While new images are being read the model goes on serving, as the camera needs.
+        let is_still_useful = move |model: &TrainedModel| {
+            let has_lost_its_labels = library.current().is_some() && stage.inputs().is_none();
+            model.facts.config.gives_the_same_as(&document.config.read())
+                && document.has_images()
+                && !has_lost_its_labels
+        };
+        let model = stage.latest_while(move |_, model| is_still_useful(model));
+        Self { model, stage, library, classes: document.classes, pool: services.pool }
+    }
+
+    /// The key of what the labels call for, if there is anything to train on.
+    pub fn wanted_key(self) -> Option<u64> {
+        self.stage.inputs().map(|inputs| inputs.key)
+    }
+
+    /// The latest model, if it tells classes apart.
+    pub fn in_use(self) -> Option<ModelInUse> {
+        let model = self.model.get().filter(|model| model.has_several_classes())?;
+        Some(ModelInUse { model, library: self.library.current()? })
+    }
+
+    /// Whether it is the full model of the document as it is now.
+    pub fn is_current(self, model: &TrainedModel) -> bool {
+        model.training_key.is_some() && model.training_key == self.wanted_key()
+    }
+
+    pub fn is_working(self) -> bool {
+        self.stage.is_working()
+    }
+
+    /// Waits for the full model of the document as it is now, and gives its classes their present names.
+    pub async fn finished(self) -> Result<TrainedModel> {
+        until(move || !self.library.is_working() && !self.is_working()).await;
+        let Some(model) = self.stage.current() else {
+            return Err(if self.library.current().is_some() && self.stage.inputs().is_none() {
+                error!("there is no model yet: label some samples first")
+            } else {
+                error!("there is no model: add and label images, or press Resume")
+            });
+        };
+        let renamed = TrainedModel::open(self.pool, &model.file, self.classes.get()).await?;
+        Ok(TrainedModel { training_key: model.training_key, ..renamed })
+    }
+}
+
+fn is_slow(spec: &TrainingSpec) -> bool {
+    spec.painting.is_none() && (spec.config.unit.is_patch() || spec.labelled_images.len() > MAX_IMAGES_WITHOUT_DRAFT)
+}

@@ -1,0 +1,68 @@
+//! The list of stored projects.
+
+use super::database::{Change, Database, Entry};
+use crate::platform::hashing::fresh_key;
+use serde::{Deserialize, Serialize};
+use textonic::Result;
+use textonic::project::format;
+
+const PREFIX: &str = "projects/";
+pub const UNTITLED: &str = "Untitled project";
+
+/// A project's entry in the list, as it is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub id: String,
+    pub name: String,
+    pub version: u32,
+    pub images: usize,
+    /// Milliseconds since 1970.
+    pub updated: f64,
+}
+
+/// A row in the list of projects stays for as long as these do.
+impl std::hash::Hash for Listing {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        (&self.id, &self.name).hash(hasher);
+    }
+}
+
+impl Listing {
+    /// Of a project that does not exist yet.
+    pub fn new(name: &str) -> Self {
+        Self {
+            id: format!("{:016x}", fresh_key()),
+            name: name.into(),
+            version: format::VERSION,
+            images: 0,
+            updated: 0.0,
+        }
+    }
+
+    /// The full key of something in the project.
+    pub fn key(&self, within: &str) -> String {
+        format!("{}/{within}", self.id)
+    }
+
+    /// The change that stores it as of now.
+    pub fn put(&self) -> Change {
+        let now = Self { version: format::VERSION, updated: js_sys::Date::now(), ..self.clone() };
+        let text = serde_json::to_string(&now).expect("a listing holds nothing that JSON cannot");
+        Change::Put(format!("{PREFIX}{}", self.id), text.into())
+    }
+}
+
+/// The stored projects, the latest first.
+pub async fn list(database: Database) -> Result<Vec<Listing>> {
+    // An entry that cannot be read must not keep the person from the other projects.
+    let parse = |entry: Entry| serde_json::from_str(&entry.value.as_string()?).ok();
+    let mut projects: Vec<Listing> = database.list(PREFIX).await?.into_iter().filter_map(parse).collect();
+    projects.sort_by(|a, b| b.updated.total_cmp(&a.updated));
+    Ok(projects)
+}
+
+/// Deletes the project with all that it holds.
+pub async fn delete(database: Database, project: &Listing) -> Result<()> {
+    let changes = [Change::Clear(project.key("")), Change::Delete(format!("{PREFIX}{}", project.id))];
+    database.write(&changes, None).await
+}

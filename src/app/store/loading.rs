@@ -1,0 +1,58 @@
+//! Claims a stored project, and reads it.
+
+use super::database::{Database, Entry};
+use super::listing::Listing;
+use super::project_store::Claim;
+use super::{autosave, cache, originals};
+use crate::platform::blobs::Attachments;
+use crate::platform::lock::IfHeld;
+use crate::platform::pool::Pool;
+use textonic::Result;
+use textonic::jobs::opening::ParseRecords;
+use textonic::project::{Document, format};
+
+/// Where in the cache the packs of features are.
+pub const FEATURE_PACKS: &str = "pack/";
+
+/// All that a project is opened from.
+pub struct Loaded {
+    pub listing: Listing,
+    pub claim: Claim,
+    pub document: Document,
+    pub original_packs: Vec<Entry>,
+    pub feature_packs: Vec<Entry>,
+}
+
+impl Loaded {
+    /// A project that is not in storage yet. It gets there with its first save.
+    pub fn new(name: &str) -> Self {
+        Self::empty(Listing::new(name), IfHeld::GiveUp)
+    }
+
+    fn empty(listing: Listing, if_held: IfHeld) -> Self {
+        let claim = Claim::new(&listing, if_held);
+        Self { listing, claim, document: Document::default(), original_packs: Vec::new(), feature_packs: Vec::new() }
+    }
+}
+
+/// A project that another tab keeps comes back empty.
+pub async fn load(database: Database, pool: Pool, listing: Listing, if_held: IfHeld) -> Result<Loaded> {
+    format::check_version(listing.version)?;
+    let empty = Loaded::empty(listing, if_held);
+    // Claiming comes before reading: the other tab's last write is then either read, or refused and shown as failed.
+    if !empty.claim.enforce(database).await? {
+        return Ok(empty);
+    }
+    let list = async |prefix: &str| database.list(&empty.listing.key(prefix)).await;
+    let feature_packs = format!("{}{FEATURE_PACKS}", cache::PREFIX);
+    let document = async { parse(pool, list(autosave::RECORDS).await?).await };
+    let (document, original_packs, feature_packs) =
+        futures::future::try_join3(document, list(originals::PREFIX), list(&feature_packs)).await?;
+    Ok(Loaded { document, original_packs, feature_packs, ..empty })
+}
+
+async fn parse(pool: Pool, records: Vec<Entry>) -> Result<Document> {
+    // A value that is no text is refused by the parser, with its key.
+    let records = records.into_iter().map(|entry| (entry.name, entry.value.as_string().unwrap_or_default()));
+    pool.express().run(ParseRecords(records.collect()), Attachments::default()).await
+}

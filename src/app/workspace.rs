@@ -1,0 +1,265 @@
+//! What is page-wide: the workers, the database, the list of projects, and which of them is open.
+
+use crate::import::examples::Example;
+use crate::import::{self, ADDING, ImportOptions, Incoming, ProjectFile, Sorted};
+use crate::platform::browser::{self, PickedFile};
+use crate::platform::lock::IfHeld;
+use crate::platform::pool::Pool;
+use crate::platform::reactive::{effect, until};
+use crate::platform::tasks::{SILENT, Task, Tasks};
+use crate::project::{OpenProject, Page};
+use crate::store::autosave::SaveStatus;
+use crate::store::database::Database;
+use crate::store::listing::{self, Listing, UNTITLED};
+use crate::store::loading::{self, Loaded};
+use futures::lock::Mutex;
+use leptos::prelude::*;
+use std::sync::Arc;
+use std::time::Duration;
+use textonic::{Context, Result};
+
+const OPENING: &str = "Opening the project";
+const LOADING_EXAMPLE: &str = "Loading the example";
+/// Each tab remembers its own project under this key, so that a reload returns to it.
+const SESSION_KEY: &str = "textonic-project";
+
+/// A project, and the reactive owner of all that it is made of.
+#[derive(Clone)]
+struct Opening {
+    project: OpenProject,
+    owner: Owner,
+    /// Counts the openings, as the same project may be opened again.
+    number: u64,
+}
+
+impl Opening {
+    fn new(page: Page, loaded: Loaded, number: u64) -> Self {
+        let owner = Owner::default();
+        Self { project: owner.with(|| untrack(|| OpenProject::new(page, loaded))), owner, number }
+    }
+
+    fn close(self) {
+        self.project.tasks.close();
+        // Its views are taken down before the next timer, and may read it until then.
+        set_timeout(move || self.owner.cleanup(), Duration::ZERO);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Workspace {
+    pub page: Page,
+    /// Work that outlives a project, such as opening the next.
+    pub tasks: Tasks,
+    /// The stored projects as they were last listed, the latest first.
+    pub stored: RwSignal<Vec<Listing>>,
+    /// There always is one. An empty project stands in while the last one is looked for.
+    open: RwSignal<Opening>,
+    startup: RwSignal<Option<Task>>,
+    /// Held from the decision to leave a project until the next is open.
+    switching: StoredValue<Arc<Mutex<()>>>,
+}
+
+impl Workspace {
+    /// Begins to open the project that this tab had, or else the latest.
+    pub fn new() -> Self {
+        let page = Page { pool: Pool::new(), database: Database::new(), tab: RwSignal::default() };
+        let open = RwSignal::new(Opening::new(page, Loaded::new(UNTITLED), 0));
+        let tasks = Tasks::new(move |error| open.read_untracked().project.notices.warn(error));
+        let workspace = Self {
+            page,
+            tasks,
+            stored: RwSignal::default(),
+            open,
+            startup: RwSignal::default(),
+            switching: StoredValue::default(),
+        };
+        workspace.startup.set(Some(tasks.start(OPENING, async move |_| workspace.open_last().await)));
+        let opened_id = Memo::new(move |_| workspace.has_started().then(|| workspace.project().store.listing().id));
+        effect(move || {
+            if let Some(id) = opened_id.get() {
+                remember_in_tab(&id);
+            }
+        });
+        workspace
+    }
+
+    /// The project that is open now. Work that waits for anything must run in that project's tasks.
+    pub fn project(self) -> OpenProject {
+        self.open.read().project
+    }
+
+    /// Changes whenever a project is opened.
+    pub fn opening_number(self) -> u64 {
+        self.open.read().number
+    }
+
+    pub fn has_started(self) -> bool {
+        self.startup.get().is_some_and(|task| !task.is_running())
+    }
+
+    pub async fn started(self) {
+        until(move || self.has_started()).await;
+    }
+
+    pub fn open(self, listing: Listing, if_held: IfHeld) {
+        self.tasks.start(OPENING, async move |_| self.open_stored(listing, if_held).await);
+    }
+
+    pub fn create(self) {
+        self.tasks.start(SILENT, async move |_| self.begin(UNTITLED).await.map(drop));
+    }
+
+    /// The open project is left for an empty one first.
+    pub fn delete(self, listing: Listing) {
+        self.tasks.start("Deleting the project", async move |_| {
+            let is_open = listing.id == self.project().store.listing().id;
+            if is_open && self.begin(UNTITLED).await?.is_none() {
+                return Ok(());
+            }
+            listing::delete(self.page.database, &listing).await?;
+            self.refresh_list();
+            Ok(())
+        });
+    }
+
+    /// Reads [`Self::stored`] again. Other tabs change the list too, and do not say so.
+    pub fn refresh_list(self) {
+        self.tasks.start(SILENT, async move |_| {
+            // Without storage there are no stored projects, and the banner says why.
+            self.stored.set(listing::list(self.page.database).await.unwrap_or_default());
+            Ok(())
+        });
+    }
+
+    pub fn add_picked(self, files: Vec<PickedFile>) {
+        self.add_files(std::future::ready(Ok(files)));
+    }
+
+    /// Adds the files to the open project. Project files among them are opened first, and the last gets the rest.
+    pub fn add_files(self, files: impl Future<Output = Result<Vec<PickedFile>>> + 'static) {
+        self.tasks.start(SILENT, async move |_| {
+            self.started().await;
+            let project = self.project();
+            project.tasks.start_essential(ADDING, async move |task| {
+                let sorted = import::read(project, task, Incoming::all(files.await?)).await?;
+                if sorted.projects.is_empty() {
+                    return import::add(project, task, sorted, &ImportOptions::default()).await;
+                }
+                self.tasks.start(ADDING, async move |_| self.open_project_files(sorted).await);
+                Ok(())
+            });
+            Ok(())
+        });
+    }
+
+    /// Opens the example as a project of its own, so that it never mixes with a person's images.
+    pub fn open_example(self, example: Example) {
+        self.project().view.close_dialog();
+        self.tasks.start(LOADING_EXAMPLE, async move |task| {
+            let files = example.files(self.page.pool.reporting_to(task)).await?;
+            self.started().await;
+            until(move || !self.project().tasks.has_essential_work()).await;
+            if self.project().document.has_images() && self.begin(example.name).await?.is_none() {
+                return Ok(());
+            }
+            let project = self.project();
+            project.store.suggest_name(example.name);
+            let options = ImportOptions { config: (example.config)(), ..ImportOptions::default() };
+            import::add_files(project, LOADING_EXAMPLE, files, options);
+            Ok(())
+        });
+    }
+
+    async fn open_last(self) -> Result<()> {
+        let mut stored = match listing::list(self.page.database).await {
+            Ok(stored) => stored.into_iter(),
+            Err(error) => {
+                self.project().autosave.status.set(SaveStatus::Failed(error.to_string()));
+                return Ok(());
+            }
+        };
+        let wanted = match remembered_in_tab() {
+            Some(id) => stored.find(|listing| listing.id == id),
+            None => stored.next(),
+        };
+        match wanted {
+            Some(listing) => self.open_stored(listing, IfHeld::GiveUp).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn open_stored(self, listing: Listing, if_held: IfHeld) -> Result<()> {
+        let name = listing.name.clone();
+        let loading = loading::load(self.page.database, self.page.pool, listing, if_held);
+        self.switch_to(loading).await.map(drop).about(name)
+    }
+
+    /// Each becomes a new project, so that it overwrites nothing.
+    async fn open_project_files(self, mut sorted: Sorted) -> Result<()> {
+        for ProjectFile { name, document, originals, live_log } in std::mem::take(&mut sorted.projects) {
+            let Some(project) = self.begin(&name).await? else { continue };
+            project.document.originals.add(originals);
+            project.document.amend(document.records());
+            project.tasks.start_essential(ADDING, async move |_| {
+                project.live_log.restore(live_log).await?;
+                project.notices.tell(format!("Opened {name}."));
+                Ok(())
+            });
+        }
+        let project = self.project();
+        project.tasks.start_essential(ADDING, async move |task| {
+            import::add(project, task, sorted, &ImportOptions::default()).await
+        });
+        Ok(())
+    }
+
+    /// Leaves the open project for an empty one.
+    async fn begin(self, name: &str) -> Result<Option<OpenProject>> {
+        self.switch_to(async { Ok(Loaded::new(name)) }).await
+    }
+
+    /// The one way in which a project takes another's place. Gives `None` if the person chose to stay.
+    async fn switch_to(self, loading: impl Future<Output = Result<Loaded>>) -> Result<Option<OpenProject>> {
+        let switching = self.switching.get_value();
+        let _turn = switching.lock().await;
+        let old = self.project();
+        if !may_leave(old).await {
+            return Ok(None);
+        }
+        let loaded = loading.await?;
+        // The person could go on working while the next was loaded.
+        until(move || is_at_rest(old)).await;
+        let next = Opening::new(self.page, loaded, self.opening_number() + 1);
+        let previous = std::mem::replace(&mut *self.open.write(), next);
+        previous.close();
+        Ok(Some(self.project()))
+    }
+}
+
+fn is_at_rest(project: OpenProject) -> bool {
+    !project.tasks.has_essential_work() && *project.autosave.status.read() != SaveStatus::Saving
+}
+
+/// Waits for imports, backups and the save in progress. If saving fails, the person decides whether to leave.
+async fn may_leave(project: OpenProject) -> bool {
+    until(move || is_at_rest(project)).await;
+    let is_safe = project.autosave.is_saved() || !project.document.has_images();
+    if is_safe || browser::confirm("This project has changes that could not be saved. Leave them behind?") {
+        return true;
+    }
+    project.notices.tell("Export the project file first, to keep everything.");
+    false
+}
+
+/// A browser may refuse session storage. A reload then opens the latest project.
+fn session_storage() -> Option<web_sys::Storage> {
+    window().session_storage().ok()?
+}
+
+fn remembered_in_tab() -> Option<String> {
+    session_storage()?.get_item(SESSION_KEY).ok()?
+}
+
+fn remember_in_tab(id: &str) -> Option<()> {
+    session_storage()?.set_item(SESSION_KEY, id).ok()
+}
