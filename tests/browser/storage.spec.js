@@ -268,10 +268,11 @@ test("killing the page at fifty random moments loses no edit that was shown as s
     const page = await context.newPage();
     await page.goto(app.url);
     await expect(page.locator("footer")).toContainText("12 images");
-    const counts = await new App(page).counts();
-    expect(Math.max(0, counts.length - 1), `life ${life}`).toBeGreaterThanOrEqual(saved);
+    const counts = () => new App(page).counts();
+    const rows = (await counts()).length;
+    expect(Math.max(0, rows - 1), `life ${life}`).toBeGreaterThanOrEqual(saved);
     // Each edit is a new class together with the labels of all twelve images, so half an edit would show here.
-    if (counts.length) expect(counts.slice(-2)).toEqual([12, 0]);
+    if (rows) await expect.poll(async () => (await counts()).slice(-2), { intervals: [10] }).toEqual([12, 0]);
     if (life === 50) break;
     await page.evaluate(() => {
       const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
@@ -367,4 +368,39 @@ test("leaving a project waits for its backup", async ({ app, page }) => {
   );
   expect(Object.keys(backup.unzip()).filter((name) => name.startsWith("files/"))).toHaveLength(12);
   await expect(page.getByTestId("image-count")).toHaveText("0 images");
+});
+
+test("a project's notices and their buttons go with it", async ({ app, page }) => {
+  await app.addFolder("first", classFolders(2));
+  await expect(app.button("They are not classes")).toBeVisible();
+  await page.getByTitle("Projects").click();
+  await app.click("New project");
+  expect(await app.notices().textContent()).toBe("");
+});
+
+test("leaving a project waits for an import, which stays in that project", async ({ app, page }) => {
+  await app.add(dozen());
+  await page.getByTitle("Projects").click();
+  await page.getByTestId("add-images").evaluate((input) => {
+    const leave = [...document.querySelectorAll("dialog button")].find((one) => one.textContent === "New project");
+    input.addEventListener("change", () => setTimeout(() => leave.click()), { once: true });
+  });
+  await page.getByTestId("add-images").setInputFiles(upload("more.png", sample("brick", 0)));
+  await expect(page.getByTestId("image-count")).toHaveText("0 images");
+  await page.getByTitle("Projects").click();
+  await app.click("Open");
+  await expect(page.getByTestId("image-count")).toHaveText("13 images");
+});
+
+test("work that is under way when another project opens delivers nothing to it", async ({ app, page }) => {
+  await app.example("Materials");
+  await page.getByTitle("Projects").click();
+  await page.evaluate(() => {
+    for (const name of ["Propose classes", "New project"])
+      [...document.querySelectorAll("button")].find((button) => button.textContent === name).click();
+  });
+  await expect(page.getByTestId("image-count")).toHaveText("0 images");
+  await app.add(dozen());
+  expect(await app.classNames()).toEqual([]);
+  expect(await app.notices().textContent()).toBe("");
 });
