@@ -4,11 +4,13 @@
 //! can be replaced at any time. Nothing here knows the browser: it is behind [`Host`].
 
 mod cache;
+pub mod camera;
 pub mod exporting;
 mod host;
 pub mod importing;
 pub mod learning;
 pub mod mapping;
+mod opaque;
 pub mod opening;
 pub mod preview;
 pub mod rasterising;
@@ -16,6 +18,7 @@ mod store;
 
 pub use cache::Caches;
 pub use host::{Host, Part, Span};
+pub use opaque::Opaque;
 pub use store::{FeatureStore, ModelPart, Original, Pack, PackedImage};
 
 use crate::{Context, Result};
@@ -92,7 +95,8 @@ requests![
     preview::Preview,
     preview::Magnify,
     preview::Inspect,
-    preview::ClassifyFrame,
+    camera::ClassifyFrame,
+    camera::FilterMask,
     exporting::Render,
     exporting::Features,
     exporting::Coco,

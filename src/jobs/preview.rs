@@ -1,13 +1,10 @@
-//! Jobs whose results are looked at: masks for the screen, close-ups, the inspector and camera frames.
-
-pub use crate::imaging::{Framing, Region};
+//! Jobs whose results are looked at: masks for the screen, close-ups and the inspector.
 
 use super::{FeatureStore, Host, Job, ModelPart, Original};
 use crate::features::inspection::Inspection;
 use crate::features::{FeatureReader, FeatureSource};
-use crate::imaging::{self, Mask, Picture, Rect, look::Look};
+use crate::imaging::{Mask, Picture, Rect, look::Look};
 use crate::labels::PatchRef;
-use crate::learn::monitor::{FramePlan, Observation};
 use crate::model::Detail;
 use crate::{Result, math};
 use serde::{Deserialize, Serialize};
@@ -108,26 +105,4 @@ impl Job for Inspect {
 fn mean_features(reader: FeatureReader, patch_refs: &[PatchRef]) -> Result<Vec<f32>> {
     let rows = reader.rows(patch_refs, &reader.config.local_columns())?;
     Ok(math::mean(rows.view()).to_vec())
-}
-
-/// The worker's step of [`crate::learn::monitor`]. A frame that needs a snapshot goes back in the blob as a PNG.
-#[derive(Serialize, Deserialize)]
-pub struct ClassifyFrame {
-    pub model: ModelPart,
-    pub framing: Framing,
-    pub plan: FramePlan,
-}
-
-impl Job for ClassifyFrame {
-    type Output = Observation;
-
-    fn run(self, host: &dyn Host) -> Result<Observation> {
-        let model = self.model.load(host)?;
-        let frame = self.framing.apply(host.frame()?);
-        let observation = self.plan.classify(&model, &frame)?;
-        if observation.needs_snapshot {
-            host.emit(&imaging::encode_png(&frame, None)?);
-        }
-        Ok(observation)
-    }
 }

@@ -14,28 +14,30 @@ struct Camera {
     /// Of the last frame.
     capture: Capture,
     interval: f64,
+    mask_filter: MaskFilter,
+    shown_mask: Option<Mask>,
 }
 
 impl Camera {
     fn new(interval: f64, smoothing_seconds: f32) -> Self {
         let capture = Capture { time: 0.0, model: 1, smoothing_seconds, is_still: false };
-        Self { monitor: Monitor::default(), capture, interval }
+        Self { monitor: Monitor::default(), capture, interval, mask_filter: MaskFilter::default(), shown_mask: None }
     }
 
     fn frame(&mut self, shares: &[f32], score: f32, mask: Option<Mask>) -> Update {
         self.capture.time += self.interval;
         let plan = self.monitor.plan(self.capture);
-        let mut mask_filter = plan.mask_filter;
-        if let Some(mask) = mask {
-            mask_filter.push(mask);
-        }
         let observation = Observation {
             shares: shares.to_vec(),
             novelty: Novelty { node: 3, score, unknown: score > 1.0 },
-            mask_filter,
             needs_snapshot: plan.snapshot_above.is_some_and(|threshold| score > threshold),
         };
-        self.monitor.observe(self.capture, observation, self.capture.time + LATENCY).unwrap()
+        let update = self.monitor.observe(self.capture, observation, self.capture.time + LATENCY).unwrap();
+        if update.restarts_mask_filter {
+            self.mask_filter = MaskFilter::default();
+        }
+        self.shown_mask = mask.map(|mask| self.mask_filter.push(mask).clone());
+        update
     }
 
     fn see_shares(&mut self, shares: &[f32]) -> Update {
@@ -49,7 +51,7 @@ impl Camera {
     /// Shows a mask of one class, and returns the class that is shown.
     fn see_mask(&mut self, class: u8) -> u8 {
         self.frame(&[1.0], 0.0, Some(Mask::filled(1, 1, class)));
-        self.monitor.mask().unwrap().at(0, 0)
+        self.shown_mask.as_ref().unwrap().at(0, 0)
     }
 }
 
@@ -84,7 +86,7 @@ fn stills_a_new_model_and_a_restart_are_not_averaged_with_the_past() {
         change(&mut camera);
         let update = camera.frame(&[0.0, 1.0], 0.0, Some(Mask::filled(1, 1, 2)));
         assert_eq!(camera.monitor.shares(), [0.0, 1.0]);
-        assert_eq!(camera.monitor.mask().unwrap().data, [2]);
+        assert_eq!(camera.shown_mask.as_ref().unwrap().data, [2]);
         assert!(!update.reading.is_unknown);
     }
 }
@@ -182,11 +184,10 @@ fn masks_are_filtered_only_while_frames_are_smoothed() {
 fn the_mask_filter_works_pixel_by_pixel_and_survives_serialisation() {
     let row = |classes: &[u8]| Mask { width: classes.len(), height: 1, data: classes.to_vec() };
     let mut filter = MaskFilter::default();
-    for classes in [[1, 1, 1], [2, 2, 1], [2, 3, 2]] {
+    for (classes, shown) in [([1, 1, 1], [1, 1, 1]), ([2, 2, 1], [1, 1, 1]), ([2, 3, 2], [2, 1, 1])] {
         filter = postcard::from_bytes(&postcard::to_stdvec(&filter).unwrap()).unwrap();
-        filter.push(row(&classes));
+        assert_eq!(filter.push(row(&classes)), &row(&shown));
     }
-    assert_eq!(filter.mask(), Some(&row(&[2, 1, 1])));
-    filter.push(row(&[4, 5]));
-    assert_eq!(filter.mask(), Some(&row(&[4, 5])), "a mask of another size starts afresh");
+
+    assert_eq!(filter.push(row(&[4, 5])), &row(&[4, 5]), "a mask of another size starts afresh");
 }

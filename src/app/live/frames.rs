@@ -8,7 +8,9 @@ use crate::project::OpenProject;
 use crate::store::live_log::LoggedReading;
 use leptos::prelude::*;
 use textonic::Result;
-use textonic::jobs::preview::ClassifyFrame;
+use textonic::imaging::Mask;
+use textonic::jobs::Opaque;
+use textonic::jobs::camera::{ClassifyFrame, FilterMask};
 use textonic::learn::monitor::{Capture, Update};
 
 /// Without a model or a free worker the frame is dropped: a queue would only add delay.
@@ -23,13 +25,39 @@ pub async fn classify(project: OpenProject, tab: LiveTab, frame: Frame, time: f6
     let job = ClassifyFrame { model: model.attach(&mut attachments), framing: tab.framing(), plan };
 
     *tab.in_flight.write_value() += 1;
-    let outcome = project.pool.run_for_blob(job, attachments).await;
+    let outcome = follow(project, tab, capture, job, attachments).await;
     *tab.in_flight.write_value() -= 1;
+    outcome
+}
 
-    let reply = outcome?;
-    let update = tab.monitor.write().observe(capture, reply.output, browser::now());
-    if let Some(update) = update {
-        act_on(project, tab, update, reply.blob);
+async fn follow(
+    project: OpenProject,
+    tab: LiveTab,
+    capture: Capture,
+    job: ClassifyFrame,
+    attachments: Attachments,
+) -> Result<()> {
+    let reply = project.pool.run_for_blob(job, attachments).await?;
+    let update = tab.monitor.write().observe(capture, reply.output.observation, browser::now());
+    let Some(update) = update else { return Ok(()) };
+    act_on(project, tab, update, reply.blob);
+    show_mask(project, tab, update, reply.output.raw_mask).await
+}
+
+async fn show_mask(project: OpenProject, tab: LiveTab, update: Update, raw_mask: Option<Opaque<Mask>>) -> Result<()> {
+    let turn = tab.source.turn.get_value();
+    let shared_filter = tab.mask_filter.get_value();
+    let mut filter = shared_filter.lock().await;
+    let earlier = filter.take().filter(|_| !update.restarts_mask_filter);
+    let mut mask = None;
+    if let Some(raw_mask) = raw_mask {
+        let job = FilterMask { filter: earlier, raw_mask };
+        let filtered = project.pool.express().run(job, Attachments::default()).await?;
+        *filter = Some(filtered.filter);
+        mask = Some(filtered.mask);
+    }
+    if tab.source.turn.get_value() == turn {
+        tab.mask.set(mask);
     }
     Ok(())
 }

@@ -9,8 +9,8 @@ use crate::project::OpenProject;
 use js_sys::Date;
 use leptos::prelude::*;
 use textonic::features::{FeatureConfig, Scale};
+use textonic::imaging::Framing;
 use textonic::jobs::importing::KeepFrame;
-use textonic::jobs::preview::Framing;
 use textonic::labels::ClassId;
 
 /// Frames that are closer in time than this differ too little to teach anything.

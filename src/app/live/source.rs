@@ -36,6 +36,7 @@ pub fn stop(project: OpenProject, tab: LiveTab) {
     tab.source.can_lock.set(false);
     tab.source.is_locked.set(false);
     tab.monitor.write().restart(browser::now());
+    tab.mask.set(None);
     tab.pace.set(None);
 }
 

@@ -4,12 +4,14 @@ use super::recording::Recorder;
 use crate::platform::camera::Device;
 use crate::project::OpenProject;
 use crate::stages::training::TrainedModel;
+use futures::lock::Mutex;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::features::Scale;
-use textonic::jobs::preview::{Framing, Region};
+use textonic::imaging::{Framing, Mask, Region};
+use textonic::jobs::Opaque;
 use textonic::labels::Class;
-use textonic::learn::monitor::{Monitor, Pace, Timeline};
+use textonic::learn::monitor::{MaskFilter, Monitor, Pace, Timeline};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Phase {
@@ -46,6 +48,10 @@ pub struct LiveTab {
     pub(super) zoom: RwSignal<f32>,
     /// It changes with every frame.
     pub(super) monitor: RwSignal<Monitor>,
+    /// The filtered mask of the last frame, if the model segments.
+    pub(super) mask: RwSignal<Option<Mask>>,
+    /// Held while a mask is being filtered.
+    pub(super) mask_filter: StoredValue<Arc<Mutex<Option<Opaque<MaskFilter>>>>>,
     pub(super) timeline_changed: Trigger,
     pub(super) pace: RwSignal<Option<Pace>>,
     /// The frames that workers have now.
@@ -78,6 +84,8 @@ impl LiveTab {
             smoothing_seconds: RwSignal::new(0.3),
             zoom: RwSignal::new(1.0),
             monitor: RwSignal::default(),
+            mask: RwSignal::default(),
+            mask_filter: StoredValue::default(),
             timeline_changed: Trigger::new(),
             pace: RwSignal::default(),
             in_flight: StoredValue::default(),

@@ -14,7 +14,7 @@ use crate::widgets::{Picker, bare_choice, button, checkbox, css, nothing, placeh
 use leptos::ev::PointerEvent;
 use leptos::html::Video;
 use leptos::prelude::*;
-use textonic::jobs::preview::Region;
+use textonic::imaging::Region;
 use textonic::jobs::rasterising::TINT_OPACITY;
 use textonic::labels::Class;
 
@@ -53,13 +53,13 @@ fn overlay(tab: LiveTab, frame: RwSignal<Area>) -> AnyView {
     let on_screen = move || Transform::fitting(frame.get(), surface.size.get(), 0.0).area(frame.get());
     let tints = Memo::new(move |_| tints(&tab.classes.read()));
     // Without a mask there is nothing new to draw for each frame.
-    let has_mask = Memo::new(move |_| tab.monitor.read().mask().is_some());
+    let has_mask = Memo::new(move |_| tab.mask.read().is_some());
     let scratch = sprite::from_pixels(&[TRANSPARENT], 1);
     surface.draw(move |pen| {
         let region = tab.region.get();
         let area = part_of(on_screen(), region.unwrap_or(WHOLE_FRAME));
         if has_mask.get()
-            && let Some(mask) = tab.monitor.read().mask()
+            && let Some(mask) = &*tab.mask.read()
         {
             let pixels: Vec<Rgba> = tints.with(|tints| mask.data.iter().map(|&id| tints[usize::from(id)]).collect());
             sprite::repaint(&scratch, &pixels, mask.width);

@@ -1,9 +1,8 @@
 //! The part of monitoring that reads pixels, and so belongs in a worker.
 
-use super::MaskFilter;
 use crate::Result;
 use crate::features::Purpose;
-use crate::imaging::{Picture, mask};
+use crate::imaging::{Mask, Picture, mask};
 use crate::math;
 use crate::model::{Answer, Model, Novelty};
 use serde::{Deserialize, Serialize};
@@ -16,7 +15,6 @@ const MASK_SIDE: usize = 320;
 pub struct FramePlan {
     /// A frame with a higher novelty score would raise an alarm, so a snapshot of it should be kept.
     pub snapshot_above: Option<f32>,
-    pub mask_filter: MaskFilter,
 }
 
 /// What the model makes of one frame.
@@ -25,34 +23,28 @@ pub struct Observation {
     /// For each of the model's classes its probability, or with patches its share of the unfiltered mask.
     pub shares: Vec<f32>,
     pub novelty: Novelty,
-    /// The plan's filter after this frame's mask. It has no mask if the model classifies whole images.
-    pub mask_filter: MaskFilter,
     /// Whether the frame passed the plan's `snapshot_above`. Only such a frame can raise an alarm.
     pub needs_snapshot: bool,
 }
 
 impl FramePlan {
-    pub fn classify(self, model: &Model, frame: &Picture) -> Result<Observation> {
+    /// Also the unfiltered mask, if the model segments.
+    pub fn classify(self, model: &Model, frame: &Picture) -> Result<(Observation, Option<Mask>)> {
         let features = model.config.extract(frame, Purpose::Answering)?;
         let size = Picture::fitted_size(frame.width, frame.height, MASK_SIDE);
         let (answer, novelty) = model.examine(&features, &|| Ok(frame.clone()), size)?;
         let novelty = novelty.unwrap_or_default();
         let needs_snapshot = self.snapshot_above.is_some_and(|threshold| novelty.score > threshold);
         match answer {
-            Answer::Class(verdict) => Ok(Observation {
-                shares: verdict.probabilities,
-                novelty,
-                mask_filter: MaskFilter::default(),
-                needs_snapshot,
-            }),
+            Answer::Class(verdict) => {
+                Ok((Observation { shares: verdict.probabilities, novelty, needs_snapshot }, None))
+            }
             Answer::Mask(mask) => {
                 let areas = mask::areas(&mask);
                 let mut shares: Vec<f32> =
                     model.classes.iter().map(|class| areas[usize::from(class.id)] as f32).collect();
                 math::normalise(&mut shares);
-                let mut mask_filter = self.mask_filter;
-                mask_filter.push(mask);
-                Ok(Observation { shares, novelty, mask_filter, needs_snapshot })
+                Ok((Observation { shares, novelty, needs_snapshot }, Some(mask)))
             }
         }
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// A temporal filter: a pixel changes its class only when two frames in a row agree on the new one.
 ///
-/// It holds all its state and can be serialised, so it can travel to a worker with a frame and come back.
+/// It holds all its state and can be serialised, so it can travel to a worker with a mask and come back.
 ///
 /// ```
 /// use textonic::imaging::Mask;
@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 /// let mut filter = MaskFilter::default();
 /// let mut shown = Vec::new();
 /// for class in [1, 2, 1, 2, 2] {
-///     filter.push(Mask::filled(1, 1, class));
-///     shown.push(filter.mask().unwrap().at(0, 0));
+///     shown.push(filter.push(Mask::filled(1, 1, class)).at(0, 0));
 /// }
 /// assert_eq!(shown, [1, 1, 1, 1, 2]);
 /// ```
@@ -34,8 +33,8 @@ struct History {
 }
 
 impl MaskFilter {
-    /// Takes the next frame's mask. The first one passes unchanged, as does one with another number of pixels.
-    pub fn push(&mut self, raw: Mask) {
+    /// The mask to show for the next frame's. The first one passes unchanged, as does one of another size.
+    pub fn push(&mut self, raw: Mask) -> &Mask {
         let mut filtered = raw.clone();
         if let Some(last) = &self.history
             && last.raw.data.len() == raw.data.len()
@@ -45,11 +44,6 @@ impl MaskFilter {
                 *class = if *class == last_raw { *class } else { shown };
             }
         }
-        self.history = Some(History { raw, filtered });
-    }
-
-    /// The mask to show, once one has been pushed.
-    pub fn mask(&self) -> Option<&Mask> {
-        self.history.as_ref().map(|history| &history.filtered)
+        &self.history.insert(History { raw, filtered }).filtered
     }
 }

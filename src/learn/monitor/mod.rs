@@ -4,9 +4,10 @@
 //! takes three steps, and several frames may be between the first and the last at once:
 //!
 //! 1. [`Monitor::plan`], when the frame is captured.
-//! 2. [`FramePlan::classify`], which reads the pixels and filters the mask, in a worker.
+//! 2. [`FramePlan::classify`], which reads the pixels, in a worker.
 //! 3. [`Monitor::observe`], when the result is back. Its [`Update`] says what to log and what to tell the person.
 //!
+//! The mask of each frame that is observed then goes through one [`MaskFilter`], in that order.
 //! Call [`Monitor::restart`] when the source starts or stops.
 //!
 //! ```
@@ -30,7 +31,6 @@ pub use frame::{FramePlan, Observation};
 pub use mask_filter::MaskFilter;
 pub use timeline::Timeline;
 
-use crate::imaging::Mask;
 use crate::math;
 
 /// The reading turns unknown when the smoothed novelty score passes the model's own limit,
@@ -89,6 +89,8 @@ pub struct Update {
     pub timeline_changed: bool,
     /// The material has now been unknown for most of ten seconds: log that, and warn the person.
     pub starts_drift: bool,
+    /// Earlier masks must not hold this frame's back: start a new [`MaskFilter`] with it.
+    pub restarts_mask_filter: bool,
 }
 
 /// The smoothed figures behind a reading.
@@ -126,7 +128,7 @@ struct Run {
     shares: Vec<f32>,
     novelty_score: f32,
     reading: Option<Reading>,
-    mask_filter: MaskFilter,
+
     is_drifting: bool,
     last_alarm: Option<f64>,
     last_tick: Option<f64>,
@@ -143,9 +145,7 @@ impl Monitor {
 
     /// What the worker needs beside the frame itself.
     pub fn plan(&self, capture: Capture) -> FramePlan {
-        let is_filtered = !self.stands_alone(capture) && self.run.weight(capture) < UNFILTERED_WEIGHT;
-        let mask_filter = if is_filtered { self.run.mask_filter.clone() } else { MaskFilter::default() };
-        FramePlan { snapshot_above: self.run.snapshot_threshold(capture), mask_filter }
+        FramePlan { snapshot_above: self.run.snapshot_threshold(capture) }
     }
 
     /// Takes the result for a frame, which arrived at `now`. `None` if a later frame or a restart has overtaken it.
@@ -163,7 +163,7 @@ impl Monitor {
 
         let run = &mut self.run;
         let reading = run.smooth(&observation, weight);
-        run.mask_filter = observation.mask_filter;
+
         run.last_capture = capture.time;
         run.latencies.push((now - capture.time) as f32);
 
@@ -181,7 +181,14 @@ impl Monitor {
             run.is_drifting = self.timeline.is_drifting(was_drifting);
         }
         let starts_drift = run.is_drifting && !was_drifting;
-        Some(Update { reading, raises_alarm, report, timeline_changed: is_tick || is_new_model, starts_drift })
+        Some(Update {
+            reading,
+            raises_alarm,
+            report,
+            timeline_changed: is_tick || is_new_model,
+            starts_drift,
+            restarts_mask_filter: weight >= UNFILTERED_WEIGHT,
+        })
     }
 
     /// `None` until the first frame of a run.
@@ -192,11 +199,6 @@ impl Monitor {
     /// The smoothed share of each of the model's classes. Empty until the first frame of a run.
     pub fn shares(&self) -> &[f32] {
         &self.run.shares
-    }
-
-    /// The filtered mask of class ids, if the model segments.
-    pub fn mask(&self) -> Option<&Mask> {
-        self.run.mask_filter.mask()
     }
 
     pub fn timeline(&self) -> &Timeline {

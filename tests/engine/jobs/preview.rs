@@ -3,9 +3,10 @@ use crate::support::{assert_close, config, grey, mosaic, noise, share_equal, tex
 use itertools::iproduct;
 use textonic::imaging::look::Look;
 use textonic::imaging::{self, Framing, Mask, Rect};
-use textonic::jobs::preview::{ClassifyFrame, Inspect, Magnify, Preview};
+use textonic::jobs::camera::{ClassifyFrame, FilterMask};
+use textonic::jobs::preview::{Inspect, Magnify, Preview};
 use textonic::labels::PatchRef;
-use textonic::learn::monitor::{FramePlan, MaskFilter};
+use textonic::learn::monitor::FramePlan;
 use textonic::model::Detail;
 
 /// The truth of a mosaic, at the size of a mask that was found for it.
@@ -73,19 +74,19 @@ fn the_inspector_shows_the_codes_that_its_pixels_give() {
 fn a_frame_is_classified_and_comes_back_only_if_it_is_novel() {
     let mut project = Project::of_textures();
     let model = project.train();
-    let plan = FramePlan { snapshot_above: Some(1.0), ..FramePlan::default() };
+    let plan = FramePlan { snapshot_above: Some(1.0) };
     let job = || ClassifyFrame { model: model.clone(), framing: Framing::default(), plan: plan.clone() };
     let host = &mut project.host;
 
     host.frame = Some(texture(1, 2));
     let known = host.run(job());
-    assert!(known.output.shares[1] > 0.9 && known.output.mask_filter.mask().is_none());
-    assert_eq!((known.output.needs_snapshot, known.blob.size()), (false, 0));
+    assert!(known.output.observation.shares[1] > 0.9 && known.output.raw_mask.is_none());
+    assert_eq!((known.output.observation.needs_snapshot, known.blob.size()), (false, 0));
 
     let checks = grey(64, 64, |x, y| if (x / 8 + y / 8) % 2 == 0 { 0 } else { 255 });
     host.frame = Some(checks.clone());
     let novel = host.run(job());
-    assert!(novel.output.needs_snapshot);
+    assert!(novel.output.observation.needs_snapshot);
     assert_eq!(imaging::decode(&host.bytes(&novel.blob), 0).unwrap(), checks);
 }
 
@@ -93,19 +94,20 @@ fn a_frame_is_classified_and_comes_back_only_if_it_is_novel() {
 fn a_frames_mask_is_filtered_in_the_worker() {
     let mut project = Project::of_mosaics();
     let model = project.train();
-    let mut mask_filter = MaskFilter::default();
+    let mut filter = None;
     // The scene moves once, and the mask follows when a second frame confirms it.
     for (seen, shown) in [(0, 0), (2, 0), (2, 2)] {
         project.host.frame = Some(mosaic(seen).0);
-        let plan = FramePlan { snapshot_above: None, mask_filter };
-        let observation =
+        let plan = FramePlan { snapshot_above: None };
+        let classified =
             project.host.run(ClassifyFrame { model: model.clone(), framing: Framing::default(), plan }).output;
-        mask_filter = observation.mask_filter;
-        let mask = mask_filter.mask().unwrap();
+        let filtered = project.host.run(FilterMask { filter, raw_mask: classified.raw_mask.unwrap() }).output;
+        filter = Some(filtered.filter);
+        let mask = &filtered.mask;
         assert!(share_equal(&mask.data, &truth_like(mask, shown).data) > 0.85, "seeing {seen}");
 
         let (_, truth) = mosaic(seen);
         let share = |class: u8| truth.data.iter().filter(|&&id| id == class).count() as f32 / truth.data.len() as f32;
-        assert_close(&observation.shares, &[0, 1, 2].map(share), 0.06);
+        assert_close(&classified.observation.shares, &[0, 1, 2].map(share), 0.06);
     }
 }
