@@ -15,6 +15,8 @@ use textonic::jobs::learning::Ask;
 use textonic::labels::ClassId;
 use textonic::learn::guide::{Guide, Phase, RoundKind, RoundRequest, Work};
 
+const PREPARING: &str = "Preparing the next round";
+
 /// Whether a question is open, and its map is the one in view.
 pub fn is_asking(project: OpenProject) -> bool {
     let is_on_its_map = project.maps.top.get().is_some_and(|set| Some(set.id) == project.guide_set.get());
@@ -32,8 +34,12 @@ pub fn suggest(project: OpenProject) {
 
 /// Turns the guided mode on.
 pub fn begin(project: OpenProject) {
-    project.guide.write().begin(project.labels.shown().all());
-    prepare_round(project);
+    project.tasks.start(PREPARING, async move |_| {
+        let (_, labels) = project.labelled_library().await?;
+        project.guide.write().begin(labels.all());
+        prepare_round(project);
+        Ok(())
+    });
 }
 
 /// Hears that a selection has been labelled. If it was the question's, the next one comes.
@@ -78,7 +84,7 @@ fn enter(project: OpenProject, phase: Phase) {
 }
 
 fn prepare_round(project: OpenProject) {
-    project.tasks.start("Preparing the next round", async move |task| {
+    project.tasks.start(PREPARING, async move |task| {
         loop {
             let (library, labels) = project.labelled_library().await?;
             let work = project.guide.write().next_work(labels.all(), library.key);

@@ -1,13 +1,14 @@
 //! Moving about: between tabs, images and maps, and from a sample to those like it.
 
 use crate::platform::blobs::Attachments;
+use crate::platform::tasks::SILENT;
 use crate::platform::words::plural;
 use crate::project::{OpenProject, Selection, Tab};
 use crate::stages::labels::is_ignored;
 use crate::stages::sample_set::SampleSet;
 use leptos::prelude::*;
 use textonic::jobs::mapping::FindSimilar;
-use textonic::labels::Origin;
+use textonic::labels::{Label, Origin};
 use textonic::project::Record;
 
 /// The view stays on an image unless another has this many times as much of the selection.
@@ -70,6 +71,15 @@ pub fn open_map_of(project: OpenProject, title: impl Into<String>, samples: Vec<
     };
     let origin = project.maps.top.get().map_or(Origin::Cluster, |set| set.origin);
     open_map(project, SampleSet::new(title, library, samples, origin));
+}
+
+/// Opens a map of the samples with a wanted label.
+pub fn open_map_where(project: OpenProject, title: String, is_wanted: impl Fn(Option<Label>) -> bool + 'static) {
+    project.tasks.start(SILENT, async move |_| {
+        let labels = project.labels.finished().await?;
+        open_map_of(project, title, labels.samples_where(is_wanted));
+        Ok(())
+    });
 }
 
 pub fn drill_down(project: OpenProject) {

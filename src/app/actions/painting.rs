@@ -1,7 +1,9 @@
 //! Giving samples labels, which are kept in the pixels of their images.
 
+use crate::platform::tasks::SILENT;
 use crate::project::OpenProject;
 use crate::stages::library::Library;
+use std::sync::Arc;
 use textonic::labels::{Label, Layer};
 use textonic::project::{Document, Paint, Record};
 
@@ -27,14 +29,6 @@ pub fn label_records(document: &Document, library: &Library, labelled: &[(u32, L
 /// Gives samples of the shown library a label, as one undo step. `with` belongs to the same step, as a new class does.
 pub fn label_samples(project: OpenProject, samples: &[u32], label: Label, paint: Paint, with: Option<Record>) {
     let Some(library) = project.library.shown() else { return };
-    let before = project.labels.shown();
-    let is_protected = |&sample: &u32| {
-        before
-            .of(sample)
-            .is_some_and(|old| paint == Paint::Over && old.origin > label.origin && old.class != label.class)
-    };
-    let protected: Vec<u32> = samples.iter().copied().filter(is_protected).collect();
-
     let things = project.document.counted_samples(samples.len());
     let title = if paint == Paint::Erase { format!("Clear the labels of {things}") } else { format!("Label {things}") };
     let labelled: Vec<(u32, Label)> = samples.iter().map(|&sample| (sample, label)).collect();
@@ -42,19 +36,34 @@ pub fn label_samples(project: OpenProject, samples: &[u32], label: Label, paint:
         .document
         .commit(title, |document| with.into_iter().chain(label_records(document, &library, &labelled, paint)));
 
-    if !protected.is_empty() {
-        let things = project.document.counted_samples(protected.len());
-        let replace = move || {
-            if project.library.shown().as_ref() == Some(&library) && project.document.class(label.class).is_some() {
-                label_samples(project, &protected, label, Paint::Replace, None);
-            }
-        };
-        project.notices.offer(
-            format!("{things} kept a label that was given more directly."),
-            "Replace those too",
-            replace,
-        );
+    if paint == Paint::Over {
+        let samples = samples.to_vec();
+        project.tasks.start(SILENT, async move |_| {
+            offer_to_replace(project, library, samples, label).await;
+            Ok(())
+        });
     }
+}
+
+/// Tells of the samples on which a stronger label stayed in place of `label`.
+async fn offer_to_replace(project: OpenProject, library: Arc<Library>, mut samples: Vec<u32>, label: Label) {
+    let is_still_shown = move || project.library.shown().as_ref() == Some(&library);
+    let labels = project.labels.finished().await.ok().filter(|_| is_still_shown());
+    let Some(labels) = labels else { return };
+    samples.retain(|&sample| {
+        labels.of(sample).is_some_and(|kept| kept.origin > label.origin && kept.class != label.class)
+    });
+    if samples.is_empty() {
+        return;
+    }
+    let text =
+        format!("{} kept a label that was given more directly.", project.document.counted_samples(samples.len()));
+    let replace = move || {
+        if is_still_shown() && project.document.class(label.class).is_some() {
+            label_samples(project, &samples, label, Paint::Replace, None);
+        }
+    };
+    project.notices.offer(text, "Replace those too", replace);
 }
 
 pub fn remove_painted_map(project: OpenProject) {

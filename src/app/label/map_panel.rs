@@ -2,14 +2,14 @@
 
 use super::state::{MapTool, SomView, use_tab};
 use super::{advice, isomap, legend, som};
-use crate::actions::navigation::{close_maps_to, open_map_of, rebuild_maps};
+use crate::actions::navigation::{close_maps_to, open_map_of, open_map_where, rebuild_maps};
 use crate::parts::maps::kind_buttons;
 use crate::project::{Colouring, Dialog, OpenProject, use_project};
 use crate::stages::maps::MapKind;
 use crate::widgets::{Face, bare_choice, button, each, icon_button, icons, menu, placeholder, segmented, switch, when};
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
-use textonic::labels::Class;
+use textonic::labels::{Class, Label};
 
 const SELECT: (MapTool, Face) = (MapTool::Select, Face::icon(icons::POINTER, "Select"));
 const LASSO: (MapTool, Face) = (MapTool::Lasso, Face::icon(icons::LASSO, "Lasso"));
@@ -70,12 +70,12 @@ fn open_map_of_image(project: OpenProject) {
 
 fn map_menu() -> AnyView {
     let project = use_project();
-    let of_unlabelled =
-        move || open_map_of(project, "Unlabelled", project.labels.shown().samples_where(|label| label.is_none()));
+    let of_unlabelled = move || open_map_where(project, "Unlabelled".into(), |label| label.is_none());
     let of_image = move || button("This image", move || open_map_of_image(project));
     let of_class = move |class: Class| {
         let text = format!("Class: {}", class.name);
-        button(text, move || open_map_of(project, &class.name, project.labels.shown().samples_of(class.id)))
+        let is_of_class = move |label: Option<Label>| label.is_some_and(|label| label.class == class.id);
+        button(text, move || open_map_where(project, class.name.clone(), is_of_class))
     };
     let items = [
         button("What is unlabelled", of_unlabelled),

@@ -2,6 +2,7 @@
 
 use crate::actions::{navigation, painting};
 use crate::parts::thumbnails;
+use crate::platform::reactive::effect;
 use crate::project::{Tab, use_project};
 use crate::widgets::{bare_choice, hint, paged, tile_button};
 use leptos::prelude::*;
@@ -17,10 +18,21 @@ pub fn label_choice(sample: u32) -> AnyView {
     let project = use_project();
     let classes = project.document.classes.get().into_iter().chain(project.document.class(IGNORED));
     let options = [(None, "No label".into())].into_iter().chain(classes.map(|class| (Some(class.id), class.name)));
-    let label = move || project.labels.shown().of(sample).map(|label| label.class);
-    let choose = move |class: Option<ClassId>| match class {
-        Some(class) => painting::label_samples(project, &[sample], Label::direct(class), Paint::Replace, None),
-        None => painting::label_samples(project, &[sample], Label::direct(IGNORED), Paint::Erase, None),
+    // The list shows a choice at once, and would otherwise spring back until the samples' labels have caught up.
+    let pending = RwSignal::new(None);
+    effect(move || {
+        if !project.labels.is_behind() {
+            pending.set(None);
+        }
+    });
+    let label = move || {
+        let shown = project.labels.shown().of(sample).map(|label| label.class);
+        pending.get().filter(|_| project.labels.is_behind()).unwrap_or(shown)
+    };
+    let choose = move |class: Option<ClassId>| {
+        let paint = if class.is_some() { Paint::Replace } else { Paint::Erase };
+        painting::label_samples(project, &[sample], Label::direct(class.unwrap_or(IGNORED)), paint, None);
+        pending.set(Some(class));
     };
     bare_choice("Label", options, label, choose)
 }

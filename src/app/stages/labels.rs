@@ -15,6 +15,9 @@ use textonic::labels::{ClassId, IGNORED, Label, Layer, Origin};
 use textonic::project::Document;
 use textonic::{Result, error};
 
+/// About this many samples go in one job. A new label cancels the job in progress, and no more than that is then lost.
+const SAMPLES_AT_ONCE: usize = 250_000;
+
 pub fn is_ignored(label: Option<Label>) -> bool {
     label.is_some_and(|label| label.class == IGNORED)
 }
@@ -75,18 +78,33 @@ impl Layers {
 #[derive(Clone, Default)]
 pub struct SampleLabels {
     labels: Vec<Option<Label>>,
-    library_id: u64,
+    library: Option<Arc<Library>>,
     /// For each image, the key of the layer that its labels came from.
     layer_keys: Vec<Option<u64>>,
 }
 
 impl SampleLabels {
-    fn blank(library: &Library) -> Self {
-        Self {
-            labels: vec![None; library.index.count()],
-            library_id: library.id,
-            layer_keys: vec![None; library.images.len()],
+    /// Labels for the `library`, with all of these that still hold in it.
+    fn carried_to(&self, library: &Arc<Library>) -> Self {
+        if self.library.as_ref() == Some(library) {
+            return self.clone();
         }
+        let mut carried = Self {
+            labels: vec![None; library.index.count()],
+            library: Some(library.clone()),
+            layer_keys: vec![None; library.images.len()],
+        };
+        let Some(old) = &self.library else { return carried };
+        for (position, &image) in library.images.iter().enumerate() {
+            if let Some(old_position) = old.position(image)
+                && old.index.layouts[old_position] == library.index.layouts[position]
+            {
+                carried.labels[library.index.samples(position)]
+                    .copy_from_slice(&self.labels[old.index.samples(old_position)]);
+                carried.layer_keys[position] = self.layer_keys[old_position];
+            }
+        }
+        carried
     }
 
     pub fn of(&self, sample: u32) -> Option<Label> {
@@ -125,15 +143,14 @@ impl LabelsStage {
             let earlier = earlier.and_then(Option::as_deref);
             Some(Arc::new(Layers::of(&document.content.read(), library.shown()?, earlier)))
         });
-        let work = async move |run: &Run<Arc<Layers>, SampleLabels>| {
-            rasterise(services.pool, &run.inputs, run.latest().as_deref()).await.map(Arc::new)
-        };
+        let so_far = StoredValue::<Arc<SampleLabels>>::default();
+        let work = async move |run: &Run<Arc<Layers>, SampleLabels>| rasterise(services.pool, run, so_far).await;
         let stage = Stage::new(services.tasks, SILENT, move || layers.get(), work);
         let shown = stage.latest_while(move |layers, _| library.shown().as_ref() == Some(&layers.library));
         Self { stage, shown }
     }
 
-    /// For drawing. They lag a moment behind an edit, and are empty for a moment after the library has changed.
+    /// For drawing. They lag a moment behind an edit, and fill in while many images are rasterised.
     pub fn shown(self) -> Arc<SampleLabels> {
         self.shown.get().unwrap_or_default()
     }
@@ -141,6 +158,11 @@ impl LabelsStage {
     /// Waits for the labels of the document as it is now.
     pub async fn finished(self) -> Result<Arc<SampleLabels>> {
         self.stage.result().await.ok_or_else(|| error!("the labels are not ready; add images, or press Resume"))
+    }
+
+    /// Whether [`Self::shown`] is yet to catch up with the document.
+    pub fn is_behind(self) -> bool {
+        self.stage.is_working()
     }
 
     /// Stands for all the labels. It is known at once, so training need not wait for the rasterising.
@@ -157,36 +179,45 @@ impl LabelsStage {
     }
 }
 
-async fn rasterise(pool: Pool, layers: &Layers, earlier: Option<&SampleLabels>) -> Result<SampleLabels> {
-    let library = &layers.library;
-    let earlier = earlier.filter(|earlier| earlier.library_id == library.id);
-    let mut result = earlier.cloned().unwrap_or_else(|| SampleLabels::blank(library));
-    let mut positions = Vec::new();
-    let mut changed = Vec::new();
-    for (position, layer) in layers.by_image.iter().enumerate() {
-        let key = layer.as_ref().map(|layer| layer.key);
-        if result.layer_keys[position] == key {
-            continue;
-        }
-        result.layer_keys[position] = key;
+/// Brings `so_far` up to date, a batch at a time. It outlives this run and its library, so nothing is done twice.
+async fn rasterise(
+    pool: Pool,
+    run: &Run<Arc<Layers>, SampleLabels>,
+    so_far: StoredValue<Arc<SampleLabels>>,
+) -> Result<Arc<SampleLabels>> {
+    let Layers { library, by_image, .. } = &*run.inputs;
+    let earlier = so_far.get_value();
+    let is_new_library = earlier.library.as_ref() != Some(library);
+    let mut result = earlier.carried_to(library);
+    let mut outdated = Vec::new();
+    for (position, layer) in by_image.iter().enumerate() {
         match layer {
-            Some(KeyedLayer { layer, .. }) => {
-                positions.push(position);
-                changed.push((library.index.layouts[position], layer.clone()));
+            Some(layer) if result.layer_keys[position] != Some(layer.key) => outdated.push((position, layer)),
+            None if result.layer_keys[position].take().is_some() => {
+                result.labels[library.index.samples(position)].fill(None)
             }
-            None => result.labels[library.index.samples(position)].fill(None),
+            _ => {}
         }
     }
-    if changed.is_empty() {
-        return Ok(result);
-    }
-    let runs_by_image = pool.express().run(LabelPatches(changed), Attachments::default()).await?;
-    for (position, runs) in positions.into_iter().zip(runs_by_image) {
-        let mut start = library.index.samples(position).start;
-        for (len, label) in runs {
-            result.labels[start..][..len as usize].fill(label);
-            start += len as usize;
+
+    let samples_per_image = library.index.count() / by_image.len().max(1);
+    let batch_size = SAMPLES_AT_ONCE.div_ceil(samples_per_image.max(1));
+    for (index, batch) in outdated.chunks(batch_size).enumerate() {
+        if index > 0 || is_new_library {
+            so_far.set_value(Arc::new(result.clone()));
+            run.draft(so_far.get_value());
+        }
+        let layers = batch.iter().map(|&(position, keyed)| (library.index.layouts[position], keyed.layer.clone()));
+        let runs_by_image = pool.express().run(LabelPatches(layers.collect()), Attachments::default()).await?;
+        for (&(position, keyed), runs) in batch.iter().zip(runs_by_image) {
+            result.layer_keys[position] = Some(keyed.key);
+            let mut start = library.index.samples(position).start;
+            for (len, label) in runs {
+                result.labels[start..][..len as usize].fill(label);
+                start += len as usize;
+            }
         }
     }
-    Ok(result)
+    so_far.set_value(Arc::new(result));
+    Ok(so_far.get_value())
 }
