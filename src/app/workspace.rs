@@ -12,7 +12,7 @@ use crate::store::autosave::SaveStatus;
 use crate::store::database::Database;
 use crate::store::listing::{self, Listing, UNTITLED};
 use crate::store::loading::{self, Loaded};
-use futures::lock::Mutex;
+use futures::lock::{Mutex, MutexGuard};
 use leptos::prelude::*;
 use std::sync::Arc;
 use std::time::Duration;
@@ -74,7 +74,13 @@ impl Workspace {
             switching: StoredValue::default(),
         };
         workspace.startup.set(Some(tasks.start(OPENING, async move |_| workspace.open_last().await)));
-        let opened_id = Memo::new(move |_| workspace.has_started().then(|| workspace.project().store.listing().id));
+        let opened_id = Memo::new(move |_| {
+            // If the start was cancelled, a reload still returns to the earlier project until this one has something in it.
+            let project = workspace.project();
+            let is_stand_in = workspace.opening_number() == 0 && !project.document.has_images();
+            let keeps_earlier = is_stand_in && remembered_in_tab().is_some();
+            (workspace.has_started() && !keeps_earlier).then(|| project.store.listing().id)
+        });
         effect(move || {
             if let Some(id) = opened_id.get() {
                 remember_in_tab(&id);
@@ -106,7 +112,7 @@ impl Workspace {
     }
 
     pub fn create(self) {
-        self.tasks.start(SILENT, async move |_| self.begin(UNTITLED).await.map(drop));
+        self.tasks.start("Starting a new project", async move |_| self.begin(UNTITLED).await.map(drop));
     }
 
     /// The open project is left for an empty one first.
@@ -189,9 +195,16 @@ impl Workspace {
     }
 
     async fn open_stored(self, listing: Listing, if_held: IfHeld) -> Result<()> {
+        let switching = self.switching.get_value();
+        let turn = switching.lock().await;
+        // After a double click it is open by now, and its lock is this tab's own.
+        let open = self.project().store;
+        if open.listing().id == listing.id && !open.is_elsewhere.get_untracked() {
+            return Ok(());
+        }
         let name = listing.name.clone();
         let loading = loading::load(self.page.database, self.page.pool, listing, if_held);
-        self.switch_to(loading).await.map(drop).about(name)
+        self.switch_to(turn, loading).await.map(drop).about(name)
     }
 
     /// Each becomes a new project, so that it overwrites nothing.
@@ -215,20 +228,27 @@ impl Workspace {
 
     /// Leaves the open project for an empty one.
     async fn begin(self, name: &str) -> Result<Option<OpenProject>> {
-        self.switch_to(async { Ok(Loaded::new(name)) }).await
+        let switching = self.switching.get_value();
+        self.switch_to(switching.lock().await, async { Ok(Loaded::new(name)) }).await
     }
 
     /// The one way in which a project takes another's place. Gives `None` if the person chose to stay.
-    async fn switch_to(self, loading: impl Future<Output = Result<Loaded>>) -> Result<Option<OpenProject>> {
-        let switching = self.switching.get_value();
-        let _turn = switching.lock().await;
+    async fn switch_to(
+        self,
+        _turn: MutexGuard<'_, ()>,
+        loading: impl Future<Output = Result<Loaded>>,
+    ) -> Result<Option<OpenProject>> {
         let old = self.project();
         if !may_leave(old).await {
             return Ok(None);
         }
+        let was_saved = old.autosave.is_saved();
         let loaded = loading.await?;
         // The person could go on working while the next was loaded.
         until(move || is_at_rest(old)).await;
+        if was_saved && !old.autosave.is_saved() && !may_leave(old).await {
+            return Ok(None);
+        }
         let next = Opening::new(self.page, loaded, self.opening_number() + 1);
         let previous = std::mem::replace(&mut *self.open.write(), next);
         previous.close();
@@ -243,6 +263,11 @@ fn is_at_rest(project: OpenProject) -> bool {
 /// Waits for imports, backups and the save in progress. If saving fails, the person decides whether to leave.
 async fn may_leave(project: OpenProject) -> bool {
     until(move || is_at_rest(project)).await;
+    if project.opened_model.read_untracked().as_ref().is_some_and(|opened| opened.is_repainted)
+        && !browser::confirm("The opened model was repainted, and that is kept only if you save the model. Close it?")
+    {
+        return false;
+    }
     let is_safe = project.autosave.is_saved() || !project.document.has_images();
     if is_safe || browser::confirm("This project has changes that could not be saved. Leave them behind?") {
         return true;

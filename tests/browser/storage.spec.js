@@ -138,6 +138,36 @@ test("a second tab cannot overwrite the first", async ({ app, page, context }) =
   expect(await second.classNames()).toEqual(["first", "still first", "second", "Ignored"]);
 });
 
+test("a double click on Open opens the project once", async ({ app, page }) => {
+  await app.addFolder("first", classFolders(2));
+  await page.getByTitle("Projects").click();
+  await app.click("New project");
+  await page.getByTitle("Projects").click();
+  await app.button("Open").evaluate((button) => {
+    button.click();
+    button.click();
+  });
+  await expect(page.getByTitle("Projects")).toHaveText("first");
+  await app.idle();
+  await expect(app.button("Work on it here")).toHaveCount(0);
+  expect(await app.counts()).toEqual([2, 2, 2, 0]);
+});
+
+test("a project that is taken back is listed with the images that the other tab added", async ({
+  app,
+  page,
+  context,
+}) => {
+  await app.add(dozen().slice(0, 2));
+  const second = await new App(await context.newPage(), app.url, app.folder).open();
+  await second.click("Work on it here");
+  await second.add(dozen().slice(2, 5));
+  await app.click("Work on it here");
+  await app.name("grass");
+  await page.getByTitle("Projects").click();
+  await expect(page.locator("dialog .rows")).toContainText("5 images");
+});
+
 test("when storage is full the page says so, keeps working, and saves once there is room", async ({
   app,
   page,

@@ -76,7 +76,7 @@ pub fn open_model_file(project: OpenProject, files: Vec<PickedFile>) {
 
 async fn open_model(project: OpenProject, file: Incoming) -> Result<()> {
     let model = TrainedModel::open(project.pool, &file.bytes, Vec::new()).await.about(&file.name)?;
-    project.opened_model.set(Some(OpenedModel { name: file.name, model: Arc::new(model) }));
+    project.opened_model.set(Some(OpenedModel { name: file.name, model: Arc::new(model), is_repainted: false }));
     // The Results tab can apply it too.
     if !(project.view.is_on(Tab::Results) && project.document.has_images()) {
         show_tab(project, Tab::Live);

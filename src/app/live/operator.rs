@@ -81,7 +81,7 @@ fn repaint(project: OpenProject, model: Arc<TrainedModel>, nodes: Vec<u16>) {
         let facts = reply.output.facts;
         if let Some(opened) = project.opened_model.get() {
             let model = Arc::new(TrainedModel { file: reply.blob, facts, training_key: None });
-            project.opened_model.set(Some(OpenedModel { model, ..opened }));
+            project.opened_model.set(Some(OpenedModel { model, is_repainted: true, ..opened }));
         } else if let Some(fitted_som) = reply.output.fitted_som {
             let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();
             let map = PaintedMap { config: facts.config, fitted_som: fitted_som.into(), classes };

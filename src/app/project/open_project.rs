@@ -42,6 +42,8 @@ pub struct Page {
 pub struct OpenedModel {
     pub name: String,
     pub model: Arc<TrainedModel>,
+    /// It then differs from its file.
+    pub is_repainted: bool,
 }
 
 /// A handle to one opening of one project, which is cheap to copy into closures.

@@ -44,6 +44,7 @@ pub struct DocumentState {
 
 impl DocumentState {
     pub fn new(document: Document, store: ProjectStore, autosave: Autosave, originals: Originals) -> Self {
+        store.set_image_count(document.images.len());
         let (content, writer) = signal(document);
         let images_changed = Trigger::new();
         let listed = Memo::new(move |_| {
