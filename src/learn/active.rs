@@ -34,27 +34,6 @@ struct MapSize {
     asked: usize,
 }
 
-/// What the guided mode does next.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Step {
-    /// A coarse map of everything, to start from.
-    Overview,
-    Ask,
-    CoTrain,
-}
-
-impl Step {
-    /// The thesis's schedule after an overview: four active rounds, then co-training with an active round every fifth.
-    pub fn of_round(round: usize) -> Self {
-        match round {
-            0 => Self::Overview,
-            1..=4 => Self::Ask,
-            _ if (round - 4).is_multiple_of(5) => Self::Ask,
-            _ => Self::CoTrain,
-        }
-    }
-}
-
 /// The material of one round: some of the candidates on a map, and the nodes of it that a person should label.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Question {

@@ -24,12 +24,6 @@ pub use references::References;
 pub use statistics::{majority, order, quantile};
 pub use vector::{argmax, argmin, exp_scaled, logarithms, margin, normalise, peak, softmax};
 
-/// A whole number that sorts as the value does.
-pub fn sort_key(value: f32) -> u64 {
-    let bits = value.to_bits();
-    u64::from(if value.is_sign_negative() { !bits } else { bits | 1 << 31 })
-}
-
 /// Flood fill on a grid of `cols` columns, with 4-connectivity.
 ///
 /// Marks and returns `start`, and every unmarked cell that is joined to it by cells for which `is_open` holds.

@@ -5,7 +5,7 @@ use textonic::classify::{Classifier, Examples, Method, Options};
 use textonic::features::FeatureConfig;
 use textonic::labels::{Label, Layer, Origin};
 use textonic::labels::{PatchRef, SampleIndex};
-use textonic::learn::active::{Question, Step};
+use textonic::learn::active::Question;
 use textonic::learn::confusion::{Confusion, interval};
 use textonic::learn::{cotraining, evaluation, proposals, ranking};
 use textonic::math::{self, Distance, Matrix, Random};
@@ -140,7 +140,6 @@ fn active_learning_asks_about_the_borders() {
             / question.members.len() as f32;
         assert!(asked > 1.4 * usual, "{classifier}: {asked} against {usual}");
     }
-    assert_eq!((1..15).filter(|&round| Step::of_round(round) == Step::Ask).collect::<Vec<_>>(), [1, 2, 3, 4, 9, 14]);
 }
 
 #[test]
