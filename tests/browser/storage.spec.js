@@ -310,13 +310,15 @@ test("killing the page at fifty random moments loses no edit that was shown as s
       setInterval(() => document.querySelector("[data-state=Saved]") && window.sawSaved(classes()), 1);
       setInterval(() => (press("a"), document.querySelector(".classes form").requestSubmit()), 40);
     });
+    // Every second life saves an edit first, so that there is something to lose however slow the machine is.
+    if (life % 2) await expect.poll(() => saved, { intervals: [10] }).toBeGreaterThanOrEqual(Math.max(rows, 1));
     await new Promise((waited) => setTimeout(waited, 30 + random(130)));
     const crashed = page.waitForEvent("crash");
     (await context.newCDPSession(page)).send("Page.crash").catch(() => {});
     await crashed;
     await page.close();
   }
-  expect(saved).toBeGreaterThan(25);
+  expect(saved).toBeGreaterThanOrEqual(25);
 });
 
 test("no slice of a blob is stored, as Safari would store all of the blob", async ({ unopened: app, page }) => {
