@@ -11,6 +11,10 @@ PORT ?= 8080
 
 .PHONY: serve dist cli test lint test-engine test-wasm test-browser bench web-tools test-tools wasm
 
+# In pieces that a rebuild can reuse. The page's own code then takes about twice as long to run.
+serve: export CARGO_PROFILE_PAGE_LTO := off
+serve: export CARGO_PROFILE_PAGE_CODEGEN_UNITS := 256
+serve: export CARGO_PROFILE_PAGE_INCREMENTAL := true
 serve: wasm
 	trunk serve --port $(PORT)
 
