@@ -13,9 +13,14 @@ use textonic::jobs::Opaque;
 use textonic::jobs::camera::{ClassifyFrame, FilterMask};
 use textonic::learn::monitor::{Capture, Update};
 
+/// Beyond this many the filter is falling behind, and frames are dropped until it has caught up.
+const MAX_MASKS_WAITING: usize = 2;
+
 /// Without a model or a free worker the frame is dropped: a queue would only add delay.
 pub async fn classify(project: OpenProject, tab: LiveTab, frame: Frame, time: f64, is_still: bool) -> Result<()> {
-    let Some(model) = tab.model.get().filter(|_| tab.in_flight.get_value() < project.pool.size()) else {
+    let has_room =
+        tab.in_flight.get_value() < project.pool.size() && tab.masks_waiting.get_value() <= MAX_MASKS_WAITING;
+    let Some(model) = tab.model.get().filter(|_| has_room) else {
         frame.close();
         return Ok(());
     };
@@ -25,23 +30,18 @@ pub async fn classify(project: OpenProject, tab: LiveTab, frame: Frame, time: f6
     let job = ClassifyFrame { model: model.attach(&mut attachments), framing: tab.framing(), plan };
 
     *tab.in_flight.write_value() += 1;
-    let outcome = follow(project, tab, capture, job, attachments).await;
+    let outcome = project.pool.run_for_blob(job, attachments).await;
     *tab.in_flight.write_value() -= 1;
-    outcome
-}
 
-async fn follow(
-    project: OpenProject,
-    tab: LiveTab,
-    capture: Capture,
-    job: ClassifyFrame,
-    attachments: Attachments,
-) -> Result<()> {
-    let reply = project.pool.run_for_blob(job, attachments).await?;
+    let reply = outcome?;
     let update = tab.monitor.write().observe(capture, reply.output.observation, browser::now());
     let Some(update) = update else { return Ok(()) };
     act_on(project, tab, update, reply.blob);
-    show_mask(project, tab, update, reply.output.raw_mask).await
+
+    *tab.masks_waiting.write_value() += 1;
+    let outcome = show_mask(project, tab, update, reply.output.raw_mask).await;
+    *tab.masks_waiting.write_value() -= 1;
+    outcome
 }
 
 async fn show_mask(project: OpenProject, tab: LiveTab, update: Update, raw_mask: Option<Opaque<Mask>>) -> Result<()> {

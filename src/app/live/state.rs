@@ -56,6 +56,8 @@ pub struct LiveTab {
     pub(super) pace: RwSignal<Option<Pace>>,
     /// The frames that workers have now.
     pub(super) in_flight: StoredValue<usize>,
+    /// The masks that the filter is yet to finish.
+    pub(super) masks_waiting: StoredValue<usize>,
 }
 
 impl LiveTab {
@@ -89,6 +91,7 @@ impl LiveTab {
             timeline_changed: Trigger::new(),
             pace: RwSignal::default(),
             in_flight: StoredValue::default(),
+            masks_waiting: StoredValue::default(),
         }
     }
 
