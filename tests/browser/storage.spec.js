@@ -308,10 +308,14 @@ test("killing the page at fifty random moments loses no edit that was shown as s
       const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
       const classes = () => document.querySelectorAll(".classes li").length - 1;
       setInterval(() => document.querySelector("[data-state=Saved]") && window.sawSaved(classes()), 1);
-      setInterval(() => (press("a"), document.querySelector(".classes form").requestSubmit()), 40);
+      window.edit = () => (press("a"), document.querySelector(".classes form").requestSubmit());
     });
     // Every second life saves an edit first, so that there is something to lose however slow the machine is.
-    if (life % 2) await expect.poll(() => saved, { intervals: [10] }).toBeGreaterThanOrEqual(Math.max(rows, 1));
+    if (life % 2) {
+      await page.evaluate(() => window.edit());
+      await expect.poll(() => saved, { intervals: [10] }).toBeGreaterThanOrEqual(Math.max(rows, 1));
+    }
+    await page.evaluate(() => setInterval(window.edit, 40));
     await new Promise((waited) => setTimeout(waited, 30 + random(130)));
     const crashed = page.waitForEvent("crash");
     (await context.newCDPSession(page)).send("Page.crash").catch(() => {});
