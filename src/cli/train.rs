@@ -79,8 +79,9 @@ pub fn run(args: &TrainArgs) -> Result<()> {
     for decision in &trained.decisions {
         say(decision);
     }
-    write_file(&args.output, &trained.model.to_bytes())?;
-    let classes = &trained.model.classes;
+    let model = trained.model.framed(prepared.dataset.document.settings.framing);
+    write_file(&args.output, &model.to_bytes())?;
+    let classes = &model.classes;
     let mut names: Vec<&str> = classes.iter().map(|class| class.name.as_str()).take(MAX_NAMED_CLASSES).collect();
     if classes.len() > MAX_NAMED_CLASSES {
         names.push("…");

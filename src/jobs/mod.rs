@@ -84,6 +84,7 @@ requests![
     mapping::Flood,
     learning::Train,
     learning::OpenModel,
+    learning::Reframe,
     learning::Repaint,
     learning::Populate,
     learning::Predict,

@@ -15,8 +15,8 @@ pub use fitted_som::FittedSom;
 pub use novelty::{Novelty, NoveltyDetector};
 
 use crate::classify::{Classifier, MAX_CLASSES};
-use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose};
-use crate::imaging::{Mask, Picture};
+use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale};
+use crate::imaging::{Framing, Mask, Picture};
 use crate::labels::{Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
 use crate::{Error, Result, ensure, error};
@@ -49,6 +49,8 @@ pub enum Detail {
 /// gives each row probabilities, `context` lets neighbouring patches correct each other, and `detail` draws the mask.
 #[derive(Clone, Debug)]
 pub struct Model {
+    /// What is taken of a camera's frame, before any stage. Training leaves it whole: see [`Self::framed`].
+    pub(crate) framing: Framing,
     /// Its features are never `auto`.
     pub config: FeatureConfig,
     /// In the order of the columns of probabilities.
@@ -81,8 +83,35 @@ pub enum Answer {
 /// Fetches the picture that features were taken from. Only discs need it.
 pub type Original<'a> = &'a dyn Fn() -> Result<Picture>;
 
+/// As much of a framing as counts for these features: fitting images to one size undoes any zoom.
+pub fn framing_for(config: &FeatureConfig, framing: Framing) -> Framing {
+    let framing = Framing { zoom: framing.zoom.filter(|_| config.scale == Scale::Native), ..framing };
+    if framing.is_whole() { Framing::default() } else { framing }
+}
+
 impl Model {
+    /// The same model, for a camera that is framed in this way.
+    pub fn framed(self, framing: Framing) -> Self {
+        Self { framing: framing_for(&self.config, framing), ..self }
+    }
+
+    pub fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    /// The answer for a still image. A mask has its size.
     pub fn classify(&self, picture: &Picture) -> Result<Answer> {
+        let framing = self.framing.for_still(picture.width, picture.height);
+        if framing.is_whole() {
+            return self.classify_whole(picture);
+        }
+        Ok(match self.classify_whole(&framing.apply(picture.clone()))? {
+            Answer::Mask(mask) => Answer::Mask(framing.restore(&mask, picture.width, picture.height)),
+            verdict => verdict,
+        })
+    }
+
+    fn classify_whole(&self, picture: &Picture) -> Result<Answer> {
         let features = self.config.extract(picture, Purpose::Answering)?;
         self.answer(&features, &|| Ok(picture.clone()))
     }

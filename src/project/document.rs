@@ -1,6 +1,6 @@
 //! The document, and the edit: the only way in which it changes.
 
-use crate::imaging::Header;
+use crate::imaging::{Framing, Header};
 use crate::labels::{Class, ClassId, Layer};
 use crate::train::{MapSettings, PaintedMap, TrainingSpec};
 
@@ -72,6 +72,8 @@ pub struct Settings {
     pub map: MapSettings,
     /// Takes the place of what the files state.
     pub microns_per_pixel: Option<f64>,
+    /// Of the camera. Training does not depend on it: the model takes it on as it leaves the project.
+    pub framing: Framing,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@
 
 use super::Settings;
 use crate::features::{Crop, FeatureConfig, FeatureSpec, Scale};
-use crate::imaging::IntensityRange;
+use crate::imaging::{Framing, IntensityRange};
 use crate::labels::Unit;
 use crate::maps::{IsomapOptions, Neighbourhood, SomOptions};
 use crate::train::{MapSettings, TrainingOptions};
@@ -19,6 +19,8 @@ pub struct SavedSettings {
     training: SavedTraining,
     map: SavedMap,
     microns_per_pixel: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    framing: Option<SavedFraming>,
 }
 
 impl SavedSettings {
@@ -28,6 +30,7 @@ impl SavedSettings {
             training: SavedTraining::of(&settings.training),
             map: SavedMap::of(&settings.map),
             microns_per_pixel: settings.microns_per_pixel,
+            framing: (settings.framing != Framing::default()).then(|| SavedFraming::of(settings.framing)),
         }
     }
 
@@ -37,7 +40,27 @@ impl SavedSettings {
             training: self.training.restore()?,
             map: self.map.restore()?,
             microns_per_pixel: self.microns_per_pixel,
+            framing: self.framing.unwrap_or_default().restore()?,
         })
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct SavedFraming {
+    region: Option<[f32; 4]>,
+    zoom: Option<f32>,
+    frame_size: Option<[usize; 2]>,
+}
+
+impl SavedFraming {
+    fn of(Framing { region, zoom, frame_size }: Framing) -> Self {
+        Self { region, zoom, frame_size }
+    }
+
+    fn restore(self) -> Result<Framing> {
+        let framing = Framing { region: self.region, zoom: self.zoom, frame_size: self.frame_size };
+        framing.check()?;
+        Ok(framing)
     }
 }
 

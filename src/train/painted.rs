@@ -4,6 +4,7 @@ use super::error::{Result, TrainingError};
 use super::{Decision, Grouping, PatchLabels, Trained, TrainingSet, TrainingSpec, display};
 use crate::classify::{Classifier, LabelledSom};
 use crate::features::{FeatureConfig, FeatureReader};
+use crate::imaging::Framing;
 use crate::labels::{Class, ClassId};
 use crate::model::{FittedSom, Model};
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,7 @@ pub(super) fn train(
         display::calibrate(&display, &set.examples, spec.config.unit, grouping, None)
     };
     let model = Model {
+        framing: Framing::default(),
         config: spec.config.resolved(),
         classes,
         detail: spec.options.detail,

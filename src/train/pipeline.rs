@@ -7,6 +7,7 @@ use super::{Decision, Effort, Grouping, PatchLabels, Trained, TrainingSet, Train
 use super::{context, display, holdout, keyframes, sffs};
 use crate::classify::Examples;
 use crate::features::{Block, FeatureReader, FeatureTransform};
+use crate::imaging::Framing;
 use crate::labels::{Class, ClassId};
 use crate::math::Random;
 use crate::model::Model;
@@ -47,6 +48,7 @@ pub fn train(
     decisions.extend(remarks_on_classes(&spec.classes, &classes));
     let (display, novelty) = monitoring.unzip();
     let model = Model {
+        framing: Framing::default(),
         config: spec.config.resolved(),
         classes,
         detail: spec.options.detail,

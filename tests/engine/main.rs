@@ -8,6 +8,7 @@ mod documents;
 mod exchange;
 mod features;
 mod formats;
+mod framing;
 mod fuzz;
 mod guide;
 mod jobs;

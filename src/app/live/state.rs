@@ -98,7 +98,7 @@ impl LiveTab {
     pub(super) fn framing(self) -> Framing {
         // A model that fits images to one size undoes any zoom.
         let is_native = self.model.get().is_some_and(|model| model.facts.config.scale == Scale::Native);
-        Framing { region: self.region.get(), zoom: is_native.then(|| self.zoom.get()) }
+        Framing { region: self.region.get(), zoom: is_native.then(|| self.zoom.get()), frame_size: None }
     }
 
     /// The reader is run again for each tick, and not for each frame.

@@ -12,8 +12,9 @@ use crate::platform::stage::{Run, Stage};
 use crate::store::cache::Cached;
 use leptos::prelude::*;
 use std::sync::Arc;
+use textonic::imaging::Framing;
 use textonic::jobs::ModelPart;
-use textonic::jobs::learning::{ModelFacts, OpenModel, Train};
+use textonic::jobs::learning::{ModelFacts, OpenModel, Reframe, Train};
 use textonic::labels::{Class, ClassId};
 use textonic::project::ImageId;
 use textonic::train::{Effort, TrainingSpec};
@@ -51,6 +52,12 @@ impl TrainedModel {
         Ok(Self { file: reply.blob, facts: reply.output, training_key: None })
     }
 
+    pub async fn framed(&self, pool: Pool, framing: Framing) -> Result<Self> {
+        let mut attachments = Attachments::default();
+        let reply = pool.run_for_blob(Reframe { model: self.attach(&mut attachments), framing }, attachments).await?;
+        Ok(Self { file: reply.blob, facts: reply.output, training_key: self.training_key })
+    }
+
     pub fn attach(&self, attachments: &mut Attachments) -> ModelPart {
         ModelPart { key: self.file.key, part: attachments.add(&self.file) }
     }
@@ -80,7 +87,7 @@ pub struct Training {
     pub model: Memo<Option<Arc<TrainedModel>>>,
     stage: Stage<TrainingInputs, TrainedModel>,
     library: LibraryStage,
-    classes: Memo<Vec<Class>>,
+    document: DocumentState,
     pool: Pool,
 }
 
@@ -128,7 +135,7 @@ impl Training {
                 && !has_lost_its_labels
         };
         let model = stage.latest_while(move |_, model| is_still_useful(model));
-        Self { model, stage, library, classes: document.classes, pool: services.pool }
+        Self { model, stage, library, document, pool: services.pool }
     }
 
     /// The key of what the labels call for, if there is anything to train on.
@@ -151,7 +158,7 @@ impl Training {
         self.stage.is_working()
     }
 
-    /// Waits for the full model of the document as it is now, and gives its classes their present names.
+    /// Waits for the full model of the document as it is now, and gives it the present class names and framing.
     pub async fn finished(self) -> Result<TrainedModel> {
         until(move || !self.library.is_working() && !self.is_working()).await;
         let Some(model) = self.stage.current() else {
@@ -161,7 +168,8 @@ impl Training {
                 error!("there is no model: add and label images, or press Resume")
             });
         };
-        let renamed = TrainedModel::open(self.pool, &model.file, self.classes.get()).await?;
+        let framed = model.framed(self.pool, self.document.settings.get().framing).await?;
+        let renamed = TrainedModel::open(self.pool, &framed.file, self.document.classes.get()).await?;
         Ok(TrainedModel { training_key: model.training_key, ..renamed })
     }
 }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::exchange::coco::{self, Annotated};
 use crate::exchange::{names, predictions, renders};
-use crate::features::{FeatureSource, Purpose};
+use crate::features::FeatureSource;
 use crate::imaging::{self, Mask, Picture, mask};
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original, Span};
 use crate::labels::{Class, Layer, Layout, check_mask_ids};
@@ -121,10 +121,12 @@ impl Renderer<'_> {
     }
 
     fn of_model(&self, model: &Model, store: Option<&FeatureStore>) -> Result<Rendered> {
-        let features = match store {
-            Some(store) => store.open(self.host).image_features(self.index)?,
-            None => Arc::new(model.config.extract(self.picture()?, Purpose::Answering)?),
+        let Some(store) = store else {
+            let picture = self.picture()?;
+            let layout = model.config.layout(picture.width, picture.height);
+            return self.of_answer(model, &model.classify(picture)?, &layout);
         };
+        let features = store.open(self.host).image_features(self.index)?;
         let layout = features.layout;
         let original = || self.picture().cloned();
         let mut scores = Vec::new();
@@ -136,13 +138,17 @@ impl Renderer<'_> {
             let size = (layout.width, layout.height);
             Answer::Mask(model.segment(&features, &probabilities, model.detail, size, &original)?)
         };
+        Ok(Rendered { scores, ..self.of_answer(model, &answer, &layout)? })
+    }
+
+    fn of_answer(&self, model: &Model, answer: &Answer, layout: &Layout) -> Result<Rendered> {
         let page = self.subject.is_paged.then_some(self.subject.original.id.page as usize);
-        let row = predictions::row(model, &self.subject.name, page, &answer);
-        let rendered = match &answer {
-            Answer::Mask(mask) => self.of_mask(mask, &layout, &model.classes)?,
+        let row = predictions::row(model, &self.subject.name, page, answer);
+        let rendered = match answer {
+            Answer::Mask(mask) => self.of_mask(mask, layout, &model.classes)?,
             Answer::Class(_) => Rendered::default(),
         };
-        Ok(Rendered { row, scores, ..rendered })
+        Ok(Rendered { row, ..rendered })
     }
 
     /// The areas of a mask, and its products.

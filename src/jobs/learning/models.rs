@@ -1,6 +1,7 @@
 //! Jobs that make, open or change a model.
 
 use crate::features::FeatureConfig;
+use crate::imaging::Framing;
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Part};
 use crate::labels::{Class, PatchRef};
 use crate::learn::sample_maps::SomLayout;
@@ -19,6 +20,7 @@ pub struct ModelFacts {
     pub map: Option<ModelMap>,
     pub notes: Vec<String>,
     pub keyframes: Vec<PatchRef>,
+    pub framing: Framing,
 }
 
 /// The map on which an operator follows the material.
@@ -41,6 +43,7 @@ impl ModelFacts {
             map,
             notes: Vec::new(),
             keyframes: Vec::new(),
+            framing: model.framing(),
         }
     }
 }
@@ -84,6 +87,23 @@ impl Job for OpenModel {
                 *class = renamed.clone();
             }
         }
+        host.emit(&model.to_bytes());
+        Ok(ModelFacts::of(&model))
+    }
+}
+
+/// Gives the model another framing. The new file goes back as the blob.
+#[derive(Serialize, Deserialize)]
+pub struct Reframe {
+    pub model: ModelPart,
+    pub framing: Framing,
+}
+
+impl Job for Reframe {
+    type Output = ModelFacts;
+
+    fn run(self, host: &dyn Host) -> Result<ModelFacts> {
+        let model = Arc::unwrap_or_clone(self.model.load(host)?).framed(self.framing);
         host.emit(&model.to_bytes());
         Ok(ModelFacts::of(&model))
     }

@@ -4,7 +4,7 @@ use super::format::{self, MaskRule, SavedModel, Settings};
 use crate::classify::crf::Crf;
 use crate::classify::{Classifier, EdgeFeatures, Parameters, Tensors};
 use crate::features::{Crop, FeatureConfig, FeatureSpec, FeatureTransform, Scale};
-use crate::imaging::IntensityRange;
+use crate::imaging::{Framing, IntensityRange};
 use crate::labels::{Class, Unit};
 use crate::math::Standardiser;
 use crate::model::{CrfStage, Detail, DisplaySom, FittedSom, Model, NoveltyDetector};
@@ -38,6 +38,7 @@ pub fn save(model: &Model) -> SavedModel {
         },
         display: model.display.as_ref().map(|display| save_display(display, &mut tensors)),
         novelty: model.novelty.as_ref().map(|detector| save_novelty(detector, &mut tensors)),
+        framing: (!model.framing.is_whole()).then(|| save_framing(model.framing)),
     };
     SavedModel { settings, tensors }
 }
@@ -70,6 +71,7 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
     let class_count = settings.classes.len();
     let class = |class: format::Class| Class { id: class.id, name: class.name, colour: class.colour };
     Ok(Model {
+        framing: settings.framing.map(restore_framing).transpose()?.unwrap_or_default(),
         config,
         classes: settings.classes.into_iter().map(class).collect(),
         detail: match settings.mask {
@@ -84,6 +86,16 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
         display: settings.display.map(|display| restore_display(display, &mut tensors)).transpose()?,
         novelty: settings.novelty.map(|novelty| restore_novelty(novelty, &mut tensors)).transpose()?,
     })
+}
+
+fn save_framing(Framing { region, zoom, frame_size }: Framing) -> format::Framing {
+    format::Framing { region, zoom, frame_size }
+}
+
+fn restore_framing(format::Framing { region, zoom, frame_size }: format::Framing) -> Result<Framing> {
+    let framing = Framing { region, zoom, frame_size };
+    framing.check()?;
+    Ok(framing)
 }
 
 fn save_transform(transform: &FeatureTransform, tensors: &mut Tensors) -> format::Transform {

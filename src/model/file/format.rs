@@ -38,6 +38,19 @@ pub struct Settings {
     pub mask: MaskRule,
     pub display: Option<Display>,
     pub novelty: Option<Novelty>,
+    /// Left out where a camera's frames are classified whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub framing: Option<Framing>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Framing {
+    /// Left, top, right and bottom, as shares of the frame.
+    pub region: Option<[f32; 4]>,
+    pub zoom: Option<f32>,
+    /// Width and height. A still image of this size is framed too.
+    pub frame_size: Option<[usize; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -164,6 +164,7 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
         },
         display,
         novelty,
+        framing: None,
     };
     Ok(SavedModel { settings, tensors })
 }

@@ -196,9 +196,9 @@ fn a_kept_frame_holds_exactly_the_framed_pixels() {
     assert_refused(host.try_run(KeepFrame(Framing::default())), "no frame");
     host.frame = Some(ramp(0, 0, 80, 40));
     let mut kept = |framing| -> Picture { imaging::decode(&host.download(KeepFrame(framing)), 0).unwrap() };
-    assert_eq!(kept(Framing { region: Some([0.25, 0.5, 0.75, 1.0]), zoom: None }), ramp(20, 20, 40, 20));
-    assert_eq!(kept(Framing { region: Some([1.0; 4]), zoom: None }), ramp(79, 39, 1, 1));
-    let halved = kept(Framing { region: None, zoom: Some(0.5) });
+    assert_eq!(kept(Framing { region: Some([0.25, 0.5, 0.75, 1.0]), ..Framing::default() }), ramp(20, 20, 40, 20));
+    assert_eq!(kept(Framing { region: Some([1.0; 4]), ..Framing::default() }), ramp(79, 39, 1, 1));
+    let halved = kept(Framing { zoom: Some(0.5), ..Framing::default() });
     assert_eq!((halved.width, halved.height), (40, 20));
 }
 
