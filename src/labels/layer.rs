@@ -83,7 +83,10 @@ impl Layer {
         match self.strips.last_mut() {
             _ if rows == 0 => {}
             Some(last) if last.runs == merged => last.rows += rows,
-            _ => self.strips.push(Strip { rows, runs: merged }),
+            _ => {
+                merged.shrink_to_fit();
+                self.strips.push(Strip { rows, runs: merged });
+            }
         }
     }
 
@@ -150,6 +153,17 @@ impl Layer {
         &self.strips
     }
 
+    /// The strips in the form that [`align`] takes.
+    pub(super) fn rows_of_runs(&self) -> Vec<(u32, &[Run])> {
+        self.strips.iter().map(|strip| (strip.rows, &*strip.runs)).collect()
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let runs: usize = self.strips.iter().map(|strip| size_of_val(&*strip.runs)).sum();
+        size_of::<Self>() + self.strips.capacity() * size_of::<Strip>() + runs
+    }
+
     pub fn is_blank(&self) -> bool {
         self.rects().next().is_none()
     }
@@ -182,12 +196,8 @@ impl Layer {
     /// Pixel by pixel, what `choose` makes of this layer's label and that of another of the same size.
     pub fn combine(&self, other: &Self, choose: impl Fn(Option<Label>, Option<Label>) -> Option<Label>) -> Self {
         let mut layer = Self::default();
-        let strips = |layer: &'_ Self| {
-            layer.strips.iter().enumerate().map(|(index, strip)| (strip.rows, index)).collect::<Vec<_>>()
-        };
-        for (rows, mine, theirs) in align(&strips(self), &strips(other)) {
-            let pieces = align(&self.strips[mine].runs, &other.strips[theirs].runs);
-            layer.push(rows, pieces.map(|(len, mine, theirs)| (len, choose(mine, theirs))));
+        for (rows, mine, theirs) in align(&self.rows_of_runs(), &other.rows_of_runs()) {
+            layer.push(rows, align(mine, theirs).map(|(len, mine, theirs)| (len, choose(mine, theirs))));
         }
         layer
     }
@@ -234,19 +244,21 @@ fn overlaps(edges: &[usize], start: usize, len: usize) -> impl Iterator<Item = (
 }
 
 /// Cuts two sequences of (length, value) wherever either changes.
-fn align<'a, T: Copy>(a: &'a [(u32, T)], b: &'a [(u32, T)]) -> impl Iterator<Item = (u32, T, T)> + 'a {
+pub(super) fn align<A: Copy, B: Copy>(a: &[(u32, A)], b: &[(u32, B)]) -> impl Iterator<Item = (u32, A, B)> {
     let mut at = [0; 2];
     let mut used = [0; 2];
     std::iter::from_fn(move || {
-        let pieces = [a.get(at[0])?, b.get(at[1])?];
-        let len = (pieces[0].0 - used[0]).min(pieces[1].0 - used[1]);
+        let &(len_a, value_a) = a.get(at[0])?;
+        let &(len_b, value_b) = b.get(at[1])?;
+        let lens = [len_a, len_b];
+        let len = (len_a - used[0]).min(len_b - used[1]);
         for side in 0..2 {
             used[side] += len;
-            if used[side] == pieces[side].0 {
+            if used[side] == lens[side] {
                 at[side] += 1;
                 used[side] = 0;
             }
         }
-        Some((len, pieces[0].1, pieces[1].1))
+        Some((len, value_a, value_b))
     })
 }

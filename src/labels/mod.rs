@@ -1,12 +1,14 @@
 //! What is labelled, and with what: classes, layers of labels, and the grid of patches that they are read on.
 
 mod classes;
+mod difference;
 mod grid;
 mod layer;
 mod layout;
 mod samples;
 
 pub use classes::{Class, MAX_MASK_CLASSES, check_mask_ids, find_or_add_class, free_class_id, plain_name};
+pub use difference::Difference;
 pub use grid::{Cells, Grid, Unit};
 pub use layer::{ClassId, IGNORED, Label, Layer, Origin, Run, Strip};
 pub use layout::Layout;
