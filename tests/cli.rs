@@ -312,6 +312,55 @@ fn shards_run_by_gnu_parallel_join_to_the_result_of_one_run() {
 }
 
 #[test]
+fn shards_that_part_namesakes_give_the_names_of_one_run() {
+    let folder = Folder::with_data();
+    let long = "n".repeat(240);
+    let names = ["a.jpg", "a.png", "a", "B.png", "b.png", "c:/d.png", "c_/d.png", "e.png"].map(String::from);
+    for (seed, name) in (0..).zip(names.into_iter().chain([format!("{long}1.png"), format!("{long}2.png")])) {
+        folder.save(&format!("alike/{name}"), &mosaic(seed).0);
+    }
+    folder.run("textonic train scenes -o model; textonic predict model alike -o whole");
+    folder.run(
+        "mkdir joined; find alike -type f | while read -r file; do rm -rf shard; \
+         textonic predict model $file --root alike -o shard; cp -R shard/masks/. joined; done; diff -r whole/masks joined",
+    );
+    assert_eq!(folder.run("find joined -name '*.png' | wc -l").trim(), "10");
+    // The names of long files lead back to their images.
+    folder.run("mkdir -p again/images again/masks; cp alike/nnn* again/images; cp joined/nnn* again/masks");
+    assert!(folder.attempt("textonic train again -o model").err.contains("from 2 images"));
+}
+
+#[test]
+fn what_is_named_ignored_is_no_class() {
+    let folder = Folder::with_data();
+    folder.run("mv materials/grain materials/IGNORED");
+    folder.write("scenes/classes.txt", "2 blotches\n3 stripes\n6 ignored\n");
+    for (data, note) in [("materials", "6 images are labelled \"Ignored\""), ("scenes", "value 6 is named \"Ignored\"")]
+    {
+        let run = folder.attempt(&format!("textonic train {data} -o model"));
+        assert!(
+            run.status == 0 && run.err.contains(note) && run.err.contains("2 classes (blotches, stripes)"),
+            "{}",
+            run.err
+        );
+    }
+
+    let mut model = textonic::model::Model::from_bytes(&folder.read("model")).unwrap();
+    model.classes[0].name = "Ignored".into();
+    folder.write("earlier", model.to_bytes());
+    folder.run("textonic predict earlier photos -o out");
+    assert_eq!(folder.text("out/classes.txt"), "2 Ignored\n3 stripes\n");
+}
+
+#[test]
+fn too_many_class_folders_are_refused_before_an_image_is_read() {
+    let folder = Folder::new();
+    (0..2001).for_each(|class| folder.write(&format!("data/{class}/a.png"), ""));
+    let run = folder.attempt("textonic train data -o model");
+    assert_eq!((run.status, &*run.err), (1, "error: data: 2001 different labels are past the limit of 2000 classes\n"));
+}
+
+#[test]
 fn a_legend_can_make_255_a_class_and_a_page_s_mask_finds_it() {
     let folder = Folder::new();
     let (picture, truth) = mosaic(0);

@@ -5,7 +5,7 @@ use crate::inputs;
 use crate::listing::{self, Item, Listing};
 use crate::output::{or_complain, say};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use textonic::exchange::mask_classes::{self, Matching, PendingMask};
 use textonic::features::FeatureConfig;
 use textonic::imaging::mask::{MaskValue, UNLABELLED};
 use textonic::imaging::{self, Header, IntensityRange, Picture};
-use textonic::labels::{Class, ClassId, Layer};
+use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, Layer, find_class};
 use textonic::project::{Document, FileId, ImageEntry, ImageId};
 
 pub struct Dataset {
@@ -69,7 +69,7 @@ impl Dataset {
     }
 
     fn of_listing(listing: &Listing, unlabelled: Option<Unlabelled>, mut classes: Vec<Class>) -> Result<Self> {
-        let items: Vec<&Item> = listing.items.iter().collect();
+        let items = if listing.has_masks { listing.items.iter().collect() } else { with_classes(listing, &classes)? };
         let surveys = inputs::stream("Reading images", &items, |item| survey(item, listing.has_masks));
         let mut images: Vec<Surveyed> = surveys.filter_map(or_complain).collect();
         ensure!(!images.is_empty(), "no labelled image could be read");
@@ -121,6 +121,21 @@ impl Dataset {
     }
 }
 
+/// The whole images that are not ignored. Too many classes are refused before any image is read.
+fn with_classes<'a>(listing: &'a Listing, classes: &[Class]) -> Result<Vec<&'a Item>> {
+    let names: HashSet<&str> = listing.items.iter().map(|item| item.truth.as_str()).collect();
+    mask_classes::check_class_count(names.iter().copied(), classes)?;
+    let marks: Vec<&str> = names.into_iter().filter(|name| find_class(classes, name) == Some(IGNORED)).collect();
+    let (ignored, items): (Vec<_>, _) = listing.items.iter().partition(|item| marks.contains(&item.truth.as_str()));
+    if !ignored.is_empty() {
+        say(format_args!(
+            "{} images are labelled \"{IGNORED_NAME}\", which is no class, and are not used.",
+            ignored.len()
+        ));
+    }
+    Ok(items)
+}
+
 /// Gives each value in the images' masks a class, and says where that is not the class of the same number.
 fn match_masks(images: &mut [Surveyed], unlabelled: Option<Unlabelled>, classes: &mut Vec<Class>) -> Result<Matching> {
     let legend = listing::legend_near(Path::new(&images[0].item.truth))?;
@@ -138,7 +153,9 @@ fn match_masks(images: &mut [Surveyed], unlabelled: Option<Unlabelled>, classes:
     };
     let matching = mask_classes::match_values(&values, &legend, unlabelled, classes)?;
     for (&value, &id) in itertools::sorted(&matching) {
-        if value != MaskValue::Id(id) {
+        if id == IGNORED {
+            say(format_args!("Mask value {value} is named \"{IGNORED_NAME}\", which is no class, and is not used."));
+        } else if value != MaskValue::Id(id) {
             say(format_args!("Mask value {value} is class {id}."));
         }
     }

@@ -65,7 +65,7 @@ impl Listing {
             let mut found = finder.find(&mask.relative);
             let mut page = None;
             if found.is_empty()
-                && let Some((file, index)) = split_page_stem(&mask.relative)
+                && let Some((file, index)) = names::split_page_stem(&mask.relative)
             {
                 found = finder.find(file);
                 page = Some(index);
@@ -95,13 +95,6 @@ impl Listing {
         };
         Ok(Self { items: table.rows.into_iter().map(item).collect(), has_masks: table.has_masks })
     }
-}
-
-/// The name of a page's mask, such as `stack.tif.page2.png`, as the image's file and the page counted from zero.
-fn split_page_stem(name: &str) -> Option<(&str, usize)> {
-    let (file, rest) = name.rsplit_once(".page")?;
-    let number = rest.split('.').next()?;
-    Some((file, names::page_index(number)?))
 }
 
 /// The file or folder of that name in `folder`, whatever its letter case.

@@ -8,6 +8,7 @@ mod inputs;
 mod listing;
 mod output;
 mod predict;
+mod stems;
 mod train;
 
 use args::Command;

@@ -3,6 +3,7 @@
 use crate::args::PredictArgs;
 use crate::inputs::{self, Input};
 use crate::output::{complain, remove_unfinished, say, write_atomically, write_file};
+use crate::stems::output_stems;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,7 @@ pub fn run(args: &PredictArgs) -> Result<()> {
     let masks = args.output.join(MASKS);
     let mut inputs = inputs::expand(&args.inputs, Some(&masks))?;
     keep_subfolders(&mut inputs, args.root.as_deref())?;
-    let stems = names::output_stems(inputs.iter().map(|input| input.relative.as_str()));
+    let stems = output_stems(&inputs, args.root.as_deref().filter(|_| model.config.unit.is_patch()));
     anyhow::ensure!(
         model.config.unit.is_image() || !holds_foreign_masks(&args.output),
         "{} holds masks that are no predictions, and they would be overwritten; choose another output folder",

@@ -1,6 +1,7 @@
 //! The project file: a zip of the records and the original images.
 
 use crate::exchange::bundle::Bundle;
+use crate::exchange::file_count::check_image_count;
 use crate::project::{Document, FileId, format};
 use crate::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -40,7 +41,7 @@ pub fn texts(name: &str, records: &[crate::project::Record]) -> Vec<(String, Str
 pub struct Contents {
     manifest: String,
     records: Vec<(String, String)>,
-    pub files: Vec<FileId>,
+    files: Vec<FileId>,
 }
 
 impl Contents {
@@ -78,7 +79,9 @@ impl<R: Read + Seek> ProjectFile<R> {
 
     pub fn contents(&mut self) -> Result<Contents> {
         let mut contents = Contents { manifest: self.text(MANIFEST)?, records: Vec::new(), files: Vec::new() };
-        for path in self.0.names() {
+        let paths = self.0.names();
+        check_image_count(paths.iter().filter(|path| path.starts_with("records/images/")).count())?;
+        for path in paths {
             if let Some(key) = path.strip_prefix("records/").and_then(|name| name.strip_suffix(".json")) {
                 contents.records.push((key.into(), self.text(&path)?));
             }

@@ -3,7 +3,9 @@
 use super::legend::Legend;
 use crate::classify::MAX_CLASSES;
 use crate::imaging::mask::{MaskFile, MaskValue, UNLABELLED};
-use crate::labels::{Class, ClassId, Label, Layer, MAX_MASK_CLASSES, find_or_add_class, free_class_id, plain_name};
+use crate::labels::{
+    Class, ClassId, Label, Layer, MAX_MASK_CLASSES, find_class, find_or_add_class, free_class_id, plain_name,
+};
 use crate::{Result, ensure, error};
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -73,16 +75,15 @@ pub fn match_values(
             MaskValue::Id(number) => legend.get(&number),
             MaskValue::Colour(_) => None,
         };
-        let fits = |class: &&Class| match (name, value) {
-            (Some(name), _) => plain_name(&class.name) == plain_name(name),
-            (None, MaskValue::Id(id)) => class.id == id || class.name == format!("class {id}"),
-            (None, MaskValue::Colour(colour)) => class.colour == colour,
+        let fits = |class: &&Class| match value {
+            MaskValue::Id(id) => class.id == id || class.name == format!("class {id}"),
+            MaskValue::Colour(colour) => class.colour == colour,
         };
-        let id = match classes.iter().find(fits) {
-            Some(class) => class.id,
-            None => add_class(classes, value, name, shown),
+        let known = match name {
+            Some(name) => find_class(classes, name),
+            None => classes.iter().find(fits).map(|class| class.id),
         };
-        matching.insert(value, id);
+        matching.insert(value, known.unwrap_or_else(|| add_class(classes, value, name, shown)));
         ensure!(classes.len() <= MAX_MASK_CLASSES, "the masks hold more than {MAX_MASK_CLASSES} different values");
     }
     Ok(matching)
@@ -106,15 +107,21 @@ fn add_class(classes: &mut Vec<Class>, value: MaskValue, name: Option<&String>, 
     id
 }
 
+/// Refuses names that would make too many classes.
+pub fn check_class_count<'a>(names: impl IntoIterator<Item = &'a str>, classes: &[Class]) -> Result<()> {
+    let new = names.into_iter().unique().filter(|name| find_class(&[], name).is_none()).map(plain_name);
+    let count = classes.iter().map(|class| plain_name(&class.name)).chain(new).unique().count();
+    ensure!(count <= MAX_CLASSES, "{count} different labels are past the limit of {MAX_CLASSES} classes");
+    Ok(())
+}
+
 /// Adds a class for each name, in sorted order so that ids do not depend on the order of files.
 pub fn classes_for_names<'a>(
     names: impl IntoIterator<Item = &'a str>,
     classes: &mut Vec<Class>,
 ) -> Result<HashMap<&'a str, ClassId>> {
     let counts = names.into_iter().counts();
-    let known = classes.iter().map(|class| class.name.as_str());
-    let count = known.chain(counts.keys().copied()).map(plain_name).unique().count();
-    ensure!(count <= MAX_CLASSES, "{count} different labels are past the limit of {MAX_CLASSES} classes");
+    check_class_count(counts.keys().copied(), classes)?;
     // Of several spellings of a name, the commonest is the one kept.
     let mut names: Vec<&str> = counts.keys().copied().collect();
     names.sort_by_cached_key(|&name| (plain_name(name), Reverse(counts[name]), name));

@@ -4,6 +4,7 @@ pub mod archive;
 pub mod bundle;
 pub mod coco;
 pub mod feature_table;
+pub mod file_count;
 pub mod label_table;
 pub mod legend;
 pub mod mask_classes;

@@ -4,8 +4,10 @@ use crate::text::{composed, lower};
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 
-/// File systems allow 255 bytes in a name. This leaves room for a page number and an extension.
-const MAX_NAME_BYTES: usize = 200;
+/// File systems allow 255 bytes in a name. This leaves room for two extensions, a page number and a patch's corner.
+const MAX_STEM_BYTES: usize = 200;
+/// What is longer after the last dot is no extension.
+const MAX_EXTENSION_BYTES: usize = 10;
 /// What data sets put after an image's name to name its mask.
 const MASK_SUFFIXES: [&str; 7] = ["_mask", "-mask", ".mask", "_label", "_labels", "_gt", "_seg"];
 
@@ -24,6 +26,11 @@ pub fn file_name(path: &str) -> &str {
     parts(path).next_back().unwrap_or(path)
 }
 
+/// Whether the file is anywhere below a folder of that name.
+pub fn is_in_folder(path: &str, name: &str) -> bool {
+    parts(path).rev().skip(1).any(|folder| folder.eq_ignore_ascii_case(name))
+}
+
 pub fn without_extension(path: &str) -> &str {
     path.rsplit_once('.')
         .filter(|(stem, end)| !end.contains(['/', '\\']) && !stem.ends_with('/') && !stem.is_empty())
@@ -34,17 +41,31 @@ pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     path.rsplit_once('.').is_some_and(|(_, end)| extensions.iter().any(|known| known.eq_ignore_ascii_case(end)))
 }
 
+pub fn is_table_name(path: &str) -> bool {
+    has_extension(path, &["csv", "tsv"])
+}
+
 fn is_barred(letter: char) -> bool {
     letter.is_control() || "/\\:*?\"<>|".contains(letter)
 }
 
-/// One name that every file system takes as a plain file or folder.
+/// One name that every file system takes as a plain file or folder. A long one is shortened before its extension.
 pub fn safe_part(name: &str) -> String {
-    let mut safe = name.replace(is_barred, "_");
-    let end = (0..=MAX_NAME_BYTES.min(safe.len())).rfind(|&at| safe.is_char_boundary(at)).unwrap_or(0);
-    safe.truncate(end);
-    let safe = safe.trim_end_matches([' ', '.']);
-    if is_reserved(safe) { format!("_{safe}") } else { safe.to_owned() }
+    let name = name.replace(is_barred, "_");
+    let name = name.trim_end_matches([' ', '.']);
+    let name = if is_reserved(name) { format!("_{name}") } else { name.to_owned() };
+    let stem = Some(without_extension(&name)).filter(|stem| name.len() - stem.len() <= MAX_EXTENSION_BYTES);
+    let (stem, extension) = name.split_at(stem.unwrap_or(&name).len());
+    if stem.len() <= MAX_STEM_BYTES { name } else { shortened(stem) + extension }
+}
+
+/// Its beginning and a hash of all of it, so that stems which differ only further on stay apart.
+fn shortened(stem: &str) -> String {
+    let stem = composed(stem);
+    let hash = format!("~{:016x}", xxhash_rust::xxh3::xxh3_64(lower(&stem).as_bytes()));
+    let end = (0..=MAX_STEM_BYTES - hash.len()).rfind(|&at| stem.is_char_boundary(at)).unwrap_or(0);
+    // After a dot, the hash could pass for a part of an extension.
+    stem[..end].replace('.', "_") + &hash
 }
 
 /// Whether the name is empty before its first dot, or is one that Windows takes for a device.
@@ -86,16 +107,33 @@ pub fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
 pub fn output_stems<'a>(paths: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let paths: Vec<String> = paths.into_iter().map(safe_path).collect();
     let counts = paths.iter().counts_by(|path| lower(without_extension(path)));
-    let is_alone = |path: &str| counts[&lower(without_extension(path))] == 1;
+    let files: HashSet<String> = paths.iter().map(|path| lower(path)).collect();
+    let is_alone = |path: &str| {
+        let stem = lower(without_extension(path));
+        counts[&stem] == 1 && split_page_stem(&stem).is_none_or(|(stack, _)| !files.contains(stack))
+    };
     distinct(paths.iter().map(|path| if is_alone(path) { without_extension(path) } else { path }.to_owned()))
+}
+
+/// Equal for paths that would be the same among the outputs.
+pub fn output_key(path: &str) -> String {
+    parts(path).map(|part| lower(&safe_part(part))).join("/")
 }
 
 /// The output name of one page of a file with several.
 pub fn page_stem(stem: &str, path: &str, page: usize) -> String {
-    let extension = &path[without_extension(path).len()..];
+    let name = safe_part(file_name(path));
+    let extension = &name[without_extension(&name).len()..];
     let bare = stem.strip_suffix(extension).unwrap_or(stem);
     let safe_extension = extension.replace(|letter: char| !letter.is_alphanumeric(), ".");
     format!("{bare}{safe_extension}.page{}", page + 1)
+}
+
+/// The name of a page's mask, such as `stack.tif.page2.png`, as the image's file and the page counted from zero.
+pub fn split_page_stem(name: &str) -> Option<(&str, usize)> {
+    let (file, rest) = name.rsplit_once(".page")?;
+    let number = rest.split('.').next()?;
+    Some((file, page_index(number)?))
 }
 
 /// Finds the image that a mask or a row of a table is about.
@@ -122,17 +160,19 @@ pub fn page_index(number: &str) -> Option<usize> {
 impl Finder {
     /// Each image as its path, with `#2` after it for a second page.
     pub fn new<'a>(titles: impl IntoIterator<Item = &'a str>) -> Self {
-        let paths: Vec<Vec<String>> = titles.into_iter().map(folded_parts).collect();
+        let mut paths = Vec::new();
         let mut by_stem: HashMap<String, Vec<usize>> = HashMap::new();
-        for (index, name) in paths.iter().enumerate().filter_map(|(index, path)| Some((index, path.last()?))) {
-            let (file, page) = split_page(name).unzip();
-            let stem = without_extension(file.unwrap_or(name));
-            let paged = file.zip(page).map_or(format!("{name}#1"), |(file, page)| format!("{file}.page{}", page + 1));
-            let keys = [name, file.unwrap_or(name), stem, &paged];
-            // An exported mask has other characters in place of those that file systems bar.
-            for key in keys.into_iter().flat_map(|key| [key.into(), key.replace(is_barred, "_")]).dedup() {
-                by_stem.entry(key).or_default().push(index);
+        for (index, title) in titles.into_iter().enumerate() {
+            for name in spellings(title) {
+                let (file, page) = split_page(&name).unzip();
+                let paged =
+                    file.zip(page).map_or(format!("{name}#1"), |(file, page)| format!("{file}.page{}", page + 1));
+                let file = file.unwrap_or(&name);
+                for key in [&name, file, without_extension(file), &paged].into_iter().dedup() {
+                    by_stem.entry(key.into()).or_default().push(index);
+                }
             }
+            paths.push(folded_parts(title));
         }
         let parents = paths.iter().filter_map(|path| path.iter().nth_back(1)).cloned().collect();
         Self { paths, by_stem, parents }
@@ -144,7 +184,7 @@ impl Finder {
         let Some((name, folders)) = wanted.split_last() else { return Vec::new() };
         let stem = if split_page(name).is_some() { name } else { without_extension(name) };
         let unsuffixed = MASK_SUFFIXES.iter().filter_map(|suffix| stem.strip_suffix(suffix));
-        let same_name = self.by_stem.get(name).into_iter().flatten();
+        let same_name = spellings(path).find_map(|key| self.by_stem.get(&key)).into_iter().flatten();
         let same_stem =
             [stem].into_iter().chain(unsuffixed).find_map(|key| self.by_stem.get(key)).into_iter().flatten();
         let rank = |&index: &usize| {
@@ -162,7 +202,23 @@ impl Finder {
     }
 }
 
+/// macOS stores accents apart from their letters, and spreadsheets together.
+fn folded(name: &str) -> String {
+    lower(&composed(name))
+}
+
+/// The file name of a title as it is, and as it would be exported.
+fn spellings(title: &str) -> impl Iterator<Item = String> {
+    let both = |name: &str| {
+        let file = split_page(name).map_or(name, |(file, _)| file);
+        [folded(name), folded(&(safe_part(file) + &name[file.len()..]))]
+    };
+    parts(title).next_back().into_iter().flat_map(both).dedup()
+}
+
+/// The folders as they would be exported, so that both spellings match, and then the file name.
 fn folded_parts(path: &str) -> Vec<String> {
-    // macOS stores accents apart from their letters, and spreadsheets together.
-    parts(path).map(|part| lower(&composed(part))).collect()
+    let mut parts = parts(path);
+    let name = parts.next_back().map(folded);
+    parts.map(|folder| folded(&safe_part(folder))).chain(name).collect()
 }

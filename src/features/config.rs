@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 
 /// The most feature values that one image may give: 800 MB.
 const MAX_VALUES: u64 = 200_000_000;
-const PATCH_SIDES: RangeInclusive<usize> = 2..=65_536;
+pub(super) const PATCH_SIDES: RangeInclusive<usize> = 2..=65_536;
 /// How many patches wide the surroundings are that pooled features mostly describe.
 const POOLED_REACH: f32 = 4.0;
 

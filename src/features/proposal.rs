@@ -1,8 +1,10 @@
 //! The unit, scale and patch size that suit a set of images, judged from their headers.
 
+use super::config::PATCH_SIDES;
 use super::{FeatureConfig, Scale};
+use crate::Result;
 use crate::imaging::Header;
-use crate::labels::Unit;
+use crate::labels::{Layout, SampleIndex, Unit};
 use std::ops::RangeInclusive;
 
 /// Along the long side: fine enough for outlines, and few enough patches for a quick map.
@@ -59,11 +61,11 @@ impl FeatureConfig {
         }
         let enlarged = (MAX_ENLARGEMENT * side).clamp(*Scale::SIDES.start(), ENLARGED_SIDE);
         let scale = if are_photographs { Scale::Fit(side.clamp(enlarged, FITTED_SIDE)) } else { Scale::Native };
-        Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..Self::default() }
+        Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..Self::default() }.within_limits(headers)
     }
 
     /// The patch size for the default features.
-    pub fn propose_patch(headers: &[&Header], scale: Scale) -> usize {
+    fn propose_patch(headers: &[&Header], scale: Scale) -> usize {
         let side = match scale {
             Scale::Fit(side) => side,
             Scale::Native => long_side(headers),
@@ -78,6 +80,25 @@ impl FeatureConfig {
         }
         let fine = Self::propose_patch(headers, self.scale);
         let side = if self.spec().is_wholly_pooled() { fine } else { clamp(2 * fine, HISTOGRAM_PATCH_SIDES) };
-        Self { unit: Unit::Patch(side), ..self }
+        Self { unit: Unit::Patch(side), ..self }.within_limits(headers)
+    }
+
+    /// With patches enlarged no more than it takes for these images to pass [`Self::check_limits`].
+    pub fn within_limits(self, headers: &[&Header]) -> Self {
+        let Some(side) = self.unit.patch_side().filter(|_| self.check_limits(headers).is_err()) else { return self };
+        let with_side = |side| Self { unit: Unit::Patch(side), ..self.clone() };
+        let sides: Vec<usize> = (side..=*PATCH_SIDES.end()).collect();
+        let too_small = sides.partition_point(|&side| with_side(side).check_limits(headers).is_err());
+        with_side(sides.get(too_small).copied().unwrap_or(side))
+    }
+
+    /// Whether one project can hold these images, cut into samples in this way.
+    pub fn check_limits(&self, headers: &[&Header]) -> Result<()> {
+        self.check()?;
+        let layouts: Vec<Layout> = headers.iter().map(|header| self.layout(header.width, header.height)).collect();
+        if let Some(largest) = layouts.iter().max_by_key(|layout| layout.grid.count()) {
+            self.check_size(largest.grid)?;
+        }
+        SampleIndex::new(layouts).map(drop)
     }
 }

@@ -1,12 +1,15 @@
 //! Classes and their colours.
 
-use crate::labels::ClassId;
+use crate::labels::{ClassId, IGNORED};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
 /// A mask holds ids 0 to 254, and 255 means unlabelled.
 pub const MAX_MASK_CLASSES: usize = 255;
+
+/// What [`IGNORED`] is called. No new class can have this name.
+pub const IGNORED_NAME: &str = "Ignored";
 
 /// The colour-blind-safe sets of Okabe and Ito and of Paul Tol, the most distinct first.
 const PALETTE: [u32; 14] = [
@@ -47,7 +50,7 @@ impl Class {
 /// New ids start at 1, because other tools take 0 in a mask for background.
 pub fn free_class_id(classes: &[Class]) -> ClassId {
     let taken: HashSet<_> = classes.iter().map(|class| class.id).collect();
-    (1..255).chain([0]).chain(256..super::IGNORED).find(|id| !taken.contains(id)).unwrap_or(0)
+    (1..255).chain([0]).chain(256..IGNORED).find(|id| !taken.contains(id)).unwrap_or(0)
 }
 
 /// What is left of a name without the ways in which people type the same word differently: letter case, width, how
@@ -56,16 +59,21 @@ pub fn plain_name(name: &str) -> String {
     crate::text::lower(&crate::text::ordinary(name.trim().trim_end_matches('.')))
 }
 
-/// The class of that [`plain_name`], added if there is none.
-pub fn find_or_add_class(classes: &mut Vec<Class>, name: &str) -> ClassId {
+/// The class of that [`plain_name`]. "Ignored" is the mark, unless a project was saved with a class of that name.
+pub fn find_class(classes: &[Class], name: &str) -> Option<ClassId> {
     let plain = plain_name(name);
-    let name = name.trim();
-    let exact = classes.iter().find(|class| class.name == name);
-    if let Some(known) = exact.or_else(|| classes.iter().find(|class| plain_name(&class.name) == plain)) {
-        return known.id;
+    let exact = classes.iter().find(|class| class.name == name.trim());
+    let known = exact.or_else(|| classes.iter().find(|class| plain_name(&class.name) == plain));
+    known.map(|class| class.id).or(plain.eq_ignore_ascii_case(IGNORED_NAME).then_some(IGNORED))
+}
+
+/// What [`find_class`] finds, or else a new class.
+pub fn find_or_add_class(classes: &mut Vec<Class>, name: &str) -> ClassId {
+    if let Some(known) = find_class(classes, name) {
+        return known;
     }
     let id = free_class_id(classes);
-    classes.push(Class::new(id, crate::text::composed(name), classes));
+    classes.push(Class::new(id, crate::text::composed(name.trim()), classes));
     id
 }
 

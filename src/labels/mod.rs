@@ -7,7 +7,9 @@ mod layer;
 mod layout;
 mod samples;
 
-pub use classes::{Class, MAX_MASK_CLASSES, check_mask_ids, find_or_add_class, free_class_id, plain_name};
+pub use classes::{
+    Class, IGNORED_NAME, MAX_MASK_CLASSES, check_mask_ids, find_class, find_or_add_class, free_class_id, plain_name,
+};
 pub use difference::Difference;
 pub use grid::{Cells, Grid, Unit};
 pub use layer::{ClassId, IGNORED, Label, Layer, Origin, Run, Strip};

@@ -4,10 +4,10 @@ use std::io::Cursor;
 use textonic::exchange::archive::{self, ProjectFile};
 use textonic::exchange::bundle::{Bundle, BundleWriter};
 use textonic::features::{Crop, FeatureConfig, Scale};
-use textonic::imaging::Plane;
-use textonic::labels::{Class, Label, Layer, Origin};
+use textonic::imaging::{Header, Plane};
+use textonic::labels::{Class, Label, Layer, Origin, Unit};
 use textonic::math::Random;
-use textonic::project::{Document, Edit, History, Paint, Record, format};
+use textonic::project::{Document, Edit, History, ImageEntry, Paint, Record, format};
 
 const SIZE: (usize, usize) = (23, 17);
 
@@ -94,6 +94,85 @@ fn random_edits_undos_and_reloads_match_plain_pixels() {
             assert_eq!(pixels_of(&document), now);
         }
     }
+}
+
+fn with_one_image(width: usize, height: usize) -> Document {
+    let entry = ImageEntry { pages: 1, header: Header { width, height, ..Header::default() }, ..ImageEntry::default() };
+    let classes = (0..3).map(|id| Class::new(id, id.to_string(), &[])).collect();
+    Document { images: [(image_id(0), entry)].into(), classes, ..Document::default() }
+}
+
+/// As the allocator counts them.
+fn bytes_held_by(history: History) -> usize {
+    allocation_counter::measure(|| drop(history)).bytes_current.unsigned_abs() as usize
+}
+
+#[test]
+fn undo_of_strokes_takes_memory_for_the_strokes_alone() {
+    let mut document = with_one_image(8000, 6000);
+    let mut history = History::default();
+    let mut random = Random::new(0);
+    let mut first_stroke = None;
+    for _ in 0..1000 {
+        let [x, y] = [8000, 6000].map(|side| random.below(side) as f32);
+        let label = Label::direct(random.below(3) as u16);
+        let stroke = Layer::from_stroke(8000, 6000, &[[x, y], [x + 60.0, y + 40.0]], 20.0, label);
+        let edit = Edit::new("Brush", document.paint(image_id(0), &stroke, Paint::Over));
+        history.commit(&mut document, edit);
+        first_stroke.get_or_insert(stroke);
+    }
+    for _ in 1..1000 {
+        history.undo(&mut document).unwrap();
+    }
+    assert_eq!(Some(&*document.labels[&image_id(0)]), first_stroke.as_ref());
+    // A stroke crosses 80 rows, and a row needs three runs.
+    let bytes = bytes_held_by(history);
+    assert!(bytes < 1000 * 80 * 100, "{bytes}");
+}
+
+#[test]
+fn the_history_lets_its_oldest_steps_go_past_its_budget() {
+    let mut document = with_one_image(1000, 1000);
+    let mut history = History::default();
+    // Each differs from the last in every pixel, and takes 8 MB.
+    let checks = |shift: usize| {
+        let plane = Plane::from_fn(1000, 1000, |x, y| ((x + y + shift) % 3) as u16);
+        Layer::from_plane(&plane, |class| Some(Label::direct(class)))
+    };
+    for shift in 0..10 {
+        history.commit(&mut document, Edit::new("", [Record::Labels(image_id(0), Some(checks(shift).into()))]));
+    }
+    assert_eq!(std::iter::from_fn(|| history.undo(&mut document)).count(), 6);
+    assert_eq!(*document.labels[&image_id(0)], checks(3));
+    let bytes = bytes_held_by(history);
+    assert!((40_000_000..50_000_000).contains(&bytes), "{bytes}");
+}
+
+#[test]
+fn proposed_patches_are_the_smallest_that_the_limits_allow() {
+    let photo = Header { width: 320, height: 240, colour: true, ..Header::default() };
+    let side = |count| FeatureConfig::propose(&vec![&photo; count], false).unit;
+    // 5,000 photos have 6,000,000 patches of 8 pixels, and 4,860,000 of 9.
+    assert_eq!([10, 5000, 200_000].map(side), [5, 9, 60].map(Unit::Patch));
+
+    let first = FeatureConfig::propose(&[&photo], false);
+    assert_refused(first.check_limits(&[&photo; 5000]), "limit of 5 million");
+    assert_eq!(first.clone().with_fitting_patch(&[&photo; 5000]).unit, Unit::Patch(9));
+    assert_eq!(first.within_limits(&[&photo; 5000]).unit, Unit::Patch(9));
+
+    // One large image among small ones must keep to the limit for one image: 200 million values, in rows of 256.
+    let [small, large] = [100, 10_000].map(|side| Header { width: side, height: side, ..Header::default() });
+    assert_eq!(config("raw:8,1", Some(4)).within_limits(&[&small, &small, &large]).unit, Unit::Patch(12));
+}
+
+#[test]
+fn a_project_with_a_class_named_ignored_opens_whole() {
+    let mut document = open(FIRST_VERSION).unwrap();
+    document.classes[0].name = "Ignored".into();
+    let saved = document.records().into_iter().map(|record| format::encode(&record));
+    let mut opened = format::decode_document(saved.map(|(key, text)| (key, text.unwrap()))).unwrap();
+    assert_eq!(textonic::labels::find_or_add_class(&mut opened.classes, "ignored"), document.classes[0].id);
+    assert_eq!(opened, document);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use textonic::exchange::names::{self, Finder};
 use textonic::exchange::{legend, renders, table};
 use textonic::imaging::mask::{self, MaskValue};
 use textonic::imaging::{Picture, Plane, Samples, encode_png};
-use textonic::labels::Class;
+use textonic::labels::{Class, IGNORED};
 
 fn pairs(bytes: &[u8]) -> textonic::Result<Vec<(String, String)>> {
     Ok(LabelTable::parse(&textonic::text::decode(bytes)?)?.rows.into_iter().map(|row| (row.image, row.value)).collect())
@@ -71,6 +71,61 @@ fn output_names_are_safe_and_distinct() {
     assert_eq!(["..", "a/b", "", "x. "].map(names::safe_part), ["_", "a_b", "_", "x"]);
     assert_eq!(names::distinct(["a", "A", "a-2"].map(String::from)), ["a", "A-2", "a-2-2"]);
     assert_eq!(names::page_stem("x/stack", "x/stack.tif", 1), "x/stack.tif.page2");
+    assert_eq!(names::output_stems(["s.tif", "s.tif.page1.png", "t.page1.png"]), ["s", "s.tif.page1.png", "t.page1"]);
+}
+
+#[test]
+fn long_names_keep_their_extension_and_find_their_images_again() {
+    let long = "é.长".repeat(41);
+    let files = [
+        format!("{long}1.jpg"),
+        format!("{long}2.jpg"),
+        format!("{long}2.png"),
+        format!("{long}1/a.jpg"),
+        format!("{long}2/a.jpg"),
+        format!("{}.jpeg", "x".repeat(198)),
+        "nul.jpg".into(),
+    ];
+    let stack = format!("{long}3.tiff");
+    let titles = [&files[..], &[format!("{stack}#1"), format!("{stack}#2")]].concat();
+    let mut stems = names::output_stems(files.iter().chain([&stack]).map(String::as_str));
+    let stack_stem = stems.pop().unwrap();
+    stems.extend([0, 1].map(|page| names::page_stem(&stack_stem, &stack, page)));
+    let finder = Finder::new(titles.iter().map(String::as_str));
+    for (index, stem) in stems.iter().enumerate() {
+        assert!(format!("{stem}_x10000_y10000.png").split('/').all(|part| part.len() <= 255), "{stem}");
+        assert_eq!(finder.find(&format!("masks/{stem}.png")), [index], "{stem}");
+    }
+
+    // Images that were exported into folders are still found by the rows of their table.
+    let exported = files.each_ref().map(|path| names::safe_path(path));
+    let finder = Finder::new(exported.iter().map(String::as_str));
+    for (index, file) in files.iter().enumerate() {
+        assert_eq!(exported[index].rsplit('.').next(), file.rsplit('.').next());
+        assert_eq!(finder.find(file), [index], "{file}");
+    }
+}
+
+#[test]
+fn ignored_is_the_mark_and_never_a_new_class() {
+    let mut classes = Vec::new();
+    let ids = mask_classes::classes_for_names(["Ignored", " IGNORED.", "ignored", "sand"], &mut classes).unwrap();
+    assert_eq!(ids, [("Ignored", IGNORED), (" IGNORED.", IGNORED), ("ignored", IGNORED), ("sand", 1)].into());
+    let legend = legend::parse_legend("0 iGnored\n1 sand").unwrap();
+    let values = [0, 1].map(|id| (MaskValue::Id(id), None)).into();
+    let matching = mask_classes::match_values(&values, &legend, None, &mut classes).unwrap();
+    assert_eq!(matching, [(MaskValue::Id(0), IGNORED), (MaskValue::Id(1), 1)].into());
+    assert_eq!(classes.len(), 1);
+}
+
+#[test]
+fn images_are_counted_by_name_without_their_masks() {
+    use textonic::exchange::file_count::check_file_count;
+    let with = |others: &[&'static str]| [&vec!["images/a.jpg"; 200_000], others].concat();
+    check_file_count(&with(&vec!["Masks/a.png"; 200_000]), false).unwrap();
+    check_file_count(&with(&vec!["truth/a.png"; 200_000]), true).unwrap();
+    assert_refused(check_file_count(&with(&["b.png"]), false), "200001 images are past the limit of 200000");
+    assert_refused(check_file_count(&with(&vec!["notes"; 300_000]), false), "500000 files");
 }
 
 #[test]

@@ -99,13 +99,7 @@ impl Library {
 
 /// Whether the document's images can be cut into samples in this way.
 pub fn check_limits(document: &Document, config: &FeatureConfig) -> Result<()> {
-    config.check()?;
-    let layouts: Vec<Layout> =
-        document.images.values().map(|entry| config.layout(entry.header.width, entry.header.height)).collect();
-    if let Some(largest) = layouts.iter().max_by_key(|layout| layout.grid.count()) {
-        config.check_size(largest.grid)?;
-    }
-    SampleIndex::new(layouts).map(drop)
+    config.check_limits(&document.headers())
 }
 
 #[derive(Clone, PartialEq)]

@@ -2,6 +2,8 @@
 
 use crate::exchange::archive::ProjectFile;
 use crate::exchange::bundle::Bundle;
+use crate::exchange::file_count::check_file_count;
+use crate::exchange::label_table::LabelTable;
 use crate::exchange::names;
 use crate::jobs::{Host, Job, Part, PartReader, Span};
 use crate::project::{Document, FileId};
@@ -35,27 +37,39 @@ impl Job for Unpack {
         if ProjectFile::is_in(&bundle) {
             unpack_project(ProjectFile::open(bundle)?, host)
         } else {
-            Ok(unpack_files(bundle, host))
+            unpack_files(bundle, host)
         }
     }
 }
 
-fn unpack_files(mut bundle: Bundle<impl Read + Seek>, host: &dyn Host) -> Unpacked {
-    let names: Vec<String> = bundle.names().into_iter().filter(|name| !names::is_clutter(name)).collect();
+fn unpack_files(mut bundle: Bundle<impl Read + Seek>, host: &dyn Host) -> Result<Unpacked> {
+    let all_names = bundle.names();
+    let names: Vec<&str> = all_names.iter().map(String::as_str).filter(|name| !names::is_clutter(name)).collect();
+    if check_file_count(&names, false).is_err() {
+        let mut tables = names.iter().filter(|name| names::is_table_name(name));
+        check_file_count(&names, tables.any(|name| may_name_masks(&mut bundle, name)))?;
+    }
     let mut files = Vec::new();
     for name in &names {
         work::report("Unpacking", files.len(), names.len());
         let span = bundle.read(name).map(|bytes| host.emit(&bytes));
         files.push((name.replace('\\', "/"), span));
     }
-    Unpacked::Files(files)
+    Ok(Unpacked::Files(files))
+}
+
+/// A table in UTF-16 can only be read once it is unpacked. One that is damaged is reported then.
+fn may_name_masks(bundle: &mut Bundle<impl Read + Seek>, table: &str) -> bool {
+    let has_masks = |text: &str| LabelTable::parse(text).is_ok_and(|table| table.has_masks);
+    bundle.read(table).is_ok_and(|bytes| str::from_utf8(&bytes).map_or(true, has_masks))
 }
 
 fn unpack_project(mut project: ProjectFile<impl Read + Seek>, host: &dyn Host) -> Result<Unpacked> {
-    let contents = project.contents()?;
+    let (name, document) = project.contents()?.parse()?;
+    let originals = document.files();
     let mut files = Vec::new();
-    for &file in &contents.files {
-        work::report("Opening the project", files.len(), contents.files.len());
+    for &file in &originals {
+        work::report("Opening the project", files.len(), originals.len());
         files.push((file, host.emit(&project.original(file)?)));
     }
     let mut live = Vec::new();
@@ -63,6 +77,5 @@ fn unpack_project(mut project: ProjectFile<impl Read + Seek>, host: &dyn Host) -
         let (path, bytes) = entry?;
         live.push((path, host.emit(&bytes)));
     }
-    let (name, document) = contents.parse()?;
     Ok(Unpacked::Project { name, document: Box::new(document), files, live })
 }

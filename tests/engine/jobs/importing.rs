@@ -94,6 +94,17 @@ fn a_zip_gives_its_files_without_clutter_and_names_a_damaged_one() {
 }
 
 #[test]
+fn a_zip_of_too_many_images_is_refused_from_its_directory() {
+    let names: Vec<String> = (0..200_001).map(|number| format!("{number}.png")).collect();
+    let mut files: Vec<(&str, &[u8])> = names.iter().map(|name| (name.as_str(), &b"x"[..])).collect();
+    files.push(("labels.csv", b"image,label\n0.png,sand\n"));
+    let mut host = FakeHost::default();
+    let part = host.attach(zip(&files));
+    assert_refused(host.try_run(Unpack(part)), "200001 images are past the limit");
+    assert!(host.reads() < 1000, "{} reads", host.reads());
+}
+
+#[test]
 fn a_project_file_gives_the_original_of_each_image() {
     let mut host = FakeHost::default();
     let part = host.attach(include_bytes!("../../fixtures/version-1.textonic-project"));
