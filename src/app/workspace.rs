@@ -14,9 +14,10 @@ use crate::store::listing::{self, Listing, UNTITLED};
 use crate::store::loading::{self, Loaded};
 use futures::lock::{Mutex, MutexGuard};
 use leptos::prelude::*;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
-use textonic::{Context, Result};
+use textonic::{Context, Error, Result, error};
 
 const OPENING: &str = "Opening the project";
 const LOADING_EXAMPLE: &str = "Loading the example";
@@ -64,7 +65,7 @@ impl Workspace {
     pub fn new() -> Self {
         let page = Page { pool: Pool::new(), database: Database::new(), tab: RwSignal::default() };
         let open = RwSignal::new(Opening::new(page, Loaded::new(UNTITLED), 0));
-        let tasks = Tasks::new(move |error| open.read_untracked().project.notices.warn(error));
+        let tasks = Tasks::new(Signal::derive(move || open.read().project.notices));
         let workspace = Self {
             page,
             tasks,
@@ -118,12 +119,15 @@ impl Workspace {
     /// The open project is left for an empty one first.
     pub fn delete(self, listing: Listing) {
         self.tasks.start("Deleting the project", async move |_| {
-            let is_open = listing.id == self.project().store.listing().id;
-            if is_open && self.begin(UNTITLED).await?.is_none() {
+            // It may be the one that is being opened.
+            let switching = self.switching.get_value();
+            let turn = switching.lock().await;
+            if self.is_open(&listing) && self.switch_to(&turn, empty(UNTITLED)).await?.is_none() {
                 return Ok(());
             }
             listing::delete(self.page.database, &listing).await?;
             self.refresh_list();
+            self.project().autosave.retry();
             Ok(())
         });
     }
@@ -158,18 +162,13 @@ impl Workspace {
         });
     }
 
-    /// Opens the example as a project of its own, so that it never mixes with a person's images.
+    /// Opens the example as a project of its own, so that it never mixes with a person's images, classes or settings.
     pub fn open_example(self, example: Example) {
         self.project().view.close_dialog();
         self.tasks.start(LOADING_EXAMPLE, async move |task| {
             let files = example.files(self.page.pool.reporting_to(task)).await?;
             self.started().await;
-            until(move || !self.project().tasks.has_essential_work()).await;
-            if self.project().document.has_images() && self.begin(example.name).await?.is_none() {
-                return Ok(());
-            }
-            let project = self.project();
-            project.store.suggest_name(example.name);
+            let Some(project) = self.begin(example.name).await? else { return Ok(()) };
             let options = ImportOptions { config: (example.config)(), ..ImportOptions::default() };
             import::add_files(project, LOADING_EXAMPLE, files, options);
             Ok(())
@@ -198,13 +197,26 @@ impl Workspace {
         let switching = self.switching.get_value();
         let turn = switching.lock().await;
         // After a double click it is open by now, and its lock is this tab's own.
-        let open = self.project().store;
-        if open.listing().id == listing.id && !open.is_elsewhere.get_untracked() {
+        if self.is_open(&listing) && !self.project().store.is_elsewhere.get_untracked() {
             return Ok(());
         }
-        let name = listing.name.clone();
-        let loading = loading::load(self.page.database, self.page.pool, listing, if_held);
-        self.switch_to(turn, loading).await.map(drop).about(name)
+        let is_gone = Cell::new(false);
+        let loading = async {
+            let loaded = loading::load(self.page.database, self.page.pool, &listing, if_held).await?;
+            is_gone.set(loaded.is_none());
+            // A tab that was waiting to take it back has nothing left to wait for.
+            loaded.or_else(|| self.is_open(&listing).then(|| Loaded::new(UNTITLED))).ok_or_else(deleted)
+        };
+        let outcome = self.switch_to(&turn, loading).await.map(drop);
+        if is_gone.get() {
+            self.refresh_list();
+            return Err(deleted()).about(&listing.name);
+        }
+        outcome.about(&listing.name)
+    }
+
+    fn is_open(self, listing: &Listing) -> bool {
+        listing.id == self.project().store.listing().id
     }
 
     /// Each becomes a new project, so that it overwrites nothing.
@@ -229,24 +241,23 @@ impl Workspace {
     /// Leaves the open project for an empty one.
     async fn begin(self, name: &str) -> Result<Option<OpenProject>> {
         let switching = self.switching.get_value();
-        self.switch_to(switching.lock().await, async { Ok(Loaded::new(name)) }).await
+        self.switch_to(&switching.lock().await, empty(name)).await
     }
 
     /// The one way in which a project takes another's place. Gives `None` if the person chose to stay.
     async fn switch_to(
         self,
-        _turn: MutexGuard<'_, ()>,
+        _turn: &MutexGuard<'_, ()>,
         loading: impl Future<Output = Result<Loaded>>,
     ) -> Result<Option<OpenProject>> {
         let old = self.project();
-        if !may_leave(old).await {
+        let mut answered = Vec::new();
+        if !may_leave(old, &mut answered).await {
             return Ok(None);
         }
-        let was_saved = old.autosave.is_saved();
         let loaded = loading.await?;
         // The person could go on working while the next was loaded.
-        until(move || is_at_rest(old)).await;
-        if was_saved && !old.autosave.is_saved() && !may_leave(old).await {
+        if !may_leave(old, &mut answered).await {
             return Ok(None);
         }
         let next = Opening::new(self.page, loaded, self.opening_number() + 1);
@@ -256,24 +267,44 @@ impl Workspace {
     }
 }
 
+async fn empty(name: &str) -> Result<Loaded> {
+    Ok(Loaded::new(name))
+}
+
+fn deleted() -> Error {
+    error!("it has been deleted")
+}
+
 fn is_at_rest(project: OpenProject) -> bool {
     !project.tasks.has_essential_work() && *project.autosave.status.read() != SaveStatus::Saving
 }
 
-/// Waits for imports, backups and the save in progress. If saving fails, the person decides whether to leave.
-async fn may_leave(project: OpenProject) -> bool {
+const REPAINTED: &str = "The opened model was repainted, and that is kept only if you save the model. Close it?";
+const MASKS_WAITING: &str = "The masks that you added have not been imported yet. Leave them behind?";
+const UNSAVED: &str = "This project has changes that could not be saved. Leave them behind?";
+
+/// Waits for imports, backups and the save in progress. If anything would be lost, the person decides, unless the
+/// question is among those that they have `answered`.
+async fn may_leave(project: OpenProject, answered: &mut Vec<&'static str>) -> bool {
     until(move || is_at_rest(project)).await;
-    if project.opened_model.read_untracked().as_ref().is_some_and(|opened| opened.is_repainted)
-        && !browser::confirm("The opened model was repainted, and that is kept only if you save the model. Close it?")
-    {
-        return false;
+    let questions = [
+        (REPAINTED, project.opened_model.read().as_ref().is_some_and(|opened| opened.is_repainted)),
+        (MASKS_WAITING, project.pending_masks.read().is_some()),
+        (UNSAVED, !project.autosave.is_saved() && project.document.has_images()),
+    ];
+    for (question, applies) in questions {
+        if !applies || answered.contains(&question) {
+            continue;
+        }
+        if !browser::confirm(question) {
+            if question == UNSAVED {
+                project.notices.tell("Export the project file first, to keep everything.");
+            }
+            return false;
+        }
+        answered.push(question);
     }
-    let is_safe = project.autosave.is_saved() || !project.document.has_images();
-    if is_safe || browser::confirm("This project has changes that could not be saved. Leave them behind?") {
-        return true;
-    }
-    project.notices.tell("Export the project file first, to keep everything.");
-    false
+    true
 }
 
 /// A browser may refuse session storage. A reload then opens the latest project.

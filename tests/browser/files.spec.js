@@ -184,9 +184,12 @@ test("an image past the limit is refused from its header", async ({ app }) => {
   await app.alerts("huge.pgm", "20000x20000", "150 million");
 });
 
-test("thumbnails follow their images when the list is filtered", async ({ app, page }) => {
+test("thumbnails follow their images when the list is filtered, and the filter goes with its box", async ({
+  app,
+  page,
+}) => {
   await app.add(
-    Array.from({ length: 30 }, (_, n) =>
+    Array.from({ length: 25 }, (_, n) =>
       upload(
         `grey${String(n).padStart(2, "0")}.png`,
         png(32, 32, () => 8 * n),
@@ -194,12 +197,52 @@ test("thumbnails follow their images when the list is filtered", async ({ app, p
     ),
   );
   await page.getByLabel("Find an image by name").fill("grey2");
-  await expect(page.locator("button.image")).toHaveCount(10);
+  await expect(page.locator("button.image")).toHaveCount(5);
   const greys = () =>
     page
       .locator("button.image canvas")
       .evaluateAll((all) => all.map((one) => Math.round(one.getContext("2d").getImageData(9, 9, 1, 1).data[0] / 8)));
-  await expect.poll(greys).toEqual([20, 21, 22, 23, 24, 25, 26, 27, 28, 29]);
+  await expect.poll(greys).toEqual([20, 21, 22, 23, 24]);
+
+  await page.getByLabel("Find an image by name").fill("grey00");
+  await app.menu("Image", "Remove this image");
+  await expect(page.locator("button.image")).toHaveCount(24);
+  await app.click("Undo");
+  await expect(page.locator("button.image")).toHaveCount(25);
+});
+
+test("a folder, a row or a legend named ignored gives the mark and no class", async ({ app, page }) => {
+  await app.addFolder("set", { "sand/a.png": scene(0), "sand/b.png": scene(1), "IGNORED/c.png": scene(2) });
+  await app.add([upload("labels.csv", "image,label\nb.png,ignored")]);
+  expect([await app.classNames(), await app.counts()]).toEqual([
+    ["sand", "Ignored"],
+    [1, 2],
+  ]);
+
+  await page.getByTitle("Projects").click();
+  await app.click("New project");
+  const legend = "2 brick\n4 grass\n6 Ignored";
+  await app.addFolder("scenes", { "images/a.png": scene(0), "masks/a.png": sceneMask(0), "classes.txt": legend });
+  await expect(page.getByRole("combobox", { name: "Class of value 6" }).locator(":checked")).toHaveText("Ignored");
+  await app.click("Import 1 mask");
+  expect(await app.classNames()).toEqual(["brick", "grass", "Ignored"]);
+  expect((await app.counts()).at(-1)).toBe(21 * 40);
+});
+
+test("images in too many subfolders are added without labels, and the page says why", async ({ app, page }) => {
+  const image = (n) => Buffer.from([...Buffer.from("P5 2 1 255 "), n >> 8, n & 255]);
+  const files = Object.fromEntries(Array.from({ length: 2001 }, (_, n) => [`${n}/a.pgm`, image(n)]));
+  await page.getByTestId("add-images").setInputFiles(upload("many.zip", zipSync(files)));
+  await app.alerts("subfolders", "2001", "limit of 2000 classes");
+  await expect(page.getByTestId("image-count")).toHaveText("2,001 images");
+});
+
+test("a later image that would be past the limit of patches gets them enlarged", async ({ app, page }) => {
+  await app.add([upload("small.pgm", `P5 24 24 255 ${"textures".repeat(72)}`)]);
+  // Only its header is read before the patches are chosen.
+  const large = Buffer.concat([Buffer.from("P4 12000 12000 "), Buffer.alloc(1)]);
+  await page.getByTestId("add-images").setInputFiles(upload("large.pbm", large));
+  await expect(app.notices()).toContainText(/Patches are now \d+ pixels, as with 3/);
 });
 
 test("tables in UTF-16 and with accents stored apart are read, and other encodings are named", async ({ app }) => {

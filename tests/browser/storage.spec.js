@@ -2,11 +2,19 @@
 import { unzipSync, zipSync } from "fflate";
 import { readFileSync } from "node:fs";
 import { App, expect, rows, test, textonic } from "./app.js";
-import { classFolders, sample, seededRandom, upload } from "./pictures.js";
+import { classFolders, sample, scene, sceneMask, seededRandom, upload } from "./pictures.js";
 import { answersOf, restoreStorage } from "./released.js";
 
 const dozen = () =>
   Array.from({ length: 12 }, (_, n) => upload(`${String(n).padStart(2, "0")}.png`, sample("grass", n)));
+
+/** Every key in the browser's storage. */
+const storedKeys = (page) =>
+  page.evaluate(async () => {
+    const result = (request) => new Promise((done) => (request.onsuccess = () => done(request.result)));
+    const database = await result(indexedDB.open("textonic"));
+    return result(database.transaction("data").objectStore("data").getAllKeys());
+  });
 
 test("projects have names, are kept apart, and can be deleted", async ({ app, page }) => {
   await app.addFolder("first", classFolders(2));
@@ -153,7 +161,7 @@ test("a double click on Open opens the project once", async ({ app, page }) => {
   expect(await app.counts()).toEqual([2, 2, 2, 0]);
 });
 
-test("a project that is taken back is listed with the images that the other tab added", async ({
+test("a project that is taken back has the name and the images that the other tab gave it", async ({
   app,
   page,
   context,
@@ -162,10 +170,65 @@ test("a project that is taken back is listed with the images that the other tab 
   const second = await new App(await context.newPage(), app.url, app.folder).open();
   await second.click("Work on it here");
   await second.add(dozen().slice(2, 5));
+  await second.page.getByTitle("Projects").click();
+  await second.fill("This project's name", "renamed");
   await app.click("Work on it here");
   await app.name("grass");
   await page.getByTitle("Projects").click();
-  await expect(page.locator("dialog .rows")).toContainText("5 images");
+  await expect(page.locator("dialog .rows")).toContainText(/renamed5 images/);
+});
+
+test("a project is deleted only when no tab has it, and then opens nowhere", async ({ app, page, context }) => {
+  await app.addFolder("first", classFolders(2));
+  const waiting = await new App(await context.newPage(), app.url, app.folder).open();
+  const other = await new App(await context.newPage(), app.url, app.folder).open();
+  await other.click("Start a new project");
+  await other.page.getByTitle("Projects").click();
+  other.page.on("dialog", (question) => question.accept());
+  await other.click("Delete first");
+  await other.alerts("first", "open in another tab");
+  await app.name("kept");
+  await expect(page.getByTestId("save-state")).toHaveText("Saved");
+
+  await page.getByTitle("Projects").click();
+  await app.click("New project");
+  await page.getByTitle("Projects").click();
+  await expect(app.button("Open")).toBeVisible();
+  await other.click("Delete first");
+  await expect(other.page.getByRole("alert")).toHaveCount(0);
+  await app.click("Open");
+  await app.alerts("first", "has been deleted");
+  await expect(page.locator("dialog .rows li")).toHaveCount(0);
+  await waiting.click("Work on it here");
+  await waiting.alerts("first", "has been deleted");
+  await expect(waiting.button("Try an example")).toBeVisible();
+  expect(await storedKeys(page)).toEqual([]);
+});
+
+test("after a project is deleted while it opens, work is still saved", async ({ app, page }) => {
+  await app.addFolder("first", classFolders(2));
+  await page.getByTitle("Projects").click();
+  await app.click("New project");
+  await page.getByTitle("Projects").click();
+  page.once("dialog", (question) => question.accept());
+  await app.button("Open").evaluate((open) => {
+    open.click();
+    open.nextElementSibling.click();
+  });
+  await app.idle();
+  expect(await storedKeys(page)).toEqual([]);
+  await app.add(dozen());
+  await expect(page.getByTestId("save-state")).toHaveText("Saved");
+  await expect(page.getByTestId("image-count")).toHaveText("12 images");
+});
+
+test("an example does not land in an emptied project", async ({ app, page }) => {
+  await app.add(dozen().slice(0, 1));
+  await app.name("old");
+  await app.menu("Image", "Remove this image");
+  await app.example("Materials");
+  await expect(page.getByTitle("Projects")).toHaveText("Materials");
+  expect(await app.classNames()).toEqual([]);
 });
 
 test("when storage is full the page says so, keeps working, and saves once there is room", async ({
@@ -180,9 +243,12 @@ test("when storage is full the page says so, keeps working, and saves once there
   await app.alerts("storage", "full");
   const project = await app.download(() => app.button("Download the project file").click());
   expect(Object.keys(project.unzip()).filter((name) => name.startsWith("files/"))).toHaveLength(9);
-  await session.send("Storage.overrideQuotaForOrigin", { origin });
   await app.click("Try again");
+  await app.alerts("storage", "full");
+  await session.send("Storage.overrideQuotaForOrigin", { origin });
+  await page.evaluate(() => window.dispatchEvent(new Event("focus")));
   await expect(page.getByTestId("save-state")).toHaveText("Saved");
+  await expect(page.getByRole("alert")).toHaveCount(0);
   await app.open();
   expect(await app.counts()).toEqual([3, 3, 3, 0]);
 });
@@ -222,6 +288,7 @@ test("a worker that dies is replaced and its cause is shown", async ({ app, page
     if (await app.button("Resume").isVisible()) await app.click("Resume");
     await expect(page.locator("footer")).toContainText("5 images · 4,132 patches", { timeout: 500 });
   }).toPass();
+  await expect(page.getByRole("alert")).toHaveCount(0);
 });
 
 test("a panic shows a message, and the saved work survives", async ({ app, page, faults }) => {
@@ -391,6 +458,70 @@ test("workers whose code does not load give an error, and the next try works", a
   await page.evaluate(() => (self.isBroken = false));
   await app.add([upload("a.png", sample("brick", 0))]);
   await expect(page.getByTestId("image-count")).toHaveText("1 image");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("an error goes when its cause does", async ({ app, page }) => {
+  const alerts = page.getByRole("alert");
+  await app.add([upload("a.png", "damaged"), upload("b.png", "damaged"), upload("c.png", scene(0))]);
+  await app.alerts("2 files could not be read");
+  await app.add([upload("a.png", scene(1))]);
+  await expect(alerts).toHaveText(/^1 file could not be readb.png/);
+  await app.add([upload("b.png", scene(2))]);
+  await expect(alerts).toHaveCount(0);
+
+  await app.name("IGNORED");
+  await app.alerts("Ignored", "another name");
+  await app.name("sky");
+  await expect(alerts).toHaveCount(0);
+  expect(await app.classNames()).toEqual(["sky", "Ignored"]);
+  await app.click("Edit sky");
+  await app.fill("Name", "ignored");
+  await app.alerts("Ignored", "another name");
+  await app.press("Escape");
+
+  await app.click("Settings");
+  await app.fill("Patch size, in scaled pixels", "1");
+  await app.alerts("a patch must be");
+  await app.choose("Scale", "Fitted: photographs");
+  await expect(alerts).toHaveCount(0);
+  await app.press("Escape");
+  await app.idle();
+
+  // A stage fails, and then is resumed.
+  await page.evaluate(() => {
+    const { postMessage } = Worker.prototype;
+    Worker.prototype.postMessage = function () {
+      Worker.prototype.postMessage = postMessage;
+      throw new Error("no memory was left");
+    };
+  });
+  await app.click("Undo");
+  await app.alerts("no memory was left");
+  await app.click("Resume");
+  await expect(alerts).toHaveCount(0);
+});
+
+test("a preview that cannot be decoded is reported once, until it can", async ({ app, page }) => {
+  await page.evaluate(() => {
+    const real = createImageBitmap;
+    self.isBroken = true;
+    self.createImageBitmap = (...wish) => (self.isBroken ? Promise.reject(new Error("undecodable")) : real(...wish));
+  });
+  const redraw = async () => {
+    await app.tab("Results");
+    await app.tab("Label");
+  };
+  await app.add([upload("a.png", scene(0))]);
+  await app.alerts("a.png", "undecodable");
+  await app.click("Dismiss");
+  await redraw();
+  await expect(page.getByRole("alert")).toHaveCount(0);
+  await app.add([upload("b.png", scene(1))]);
+  await app.alerts("b.png", "undecodable");
+  await page.evaluate(() => (self.isBroken = false));
+  await redraw();
+  await expect(page.getByRole("alert")).toHaveCount(0);
 });
 
 test("leaving a project waits for its backup", async ({ app, page }) => {
@@ -406,12 +537,26 @@ test("leaving a project waits for its backup", async ({ app, page }) => {
   await expect(page.getByTestId("image-count")).toHaveText("0 images");
 });
 
-test("a project's notices and their buttons go with it", async ({ app, page }) => {
+test("a notice's button acts only on what it is about", async ({ app, page }) => {
   await app.addFolder("first", classFolders(2));
-  await expect(app.button("They are not classes")).toBeVisible();
   await page.getByTitle("Projects").click();
   await app.click("New project");
   expect(await app.notices().textContent()).toBe("");
+  await app.addFolder("second", classFolders(3));
+  await page.getByTitle("Projects").click();
+  await expect(app.button("They are not classes")).toBeVisible();
+  await app.click("Open");
+  expect(await app.notices().textContent()).toBe("");
+  expect(await app.counts()).toEqual([2, 2, 2, 0]);
+
+  // Within a project it leaves the classes that were there, and a label that was given since.
+  await app.name("sand");
+  await app.addFolder("more", { "sand/0.png": scene(0), "mud/1.png": scene(1), "clay/2.png": scene(2) });
+  await app.show("more/mud/1.png");
+  await app.press("1");
+  await app.click("They are not classes");
+  expect(await app.classNames()).toEqual(["brick", "grass", "gravel", "sand", "Ignored"]);
+  expect(await app.counts()).toEqual([3, 2, 2, 0, 0]);
 });
 
 test("leaving a project waits for an import, which stays in that project", async ({ app, page }) => {
@@ -426,6 +571,21 @@ test("leaving a project waits for an import, which stays in that project", async
   await page.getByTitle("Projects").click();
   await app.click("Open");
   await expect(page.getByTestId("image-count")).toHaveText("13 images");
+});
+
+test("leaving a project during an import of masks asks before they are dropped", async ({ app, page }) => {
+  await app.add([upload("a.png", scene(0))]);
+  await page.getByTitle("Projects").click();
+  await page.getByTestId("add-masks").evaluate((input) => {
+    const leave = [...document.querySelectorAll("dialog button")].find((one) => one.textContent === "New project");
+    input.addEventListener("change", () => setTimeout(() => leave.click()), { once: true });
+  });
+  const questions = [];
+  page.on("dialog", (question) => (questions.push(question.message()), question.dismiss()));
+  await page.getByTestId("add-masks").setInputFiles(upload("a.png", sceneMask(0)));
+  await expect.poll(() => questions.join()).toContain("have not been imported");
+  await app.click("Import 1 mask");
+  expect(await app.classNames()).toHaveLength(4);
 });
 
 test("work that is under way when another project opens delivers nothing to it", async ({ app, page }) => {

@@ -3,7 +3,9 @@
 use crate::project::OpenProject;
 use leptos::prelude::*;
 use textonic::classify::MAX_CLASSES;
-use textonic::labels::{Class, ClassId, MAX_MASK_CLASSES, find_or_add_class, plain_name};
+use textonic::labels::{
+    Class, ClassId, IGNORED, IGNORED_NAME, MAX_MASK_CLASSES, find_class, find_or_add_class, plain_name,
+};
 use textonic::project::Record;
 use textonic::{Result, ensure};
 
@@ -18,6 +20,7 @@ pub fn find_or_add(project: OpenProject, name: &str) -> Result<(ClassId, Record)
     let mut classes = project.document.classes.get();
     let name = if name.trim().is_empty() { numbered_name("Class", classes.len() + 1, &classes) } else { name.into() };
     let id = find_or_add_class(&mut classes, &name);
+    ensure!(id != IGNORED, "\"{IGNORED_NAME}\" marks what is left out, and cannot be a class. Choose another name.");
     let max = if project.document.is_whole() { MAX_CLASSES } else { MAX_MASK_CLASSES };
     ensure!(classes.len() <= max, "There can be at most {max} classes.");
     Ok((id, Record::Classes(classes)))
@@ -25,6 +28,7 @@ pub fn find_or_add(project: OpenProject, name: &str) -> Result<(ClassId, Record)
 
 pub fn rename(project: OpenProject, id: ClassId, name: &str) -> Result<()> {
     ensure!(!name.is_empty(), "a class needs a name");
+    ensure!(find_class(&[], name).is_none(), "\"{IGNORED_NAME}\" marks what is left out; choose another name");
     let is_namesake = |other: &Class| other.id != id && plain_name(&other.name) == plain_name(name);
     ensure!(
         !project.document.classes.read().iter().any(is_namesake),

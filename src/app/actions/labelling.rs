@@ -26,7 +26,7 @@ pub fn create_class(project: OpenProject, name: &str) {
             }
             project.view.class.set(class);
         }
-        Err(error) => project.notices.warn(error.to_string()),
+        Err(error) => project.notices.refuse(error.to_string()),
     }
 }
 

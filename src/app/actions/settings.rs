@@ -23,7 +23,7 @@ pub fn change(project: OpenProject, title: &str, change: impl FnOnce(&mut Settin
 /// Shows why a change was refused, if it was.
 pub fn report(project: OpenProject, outcome: Result<()>) {
     if let Err(error) = outcome {
-        project.notices.warn(format!("That cannot be set: {error}."));
+        project.notices.refuse(format!("That cannot be set: {error}."));
     }
 }
 

@@ -86,7 +86,7 @@ fn column(index: usize) -> AnyView {
     );
     let adopt = move || match adopt_features(project, spec()) {
         Ok(()) => project.notices.tell("The project now uses these features. Your labels are unchanged."),
-        Err(error) => project.notices.warn(error.to_string()),
+        Err(error) => project.notices.refuse(error.to_string()),
     };
     let is_in_use = move || spec() == project.document.config.read().features;
     let adoption = move |is_in_use| if is_in_use { hint("In use") } else { button("Use these features", adopt) };

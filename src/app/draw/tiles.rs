@@ -9,7 +9,7 @@ use crate::platform::browser;
 use crate::platform::tasks::{SILENT, Tasks};
 use futures::future::{join_all, try_join_all};
 use leptos::prelude::*;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use textonic::Result;
 use textonic::imaging::Rect;
 use textonic::imaging::look::Look;
@@ -33,6 +33,8 @@ pub struct PreviewFile {
     pub jpeg: Slice,
     /// The width of the image itself.
     pub full_width: usize,
+    /// The image's, for errors.
+    pub title: String,
 }
 
 /// A part of an image, in the image's own pixels.
@@ -51,6 +53,8 @@ struct Bitmaps {
     previews: VecDeque<(ImageId, ImageBitmap)>,
     wanted: HashMap<ImageId, Vec<Rect>>,
     is_loading: bool,
+    /// The images whose last try failed. Each redraw tries again, but the person is told only once.
+    failed: HashSet<ImageId>,
 }
 
 impl Bitmaps {
@@ -160,24 +164,36 @@ impl Tiles {
     }
 
     async fn load_wanted(self) -> Result<()> {
-        let mut outcome = Ok(());
+        let mut errors = Vec::new();
         loop {
             let batch: Vec<_> =
                 self.bitmaps.write_value().wanted.extract_if(|_, _| true).take(IMAGES_AT_ONCE).collect();
             if batch.is_empty() {
                 break;
             }
-            let loaded = join_all(batch.into_iter().map(|(image, rects)| self.load(image, rects))).await;
+            let load = async |(image, rects)| (image, self.load(image, rects).await);
+            let loaded = join_all(batch.into_iter().map(load)).await;
             // Redrawing after nothing but failures would only ask for the same again.
-            if loaded.iter().any(Result::is_ok) {
+            if loaded.iter().any(|(_, outcome)| outcome.is_ok()) {
                 self.arrived.notify();
             }
-            outcome = outcome.and(loaded.into_iter().collect());
+            errors.extend(loaded.into_iter().filter_map(|(image, outcome)| self.note_outcome(image, outcome)));
         }
+        self.tasks.notices().warn_of("image", "could not be shown", errors);
         let mut bitmaps = self.bitmaps.write_value();
         bitmaps.is_loading = false;
         bitmaps.tiles.retain(|_, tile| tile.is_some());
-        outcome
+        Ok(())
+    }
+
+    /// Gives the line for an error that is new, and withdraws that of one which is over.
+    fn note_outcome(self, image: ImageId, outcome: Result<()>) -> Option<String> {
+        let title = &self.files.read()[&image].title;
+        let failed = &mut self.bitmaps.write_value().failed;
+        if outcome.is_ok() && failed.remove(&image) {
+            self.tasks.notices().withdraw_files([title.as_str()]);
+        }
+        outcome.err().filter(|_| failed.insert(image)).map(|error| format!("{title}: {error}"))
     }
 
     async fn load(self, image: ImageId, rects: Vec<Rect>) -> Result<()> {

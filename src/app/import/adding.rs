@@ -30,17 +30,17 @@ pub async fn read(project: OpenProject, task: Task, files: Vec<Incoming>) -> Res
 /// Adds all that was read but project files, which only the workspace can open.
 pub async fn add(project: OpenProject, task: Task, mut sorted: Sorted, options: &ImportOptions) -> Result<()> {
     let tables = tables::read(project.pool, &mut sorted).await;
-    project.notices.warn_of("file", "could not be read", sorted.errors);
+    sorted.report_errors(project.notices);
     let is_whole = if !sorted.masks.is_empty() {
         Some(false)
-    } else if tables.iter().any(|table| !table.has_masks) {
+    } else if tables.iter().any(|file| !file.table.has_masks) {
         Some(true)
     } else {
         None
     };
     let names = add_images(project, sorted.images, options, is_whole)?;
-    for table in &tables {
-        tables::apply(project, table, &names)?;
+    for file in &tables {
+        tables::apply(project, file, &names)?;
     }
     masks::read(project, task, &sorted.masks, sorted.legend, &tables, &names).await?;
     if let Some(model) = sorted.models.pop() {
@@ -59,10 +59,10 @@ pub fn add_files(project: OpenProject, title: &'static str, files: Vec<Incoming>
 
 /// Takes every picked image as a mask, wherever it is.
 pub fn add_masks(project: OpenProject, files: Vec<PickedFile>) {
-    project.tasks.start(READING_MASKS, async move |task| {
+    project.tasks.start_essential(READING_MASKS, async move |task| {
         let mut sorted = sort(project.pool, task, Incoming::all(files), Purpose::Masks).await?;
+        sorted.report_errors(project.notices);
         sorted.masks.extend(sorted.images.into_iter().map(Incoming::from));
-        project.notices.warn_of("file", "could not be read", sorted.errors);
         let names = project.document.with_images(ImageNames::of);
         masks::read(project, task, &sorted.masks, sorted.legend, &[], &names).await
     });

@@ -1,11 +1,10 @@
 //! Subfolders as classes.
 
+use super::proposal::proposed_config;
 use crate::platform::words::counted;
 use crate::project::OpenProject;
-use std::collections::HashSet;
-use textonic::classify::MAX_CLASSES;
-use textonic::features::FeatureConfig;
-use textonic::labels::ClassId;
+use std::collections::{HashMap, HashSet};
+use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, Layer};
 use textonic::project::{Document, ImageId, Record};
 
 /// The subfolder that each path is in below the folder that all share, if there are several such subfolders.
@@ -19,33 +18,53 @@ pub fn class_folders<'a>(paths: &[&'a str]) -> Option<Vec<&'a str>> {
     let depth = (0..first.len()).take_while(is_shared).count();
     let classes: Vec<&str> = folders.iter().map(|own| own.get(depth).copied().unwrap_or("")).collect();
     let distinct: HashSet<_> = classes.iter().filter(|class| !class.is_empty()).collect();
-    (2..=MAX_CLASSES).contains(&distinct.len()).then_some(classes)
+    (distinct.len() > 1).then_some(classes)
 }
 
-/// Says that the images were labelled by their folders, and offers to take that back.
-pub fn offer_to_drop_labels(project: OpenProject, classes: HashSet<ClassId>, images: HashSet<ImageId>) {
-    let text = format!("Each image was labelled by its subfolder: {}.", counted(classes.len(), "class"));
-    project.notices.offer(text, "They are not classes", move || {
-        project.document.commit("Remove the subfolders' labels", |document| drop_labels(document, &classes, &images));
-    });
+/// What an import took from the subfolders.
+pub struct FolderLabels {
+    pub labels: HashMap<ImageId, ClassId>,
+    /// The classes that were made for them.
+    pub new_classes: Vec<Class>,
+    /// They were the project's first images.
+    pub chose_unit: bool,
 }
 
-/// Removes the images' labels, and those of the classes that nothing else uses.
-fn drop_labels(document: &Document, classes: &HashSet<ClassId>, images: &HashSet<ImageId>) -> Vec<Record> {
-    let other_layers = document.labels.iter().filter(|(id, _)| !images.contains(id)).chain(&document.truths);
-    let mut used: HashSet<ClassId> =
-        other_layers.flat_map(|(_, layer)| layer.rects().map(|(_, label)| label.class)).collect();
-    used.extend(document.painted.iter().flat_map(|map| map.classes.iter().flatten()));
-
-    let mut records: Vec<Record> = images.iter().map(|&id| Record::Labels(id, None)).collect();
-    let kept = document.classes.iter().filter(|class| used.contains(&class.id) || !classes.contains(&class.id));
-    records.push(Record::Classes(kept.cloned().collect()));
-    // The folders made whole images the unit. With no label left, the images' sizes decide again.
-    if used.is_empty() {
-        let headers = document.headers();
-        let proposed = FeatureConfig::propose(&headers, FeatureConfig::suits_whole_images(&headers));
-        let config = FeatureConfig { range: document.settings.config.range, ..proposed };
-        records.push(document.change_settings(|settings| settings.config = config));
+impl FolderLabels {
+    /// Says that the images were labelled by their folders, and offers to take that back.
+    pub fn offer_to_drop(self, project: OpenProject) {
+        let mut classes: HashSet<&ClassId> = self.labels.values().collect();
+        let ending = if classes.remove(&IGNORED) { format!(", and \"{IGNORED_NAME}\"") } else { String::new() };
+        let text = format!("Each image was labelled by its subfolder: {}{ending}.", counted(classes.len(), "class"));
+        project.notices.offer(text, "They are not classes", move || {
+            project.document.commit("Remove the subfolders' labels", |document| self.dropping(document));
+        });
     }
-    records
+
+    /// Removes the labels that are still as they were imported, and the new classes that nothing else uses.
+    fn dropping(&self, document: &Document) -> Vec<Record> {
+        let is_from_folder = |id: &ImageId, layer: &Layer| {
+            self.labels.get(id).is_some_and(|&class| *layer == Layer::whole(&document.images[id].header, class))
+        };
+        let (dropped, others): (Vec<_>, Vec<_>) =
+            document.labels.iter().partition(|(id, layer)| is_from_folder(id, layer));
+        if dropped.is_empty() {
+            return Vec::new();
+        }
+        let other_layers = others.into_iter().chain(&document.truths);
+        let mut used: HashSet<ClassId> =
+            other_layers.flat_map(|(_, layer)| layer.rects().map(|(_, label)| label.class)).collect();
+        used.extend(document.painted.iter().flat_map(|map| map.classes.iter().flatten()));
+
+        let mut records: Vec<Record> = dropped.into_iter().map(|(&id, _)| Record::Labels(id, None)).collect();
+        let kept =
+            document.classes.iter().filter(|class| used.contains(&class.id) || !self.new_classes.contains(class));
+        records.push(Record::Classes(kept.cloned().collect()));
+        // The folders made whole images the unit. With no label left, the images' sizes decide again.
+        if used.is_empty() && self.chose_unit {
+            let config = proposed_config(document, None);
+            records.push(document.change_settings(|settings| settings.config = config));
+        }
+        records
+    }
 }

@@ -1,9 +1,9 @@
 //! Adds images to the document, with the labels of their folders and features that suit them.
 
-use super::folders;
+use super::folders::{self, FolderLabels};
 use super::incoming::ImageFile;
 use super::names::ImageNames;
-use crate::platform::notices::Notices;
+use super::proposal::{proposed_config, widened_config};
 use crate::platform::words::counted;
 use crate::project::OpenProject;
 use crate::stages::library::check_limits;
@@ -11,15 +11,13 @@ use crate::store::originals::Pack;
 use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use textonic::Result;
+use textonic::exchange::file_count::check_image_count;
 use textonic::exchange::mask_classes;
 use textonic::features::FeatureConfig;
 use textonic::imaging::IntensityRange;
 use textonic::labels::{ClassId, Layer};
-use textonic::project::{Document, ImageEntry, MAX_IMAGES, Record};
-use textonic::{Result, ensure};
-
-/// The intensity range is widened only for images that need this much more, as every feature must then be made again.
-const RANGE_TOLERANCE: f32 = 1.5;
+use textonic::project::{Document, ImageEntry, Record};
 
 /// How the images of one import are to be treated.
 #[derive(Default)]
@@ -50,9 +48,15 @@ pub fn add_images(
     let folders =
         if is_undecided && (is_first || project.document.is_whole()) { folders::class_folders(&paths) } else { None };
     let folder_names = folders.iter().flatten().copied().filter(|name| !name.is_empty());
-    let folder_classes = mask_classes::classes_for_names(folder_names, &mut document.classes)?;
+    let known_classes = document.classes.len();
+    // So many subfolders may well be no classes, so the images are added all the same.
+    let (folder_classes, folder_error) = match mask_classes::classes_for_names(folder_names, &mut document.classes) {
+        Ok(classes) => (classes, None),
+        Err(error) => (HashMap::new(), Some(error)),
+    };
 
     let mut added = HashSet::new();
+    let mut labels = HashMap::new();
     let mut repeats = Vec::new();
     let mut records = Vec::new();
     for (index, file) in files.iter().enumerate() {
@@ -69,22 +73,24 @@ pub fn add_images(
             records.push(Record::Image(id, Some(entry.clone())));
             if let Some(class) = class {
                 records.push(Record::Labels(id, Some(Arc::new(Layer::whole(&entry.header, class)))));
+                labels.insert(id, class);
             }
             document.images.insert(id, entry);
             added.insert(id);
         }
     }
-    ensure!(document.images.len() <= MAX_IMAGES, "a project holds at most {MAX_IMAGES} images");
+    check_image_count(document.images.len())?;
 
     let ranges = files.iter().filter_map(|file| file.range);
     let config = if is_first {
-        let is_whole = if folders.is_some() { Some(true) } else { is_whole };
+        let is_whole = if folder_classes.is_empty() { is_whole } else { Some(true) };
         let config = options.config.clone().unwrap_or_else(|| proposed_config(&document, is_whole));
         FeatureConfig { range: ranges.reduce(IntensityRange::union), ..config }
     } else {
-        widened(&document.settings.config, ranges)
+        widened_config(&document, ranges)
     };
     check_limits(&document, &config)?;
+    let mut news = Vec::from_iter(news_of_larger_patches(&document, &config).filter(|_| !is_first));
     records.push(Record::Classes(document.classes.clone()));
     records.push(document.change_settings(|settings| settings.config = config));
 
@@ -97,28 +103,19 @@ pub fn add_images(
 
     // A camera that looks at a still scene gives the same frame again, which is no news.
     if options.group.is_none() {
-        tell_of_repeats(project.notices, &repeats);
+        news.extend(news_of_repeats(&repeats));
     }
-    if folders.is_some() && !added.is_empty() {
-        folders::offer_to_drop_labels(project, folder_classes.into_values().collect(), added);
+    if !news.is_empty() {
+        project.notices.tell(news.join(" "));
+    }
+    if let Some(error) = folder_error {
+        project.notices.refuse(format!("The images were not labelled by their subfolders: {error}."));
+    }
+    if folders.is_some() && !labels.is_empty() {
+        let new_classes = document.classes.split_off(known_classes);
+        FolderLabels { labels, new_classes, chose_unit: is_first }.offer_to_drop(project);
     }
     Ok(names)
-}
-
-/// For a project's first images. The features themselves may have been chosen already.
-fn proposed_config(document: &Document, is_whole: Option<bool>) -> FeatureConfig {
-    let headers = document.headers();
-    let is_whole = is_whole.unwrap_or_else(|| FeatureConfig::suits_whole_images(&headers));
-    let features = document.settings.config.features.clone();
-    FeatureConfig { features, ..FeatureConfig::propose(&headers, is_whole) }.with_fitting_patch(&headers)
-}
-
-fn widened(config: &FeatureConfig, new_ranges: impl Iterator<Item = IntensityRange>) -> FeatureConfig {
-    let width = |range: IntensityRange| range.white - range.black;
-    let is_beyond =
-        |new: &IntensityRange| config.range.is_none_or(|old| width(new.union(old)) > RANGE_TOLERANCE * width(old));
-    let range = new_ranges.filter(is_beyond).chain(config.range).reduce(IntensityRange::union);
-    FeatureConfig { range, ..config.clone() }
 }
 
 fn packs_of(files: &[ImageFile]) -> impl Iterator<Item = Pack> {
@@ -130,13 +127,21 @@ fn packs_of(files: &[ImageFile]) -> impl Iterator<Item = Pack> {
     packs.into_values()
 }
 
-fn tell_of_repeats(notices: Notices, repeats: &[String]) {
-    match repeats {
-        [] => {}
-        [only] => notices.tell(format!("{only}, and was not added twice.")),
-        [first, ..] => {
-            let files = counted(repeats.len(), "file");
-            notices.tell(format!("{files} were already there, and were not added twice. For one, {first}."));
-        }
-    }
+fn news_of_repeats(repeats: &[String]) -> Option<String> {
+    let first = repeats.first()?;
+    Some(match repeats.len() {
+        1 => format!("{first}, and was not added twice."),
+        count => format!("{} were already there, and were not added twice. For one, {first}.", counted(count, "file")),
+    })
+}
+
+/// `document` has the new images, and still its earlier settings.
+fn news_of_larger_patches(document: &Document, config: &FeatureConfig) -> Option<String> {
+    let before = document.settings.config.unit.patch_side()?;
+    let now = config.unit.patch_side().filter(|&now| now != before)?;
+    let painting =
+        if document.active_painting().is_some() { ", but the painted map is not used at this size" } else { "" };
+    Some(format!(
+        "Patches are now {now} pixels, as with {before} these images would be past the limit. Your labels are unchanged{painting}."
+    ))
 }

@@ -1,9 +1,13 @@
 //! Files on their way in, before and after it is known what they are.
 
-use crate::platform::blobs::Slice;
+use crate::platform::blobs::{Attachments, Slice};
 use crate::platform::browser::PickedFile;
+use crate::platform::pool::Pool;
 use crate::store::originals::Pack;
+use textonic::Result;
+use textonic::exchange::label_table::LabelTable;
 use textonic::imaging::{Header, IntensityRange};
+use textonic::jobs::importing::ReadTable;
 use textonic::project::{Document, FileId, ImageEntry, ImageId};
 
 #[derive(Clone)]
@@ -26,6 +30,11 @@ impl Incoming {
             bytes: Slice::whole(file.into()),
         };
         files.into_iter().map(incoming).collect()
+    }
+
+    pub(super) async fn read_table(&self, pool: Pool) -> Result<LabelTable> {
+        let mut attachments = Attachments::default();
+        pool.run(ReadTable(attachments.add(&self.bytes)), attachments).await
     }
 }
 

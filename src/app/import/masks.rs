@@ -2,13 +2,13 @@
 
 use super::incoming::Incoming;
 use super::names::ImageNames;
+use super::tables::TableFile;
 use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::Attachments;
 use crate::platform::tasks::Task;
 use crate::project::{MaskFile, OpenProject};
 use leptos::prelude::*;
 use std::sync::Arc;
-use textonic::exchange::label_table::LabelTable;
 use textonic::exchange::legend::Legend;
 use textonic::exchange::mask_classes::PendingMask;
 use textonic::exchange::names::Finder;
@@ -25,7 +25,7 @@ pub async fn read(
     task: Task,
     files: &[Incoming],
     legend: Option<Incoming>,
-    tables: &[LabelTable],
+    tables: &[TableFile],
     names: &ImageNames,
 ) -> Result<()> {
     if files.is_empty() {
@@ -72,10 +72,10 @@ pub async fn read(
 }
 
 /// The name of each mask's image: what a table says, or else the mask's own.
-fn image_names<'a>(masks: &'a [Incoming], tables: &'a [LabelTable]) -> Vec<&'a str> {
+fn image_names<'a>(masks: &'a [Incoming], tables: &'a [TableFile]) -> Vec<&'a str> {
     let mut names: Vec<&str> = masks.iter().map(|file| file.name.as_str()).collect();
     let finder = Finder::new(names.clone());
-    for row in tables.iter().filter(|table| table.has_masks).flat_map(|table| &table.rows) {
+    for row in tables.iter().filter(|file| file.table.has_masks).flat_map(|file| &file.table.rows) {
         for index in finder.find(&row.value) {
             names[index] = &row.image;
         }
@@ -87,7 +87,7 @@ fn image_names<'a>(masks: &'a [Incoming], tables: &'a [LabelTable]) -> Vec<&'a s
 async fn read_legend(project: OpenProject, file: &Incoming) -> Legend {
     let mut attachments = Attachments::default();
     project.pool.run(ReadLegend(attachments.add(&file.bytes)), attachments).await.unwrap_or_else(|error| {
-        project.notices.warn(format!("{}: {error}", file.name));
+        project.notices.warn_of("file", "could not be read", vec![format!("{}: {error}", file.name)]);
         Legend::default()
     })
 }

@@ -7,6 +7,7 @@ mod images;
 mod incoming;
 mod masks;
 mod names;
+mod proposal;
 mod sorting;
 mod tables;
 

@@ -4,22 +4,20 @@ use super::incoming::{ImageFile, Incoming, ProjectFile};
 use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::{Attachments, Slice};
 use crate::platform::browser;
+use crate::platform::notices::Notices;
 use crate::platform::pool::Pool;
 use crate::platform::tasks::Task;
-use crate::platform::words::counted;
 use crate::store::originals::Pack;
 use leptos::prelude::window;
+use textonic::exchange::file_count::check_file_count;
 use textonic::exchange::legend::LEGEND_NAME;
 use textonic::exchange::names;
 use textonic::imaging::is_image_name;
 use textonic::jobs::importing::{KeepFrame, Probe, Probed, Unpack, Unpacked};
-use textonic::project::MAX_IMAGES;
 use textonic::{Result, ensure, error};
 
 /// Enough rounds for a zip in a zip of images that need the browser, and no more, as a zip can hold itself.
 const MAX_ROUNDS: usize = 4;
-/// Each image may come with a mask.
-const MAX_FILES: usize = 2 * MAX_IMAGES;
 const BATCH: BatchSize = BatchSize { max_items: 200, max_weight: Probe::BYTES_AT_ONCE };
 /// Only deep images are decoded here, and a file of those has at least this many bytes for each pixel.
 const MIN_BYTES_PER_PIXEL: u64 = 2;
@@ -47,6 +45,8 @@ pub struct Sorted {
     pub projects: Vec<ProjectFile>,
     /// A line for each file that could not be read.
     pub errors: Vec<String>,
+    /// Of all the files, whatever became of them.
+    names: Vec<String>,
 }
 
 struct ProbedFile {
@@ -61,7 +61,8 @@ pub async fn sort(pool: Pool, task: Task, mut files: Vec<Incoming>, purpose: Pur
     let mut sorted = Sorted::default();
     for _ in 0..MAX_ROUNDS {
         files.retain(|file| !names::is_clutter(&file.name));
-        ensure!(files.len() <= MAX_FILES, "{} are past the limit of {MAX_IMAGES} images", counted(files.len(), "file"));
+        check_count(pool, &files).await?;
+        sorted.names.extend(files.iter().map(|file| file.name.clone()));
         let unknown = sorted.take_by_name(std::mem::take(&mut files), purpose);
         for probed in probe(pool, task, unknown, purpose).await? {
             let name = probed.file.name.clone();
@@ -77,8 +78,16 @@ pub async fn sort(pool: Pool, task: Task, mut files: Vec<Incoming>, purpose: Pur
     Ok(sorted)
 }
 
-fn is_in_folder(file: &Incoming, name: &str) -> bool {
-    file.name.rsplit('/').skip(1).any(|folder| folder.eq_ignore_ascii_case(name))
+/// Refuses too many images before any of them is read.
+async fn check_count(pool: Pool, files: &[Incoming]) -> Result<()> {
+    let paths: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
+    let Err(too_many) = check_file_count(&paths, false) else { return Ok(()) };
+    for file in files.iter().filter(|file| names::is_table_name(&file.name)) {
+        if file.read_table(pool).await.is_ok_and(|table| table.has_masks) {
+            return check_file_count(&paths, true);
+        }
+    }
+    Err(too_many)
 }
 
 async fn probe(pool: Pool, task: Task, files: Vec<Incoming>, purpose: Purpose) -> Result<Vec<ProbedFile>> {
@@ -102,12 +111,18 @@ impl Sorted {
         self.images.is_empty() && self.projects.is_empty() && lists.iter().all(|list| list.is_empty())
     }
 
+    /// Warns of the files that could not be read, in place of whatever was said of any of these files before.
+    pub fn report_errors(&mut self, notices: Notices) {
+        notices.withdraw_files(self.names.iter().map(String::as_str));
+        notices.warn_of("file", "could not be read", std::mem::take(&mut self.errors));
+    }
+
     /// Keeps the files whose name tells what they are, and returns the others.
     fn take_by_name(&mut self, files: Vec<Incoming>, purpose: Purpose) -> Vec<Incoming> {
-        let brings_images = files.iter().any(|file| is_in_folder(file, "images"));
+        let brings_images = files.iter().any(|file| names::is_in_folder(&file.name, "images"));
         let is_mask = |file: &Incoming| match purpose {
             Purpose::Adding { project_has_images } => {
-                (project_has_images || brings_images) && is_in_folder(file, "masks")
+                (project_has_images || brings_images) && names::is_in_folder(&file.name, "masks")
             }
             Purpose::Masks => true,
             Purpose::Classifying => false,
@@ -119,7 +134,7 @@ impl Sorted {
             }
             if names::file_name(&file.name).eq_ignore_ascii_case(LEGEND_NAME) {
                 self.legend = Some(file);
-            } else if names::has_extension(&file.name, &["csv", "tsv"]) {
+            } else if names::is_table_name(&file.name) {
                 self.tables.push(file);
             } else if is_image_name(&file.name) && is_mask(&file) {
                 self.masks.push(file);

@@ -3,7 +3,6 @@
 use super::incoming::Incoming;
 use super::names::ImageNames;
 use super::sorting::Sorted;
-use crate::platform::blobs::Attachments;
 use crate::platform::pool::Pool;
 use crate::platform::words::counted;
 use crate::project::OpenProject;
@@ -14,22 +13,25 @@ use textonic::Result;
 use textonic::exchange::label_table::{LabelTable, Row};
 use textonic::exchange::mask_classes;
 use textonic::exchange::names::Finder;
-use textonic::jobs::importing::ReadTable;
-use textonic::labels::{Layer, plain_name};
+use textonic::labels::{Layer, check_mask_ids, plain_name};
 use textonic::project::{ImageId, Record};
 
+pub struct TableFile {
+    name: String,
+    pub table: LabelTable,
+}
+
 /// Reads the tables, and moves the images that they name as masks to the masks.
-pub async fn read(pool: Pool, sorted: &mut Sorted) -> Vec<LabelTable> {
+pub async fn read(pool: Pool, sorted: &mut Sorted) -> Vec<TableFile> {
     let mut tables = Vec::new();
     for file in std::mem::take(&mut sorted.tables) {
-        let mut attachments = Attachments::default();
-        match pool.run(ReadTable(attachments.add(&file.bytes)), attachments).await {
-            Ok(table) => tables.push(table),
+        match file.read_table(pool).await {
+            Ok(table) => tables.push(TableFile { name: file.name, table }),
             Err(error) => sorted.errors.push(format!("{}: {error}", file.name)),
         }
     }
-    for table in tables.iter().filter(|table| table.has_masks) {
-        move_masks(table, sorted);
+    for file in tables.iter().filter(|file| file.table.has_masks) {
+        move_masks(&file.table, sorted);
     }
     tables
 }
@@ -50,12 +52,17 @@ fn move_masks(table: &LabelTable, sorted: &mut Sorted) {
 }
 
 /// Gives the images their groups, and their classes unless the table is one of masks.
-pub fn apply(project: OpenProject, table: &LabelTable, names: &ImageNames) -> Result<()> {
+pub fn apply(project: OpenProject, file: &TableFile, names: &ImageNames) -> Result<()> {
+    let table = &file.table;
     let (rows, errors) = rows_by_image(table, names);
+    let errors = errors.iter().map(|error| format!("{}: {error}", file.name)).collect();
     project.notices.warn_of("row", "of the table could not be used", errors);
     let mut classes = project.document.classes.get();
     let class_names = rows.iter().filter(|_| !table.has_masks).map(|(_, row)| row.value.as_str());
     let class_ids = mask_classes::classes_for_names(class_names, &mut classes)?;
+    if !project.document.is_whole() {
+        check_mask_ids(&classes)?;
+    }
     project.document.commit("Import a table", |document| {
         let mut records = Vec::new();
         for &(id, row) in &rows {

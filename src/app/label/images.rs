@@ -5,9 +5,10 @@ use crate::draw::pen::{Pen, Scaling};
 use crate::draw::sprite::{self, rgba};
 use crate::parts::thumbnails;
 use crate::platform::browser::PickedFile;
+use crate::platform::reactive::Scoped;
 use crate::platform::words::grouped;
 use crate::project::{OpenProject, use_project};
-use crate::widgets::{Picker, css, each, icon, icons, when};
+use crate::widgets::{Picker, css, each, hint, icon, icons, when};
 use leptos::prelude::*;
 use textonic::project::ImageId;
 
@@ -22,9 +23,11 @@ const PREDICTED_BAR_WIDTH: f64 = 18.0;
 
 pub fn view(add_files: impl Fn(Vec<PickedFile>) + 'static) -> AnyView {
     let project = use_project();
-    let query = RwSignal::new(String::new());
+    let has_search = move || project.document.listed.read().len() > MAX_WITHOUT_SEARCH;
+    // The search comes and goes with its box.
+    let query = Scoped::<String>::new(has_search);
     let found = Memo::new(move |_| {
-        let wanted = query.read().to_lowercase();
+        let wanted = query.get().to_lowercase();
         let mut images = project.document.listed.get();
         images.retain(|&id| wanted.is_empty() || project.document.title(id).to_lowercase().contains(&wanted));
         images
@@ -46,7 +49,8 @@ pub fn view(add_files: impl Fn(Vec<PickedFile>) + 'static) -> AnyView {
                 <h2>"Images"</h2>
                 {Picker::folder("Add a folder").view(icon(icons::FOLDER), add_files)}
             </div>
-            {when(move || project.document.listed.read().len() > MAX_WITHOUT_SEARCH, search_box)}
+            {when(has_search, search_box)}
+            {when(move || has_search() && found.read().is_empty(), || hint("No name has that in it."))}
             {grid(found)}
         </section>
     }

@@ -16,7 +16,7 @@ use textonic::jobs::exporting::Product;
 fn apply(project: OpenProject, files: Vec<PickedFile>) {
     project.tasks.start("Applying the model", async move |task| {
         let mut sorted = import::sort(project.pool, task, Incoming::all(files), Purpose::Classifying).await?;
-        project.notices.warn_of("file", "could not be read", sorted.errors);
+        sorted.report_errors(project.notices);
         let model = match (sorted.models.pop(), project.opened_model.get()) {
             (Some(file), _) => Arc::new(TrainedModel::open(project.pool, &file.bytes, Vec::new()).await?),
             (None, Some(opened)) => opened.model,

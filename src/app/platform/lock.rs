@@ -46,6 +46,11 @@ impl Lock {
     pub fn is_elsewhere(&self) -> Signal<bool> {
         self.is_elsewhere.clone().into()
     }
+
+    /// The same as of now, also for a project that is being closed.
+    pub fn is_lost(&self) -> bool {
+        self.is_elsewhere.get_untracked()
+    }
 }
 
 impl Drop for Lock {

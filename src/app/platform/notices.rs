@@ -1,8 +1,9 @@
-//! Messages to the person. Problems stay until dismissed, and the rest go by themselves.
+//! Messages to the person. News goes by itself, and a problem stays until it is dismissed or its cause has gone.
 
 use super::hashing::fresh_key;
 use super::words::counted;
 use leptos::prelude::*;
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,12 @@ pub struct Notice {
     pub details: Vec<String>,
     pub is_problem: bool,
     pub button: Option<NoticeButton>,
+    /// What a problem is about, by which it is withdrawn.
+    topic: Option<String>,
+    /// The problem is with the document as it is now.
+    ends_with_edit: bool,
+    /// The words of a heading that counts the details.
+    heading: Option<Heading>,
 }
 
 #[derive(Clone)]
@@ -26,22 +33,36 @@ pub struct NoticeButton {
     pub action: Arc<dyn Fn() + Send + Sync>,
 }
 
+#[derive(Clone, Copy)]
+struct Heading {
+    noun: &'static str,
+    predicate: &'static str,
+}
+
 impl Notice {
-    /// A repeated notice replaces itself, and any news replaces plain older news.
+    fn problem(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_problem: true, ..Self::default() }
+    }
+
+    /// A repeated notice replaces itself, a problem the last of its topic, and any news plain older news.
     fn replaces(&self, older: &Self) -> bool {
         let is_repeat = self.text == older.text && self.details == older.details;
+        let is_same_topic = self.topic.is_some() && self.topic == older.topic;
         let is_plain_news = !older.is_problem && older.button.is_none();
-        is_repeat || (is_plain_news && !self.is_problem)
+        is_repeat || is_same_topic || (is_plain_news && !self.is_problem)
     }
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Notices(RwSignal<Vec<Notice>>);
+pub struct Notices {
+    shown: RwSignal<Vec<Notice>>,
+    edits: StoredValue<u64>,
+}
 
 impl Notices {
     /// The oldest first.
     pub fn with<R>(self, read: impl FnOnce(&[Notice]) -> R) -> R {
-        read(&self.0.read())
+        read(&self.shown.read())
     }
 
     pub fn tell(self, text: impl Into<String>) {
@@ -53,20 +74,64 @@ impl Notices {
         self.show(Notice { text: text.into(), button: Some(button), ..Notice::default() });
     }
 
+    /// A problem that nothing later undoes. It stays until it is dismissed.
     pub fn warn(self, text: impl Into<String>) {
-        self.show(Notice { text: text.into(), is_problem: true, ..Notice::default() });
+        self.show(Notice::problem(text));
+    }
+
+    /// A problem that stays until its topic is [withdrawn](Self::withdraw).
+    pub fn warn_about(self, topic: &str, text: impl Into<String>) {
+        self.show(Notice { topic: Some(topic.into()), ..Notice::problem(text) });
+    }
+
+    /// Why something cannot be done to the document as it is. The next edit ends it.
+    pub fn refuse(self, text: impl Into<String>) {
+        self.refuse_about("refusal", text);
+    }
+
+    /// A refusal that also ends when its topic is withdrawn.
+    pub fn refuse_about(self, topic: &str, text: impl Into<String>) {
+        self.show(Notice { topic: Some(topic.into()), ends_with_edit: true, ..Notice::problem(text) });
     }
 
     /// Reports several errors, if there are any, under one heading such as "3 files could not be read".
-    pub fn warn_of(self, noun: &str, predicate: &str, errors: Vec<String>) {
+    /// Each begins with the name of its file and a colon, by which [`Self::withdraw_files`] finds it.
+    pub fn warn_of(self, noun: &'static str, predicate: &'static str, errors: Vec<String>) {
         if !errors.is_empty() {
             let text = format!("{} {predicate}", counted(errors.len(), noun));
-            self.show(Notice { text, details: errors, is_problem: true, ..Notice::default() });
+            self.show(Notice { details: errors, heading: Some(Heading { noun, predicate }), ..Notice::problem(text) });
         }
     }
 
+    pub fn withdraw(self, topic: &str) {
+        self.remove(|notice| notice.topic.as_deref() == Some(topic));
+    }
+
+    /// Takes back what was said of these files, as they are tried again or have worked.
+    pub fn withdraw_files<'a>(self, names: impl IntoIterator<Item = &'a str>) {
+        let names: HashSet<&str> = names.into_iter().collect();
+        let is_withdrawn = |line: &String| line.match_indices(": ").any(|(colon, _)| names.contains(&line[..colon]));
+        for mut notice in self.remove(|notice| notice.details.iter().any(is_withdrawn)) {
+            notice.details.retain(|line| !is_withdrawn(line));
+            if let Some(Heading { noun, predicate }) = notice.heading {
+                self.warn_of(noun, predicate, notice.details);
+            }
+        }
+    }
+
+    /// The person has changed the document.
+    pub fn note_edit(self) {
+        *self.edits.write_value() += 1;
+        self.remove(|notice| notice.ends_with_edit);
+    }
+
+    /// How often the person has changed the document.
+    pub(super) fn edit_count(self) -> u64 {
+        self.edits.get_value()
+    }
+
     pub fn dismiss(self, id: u64) {
-        self.change(|all| all.retain(|notice| notice.id != id));
+        self.remove(|notice| notice.id == id);
     }
 
     fn show(self, notice: Notice) {
@@ -75,14 +140,16 @@ impl Notices {
             let time = if notice.button.is_some() { DECIDING_TIME } else { READING_TIME };
             set_timeout(move || self.dismiss(id), time);
         }
-        self.change(|all| {
-            all.retain(|older| !notice.replaces(older));
-            all.push(Notice { id, ..notice });
-        });
+        self.remove(|older| notice.replaces(older));
+        self.shown.try_update(|all| all.push(Notice { id, ..notice }));
     }
 
     /// Does nothing once the list's owner is gone, which a timer can outlast.
-    fn change(self, change: impl FnOnce(&mut Vec<Notice>)) {
-        self.0.try_update(change);
+    fn remove(self, is_over: impl Fn(&Notice) -> bool) -> Vec<Notice> {
+        let removed = self.shown.try_maybe_update(|all| {
+            let removed: Vec<Notice> = all.extract_if(.., |notice| is_over(notice)).collect();
+            (!removed.is_empty(), removed)
+        });
+        removed.unwrap_or_default()
     }
 }

@@ -65,9 +65,8 @@ impl<I: Inputs, T: Send + Sync> Stage<I, T> {
         let inputs = Memo::new(move |_| inputs());
         let made = RwSignal::new(None);
         let is_outdated = Memo::new(move |_| inputs.get().is_some_and(|inputs| finished(made, &inputs).is_none()));
-        let state = StageState { is_outdated, is_stopped: Scoped::new(move || inputs.get()) };
+        let state = tasks.add_stage(is_outdated, Scoped::new(move || inputs.get()));
         let stage = Self { inputs, made, state };
-        tasks.add_stage(state);
 
         let due = Memo::new(move |_| inputs.get().filter(|_| state.is_working()));
         effect(move || {

@@ -1,11 +1,13 @@
 //! Long work: it shows its progress, can be cancelled, keeps the page marked busy, and ends with its owner.
 
 use super::browser;
-use super::reactive::Scoped;
+use super::notices::Notices;
+use super::reactive::{Scoped, effect};
 use futures::future::{AbortHandle, Abortable, LocalBoxFuture};
 use leptos::prelude::*;
 use std::collections::HashMap;
-use textonic::Result;
+use std::panic::Location;
+use textonic::{Error, Result};
 
 /// Progress is shown no more often, as each redraw takes a core from the workers for a moment.
 const PROGRESS_MILLISECONDS: f64 = 200.0;
@@ -23,6 +25,7 @@ pub struct Progress {
 /// What [`Tasks`] knows of a stage.
 #[derive(Clone, Copy)]
 pub(super) struct StageState {
+    id: u64,
     /// It has inputs, and no result for them.
     pub is_outdated: Memo<bool>,
     /// Its work on these inputs failed or was cancelled, and waits for the person.
@@ -32,6 +35,10 @@ pub(super) struct StageState {
 impl StageState {
     pub fn is_working(self) -> bool {
         self.is_outdated.get() && !self.is_stopped.get()
+    }
+
+    fn topic(self) -> String {
+        format!("stage {}", self.id)
     }
 }
 
@@ -85,6 +92,10 @@ fn boxed(work: impl AsyncFnOnce(Task) -> Result<()> + 'static) -> Work {
     Box::new(|task| Box::pin(async move { work(task).await }))
 }
 
+fn failure_text(title: &str, error: &Error) -> String {
+    if title == SILENT { format!("Something went wrong: {error}") } else { format!("{title} failed: {error}") }
+}
+
 /// All the work of one owner: the page, or an open project.
 #[derive(Clone, Copy)]
 pub struct Tasks {
@@ -95,27 +106,34 @@ pub struct Tasks {
     handles: StoredValue<HashMap<u64, AbortHandle>>,
     last_id: StoredValue<u64>,
     is_closed: StoredValue<bool>,
-    show_error: Callback<String>,
+    /// Where errors are shown.
+    notices: Signal<Notices>,
 }
 
 impl Tasks {
-    pub fn new(show_error: impl Fn(String) + Send + Sync + 'static) -> Self {
+    pub fn new(notices: Signal<Notices>) -> Self {
         Self {
             running: RwSignal::default(),
             stages: RwSignal::default(),
             handles: StoredValue::default(),
             last_id: StoredValue::default(),
             is_closed: StoredValue::default(),
-            show_error: Callback::new(show_error),
+            notices,
         }
     }
 
-    /// Starts work. Its error, if any, is shown after `title`.
+    pub fn notices(self) -> Notices {
+        self.notices.get_untracked()
+    }
+
+    /// Starts work. Its error, if any, is shown after `title`, until such work is started again or the person edits.
+    #[track_caller]
     pub fn start(self, title: &'static str, work: impl AsyncFnOnce(Task) -> Result<()> + 'static) -> Task {
         self.run(Kind::Ordinary, title, boxed(work))
     }
 
-    /// Starts work that its owner should wait for before it closes, such as an import.
+    /// Starts work that its owner should wait for before it closes, such as an import. No edit ends its error.
+    #[track_caller]
     pub fn start_essential(self, title: &'static str, work: impl AsyncFnOnce(Task) -> Result<()> + 'static) {
         self.run(Kind::Essential, title, boxed(work));
     }
@@ -174,12 +192,20 @@ impl Tasks {
     }
 
     /// Counts the stage in for as long as its reactive owner lasts.
-    pub(super) fn add_stage(self, stage: StageState) {
-        let id = self.next_id();
-        self.stages.write().insert(id, stage);
-        on_cleanup(move || {
-            self.stages.write().remove(&id);
+    pub(super) fn add_stage(self, is_outdated: Memo<bool>, is_stopped: Scoped<bool>) -> StageState {
+        let stage = StageState { id: self.next_id(), is_outdated, is_stopped };
+        self.stages.write().insert(stage.id, stage);
+        // Its error is about the inputs on which it stopped.
+        effect(move || {
+            if !is_stopped.get() {
+                self.notices().withdraw(&stage.topic());
+            }
         });
+        on_cleanup(move || {
+            self.stages.write().remove(&stage.id);
+            self.notices().withdraw(&stage.topic());
+        });
+        stage
     }
 
     /// Starts a stage's work, which ends when the calling effect runs again or is dropped.
@@ -193,17 +219,32 @@ impl Tasks {
         on_cleanup(move || self.end(task.id));
     }
 
+    #[track_caller]
     fn run(self, kind: Kind, title: &'static str, work: Work) -> Task {
+        let topic = match kind {
+            Kind::Stage(stage) => stage.topic(),
+            // Work without a title is known by the code that starts it.
+            _ if title == SILENT => Location::caller().to_string(),
+            _ => title.into(),
+        };
+        self.notices().withdraw(&topic);
+        let edits_before = self.notices().edit_count();
         let id = self.next_id();
         let task = Task { id, running: self.running };
         let progress = Progress { step: title.into(), done: 0, total: 0 };
         self.running.write().push(Running { id, kind, progress, shown_at: f64::MIN });
         let work = async move {
             if let Err(error) = work(task).await {
-                let heading = if title == SILENT { "Something went wrong".into() } else { format!("{title} failed") };
-                self.show_error.run(format!("{heading}: {error}"));
-                if let Kind::Stage(stage) = kind {
-                    stage.is_stopped.set(true);
+                let text = failure_text(title, &error);
+                let notices = self.notices();
+                match kind {
+                    // A person who went on editing meanwhile would remove it before they had seen it.
+                    Kind::Ordinary if notices.edit_count() == edits_before => notices.refuse_about(&topic, text),
+                    Kind::Ordinary | Kind::Essential => notices.warn_about(&topic, text),
+                    Kind::Stage(stage) => {
+                        stage.is_stopped.set(true);
+                        notices.warn_about(&topic, text);
+                    }
                 }
             }
             self.end(id);

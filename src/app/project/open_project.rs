@@ -93,7 +93,7 @@ pub fn use_project() -> OpenProject {
 impl OpenProject {
     pub fn new(page: Page, loaded: Loaded) -> Self {
         let notices = Notices::default();
-        let tasks = Tasks::new(move |error| notices.warn(error));
+        let tasks = Tasks::new(Signal::stored(notices));
         let store = ProjectStore::new(page.database, loaded.listing, loaded.claim);
         let autosave = Autosave::new(store, tasks);
         let cache = Cache::new(store, tasks);
@@ -102,7 +102,7 @@ impl OpenProject {
         let originals = Originals::new(store, autosave, tasks);
         originals.restore(&loaded.original_packs, &loaded.document.files().into_iter().collect());
 
-        let document = DocumentState::new(loaded.document, store, autosave, originals);
+        let document = DocumentState::new(loaded.document, store, autosave, originals, notices);
         let view = ViewState::new(page.tab, document);
         let image = Signal::derive(move || view.image.get());
         let shown_image = Signal::derive(move || view.image.get().filter(|_| view.is_on(Tab::Label)));

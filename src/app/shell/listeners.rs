@@ -39,7 +39,7 @@ pub fn accept_files(workspace: Workspace) -> ReadSignal<bool> {
 pub fn guard_unsaved_work(workspace: Workspace) {
     window_event_listener(ev::beforeunload, move |event| {
         let project = workspace.project();
-        if !project.autosave.is_saved() && project.document.has_images() {
+        if project.tasks.has_essential_work() || (!project.autosave.is_saved() && project.document.has_images()) {
             event.prevent_default();
         }
     });

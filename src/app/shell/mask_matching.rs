@@ -9,7 +9,7 @@ use std::sync::Arc;
 use textonic::Result;
 use textonic::exchange::mask_classes::{self, Matching};
 use textonic::imaging::mask::{MaskValue, UNLABELLED};
-use textonic::labels::{Class, ClassId, MAX_MASK_CLASSES, free_class_id};
+use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, MAX_MASK_CLASSES, free_class_id};
 use textonic::learn::confusion::percent;
 use textonic::project::{Paint, Record};
 
@@ -65,7 +65,11 @@ impl Proposal {
             (Some(class.id), name)
         };
         let classes = self.offered.iter().chain(self.alternatives.get(&value));
-        [(None, "Unlabelled".into())].into_iter().chain(classes.map(option)).collect()
+        [(None, "Unlabelled".into())]
+            .into_iter()
+            .chain(classes.map(option))
+            .chain([(Some(IGNORED), IGNORED_NAME.into())])
+            .collect()
     }
 
     /// The project's classes, and the new ones that the matching uses.

@@ -114,6 +114,9 @@ pub fn save_failure() -> AnyView {
         SaveStatus::Saved => cause.set(None),
         SaveStatus::Saving => {}
     });
+    // Whoever comes back to the page may have made room.
+    let returning = window_event_listener(leptos::ev::focus, move |_| project.autosave.retry());
+    on_cleanup(move || returning.remove());
     let banner = move || {
         view! {
             <div class="banner problem" role="alert">

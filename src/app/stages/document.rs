@@ -1,6 +1,7 @@
 //! The document as signals. Every change goes through here, and so is saved and reaches the stages.
 
 use crate::platform::blobs::{Attachments, Slice};
+use crate::platform::notices::Notices;
 use crate::platform::words::counted;
 use crate::store::autosave::Autosave;
 use crate::store::originals::Originals;
@@ -8,7 +9,7 @@ use crate::store::project_store::ProjectStore;
 use leptos::prelude::*;
 use textonic::features::FeatureConfig;
 use textonic::jobs::Original;
-use textonic::labels::{Class, ClassId, IGNORED};
+use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME};
 use textonic::project::{Document, Edit, FileId, History, ImageEntry, ImageId, Record, Settings};
 use textonic::train::TrainingSpec;
 use textonic::{Result, error};
@@ -40,10 +41,17 @@ pub struct DocumentState {
     history: RwSignal<History>,
     store: ProjectStore,
     autosave: Autosave,
+    notices: Notices,
 }
 
 impl DocumentState {
-    pub fn new(document: Document, store: ProjectStore, autosave: Autosave, originals: Originals) -> Self {
+    pub fn new(
+        document: Document,
+        store: ProjectStore,
+        autosave: Autosave,
+        originals: Originals,
+        notices: Notices,
+    ) -> Self {
         store.set_image_count(document.images.len());
         let (content, writer) = signal(document);
         let images_changed = Trigger::new();
@@ -66,6 +74,7 @@ impl DocumentState {
             history: RwSignal::default(),
             store,
             autosave,
+            notices,
         }
     }
 
@@ -109,6 +118,7 @@ impl DocumentState {
     fn step(&self, step: impl FnOnce(&mut History, &mut Document) -> Option<Edit>) {
         let applied = step(&mut self.history.write(), &mut self.writer.write());
         if let Some(edit) = applied {
+            self.notices.note_edit();
             self.changed(&edit.records);
         }
     }
@@ -153,7 +163,7 @@ impl DocumentState {
     /// The class as it is shown. "Ignored" passes for one.
     pub fn class(&self, id: ClassId) -> Option<Class> {
         if id == IGNORED {
-            return Some(Class { id, name: "Ignored".into(), colour: IGNORED_COLOUR });
+            return Some(Class { id, name: IGNORED_NAME.into(), colour: IGNORED_COLOUR });
         }
         self.classes.read().iter().find(|class| class.id == id).cloned()
     }

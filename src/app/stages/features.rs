@@ -180,7 +180,8 @@ impl FeaturePacks {
             if let Some([full_width, _]) = self.size(*image)
                 && !extracted.preview.is_empty()
             {
-                previews.insert(*image, PreviewFile { jpeg: blob.at(extracted.preview.clone()), full_width });
+                let title = self.context.read_value().1.title(*image);
+                previews.insert(*image, PreviewFile { jpeg: blob.at(extracted.preview.clone()), full_width, title });
             }
         }
     }

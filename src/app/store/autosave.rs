@@ -73,6 +73,14 @@ impl Autosave {
         });
     }
 
+    /// Tries a failed save again, for when its cause may have gone.
+    pub fn retry(self) {
+        let has_failed = matches!(self.status.get_untracked(), SaveStatus::Failed(_));
+        if has_failed && !self.store.is_elsewhere.get_untracked() {
+            self.save();
+        }
+    }
+
     pub fn is_saved(self) -> bool {
         *self.status.read() == SaveStatus::Saved
     }

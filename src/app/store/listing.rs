@@ -1,10 +1,12 @@
 //! The list of stored projects.
 
-use super::database::{Change, Database, Entry};
+use super::database::{Change, Database};
 use crate::platform::hashing::fresh_key;
+use crate::platform::lock::{IfHeld, Lock};
 use serde::{Deserialize, Serialize};
-use textonic::Result;
 use textonic::project::format;
+use textonic::{Result, ensure};
+use wasm_bindgen::JsValue;
 
 const PREFIX: &str = "projects/";
 pub const UNTITLED: &str = "Untitled project";
@@ -44,6 +46,11 @@ impl Listing {
         format!("{}/{within}", self.id)
     }
 
+    /// Whichever tab holds it has the project.
+    pub fn lock(&self, if_held: IfHeld) -> Lock {
+        Lock::request(&format!("textonic-{}", self.id), if_held)
+    }
+
     /// The change that stores it as of now.
     pub fn put(&self) -> Change {
         let now = Self { version: format::VERSION, updated: js_sys::Date::now(), ..self.clone() };
@@ -52,17 +59,28 @@ impl Listing {
     }
 }
 
+fn parse(stored: &JsValue) -> Option<Listing> {
+    serde_json::from_str(&stored.as_string()?).ok()
+}
+
+/// The project's entry as it is now, or `None` if it has been deleted.
+pub async fn read(database: Database, id: &str) -> Result<Option<Listing>> {
+    Ok(database.get(&format!("{PREFIX}{id}")).await?.as_ref().and_then(parse))
+}
+
 /// The stored projects, the latest first.
 pub async fn list(database: Database) -> Result<Vec<Listing>> {
     // An entry that cannot be read must not keep the person from the other projects.
-    let parse = |entry: Entry| serde_json::from_str(&entry.value.as_string()?).ok();
-    let mut projects: Vec<Listing> = database.list(PREFIX).await?.into_iter().filter_map(parse).collect();
+    let mut projects: Vec<Listing> =
+        database.list(PREFIX).await?.iter().filter_map(|entry| parse(&entry.value)).collect();
     projects.sort_by(|a, b| b.updated.total_cmp(&a.updated));
     Ok(projects)
 }
 
-/// Deletes the project with all that it holds.
+/// Deletes the project with all that it holds, unless a tab has it open.
 pub async fn delete(database: Database, project: &Listing) -> Result<()> {
+    let lock = project.lock(IfHeld::GiveUp);
+    ensure!(lock.is_granted().await?, "\"{}\" is open in another tab; close it there first", project.name);
     let changes = [Change::Clear(project.key("")), Change::Delete(format!("{PREFIX}{}", project.id))];
     database.write(&changes, None).await
 }

@@ -1,7 +1,7 @@
 //! Claims a stored project, and reads it.
 
 use super::database::{Database, Entry};
-use super::listing::Listing;
+use super::listing::{self, Listing};
 use super::project_store::Claim;
 use super::{autosave, cache, originals};
 use crate::platform::blobs::Attachments;
@@ -26,29 +26,38 @@ pub struct Loaded {
 impl Loaded {
     /// A project that is not in storage yet. It gets there with its first save.
     pub fn new(name: &str) -> Self {
-        Self::empty(Listing::new(name), IfHeld::GiveUp)
+        let listing = Listing::new(name);
+        Self::empty(Claim::new(&listing, IfHeld::GiveUp), listing)
     }
 
-    fn empty(listing: Listing, if_held: IfHeld) -> Self {
-        let claim = Claim::new(&listing, if_held);
+    fn empty(claim: Claim, listing: Listing) -> Self {
         Self { listing, claim, document: Document::default(), original_packs: Vec::new(), feature_packs: Vec::new() }
     }
 }
 
-/// A project that another tab keeps comes back empty.
-pub async fn load(database: Database, pool: Pool, listing: Listing, if_held: IfHeld) -> Result<Loaded> {
-    format::check_version(listing.version)?;
-    let empty = Loaded::empty(listing, if_held);
+/// A project that another tab keeps comes back empty, and one that has been deleted as `None`.
+///
+/// `known` may be outdated, as other tabs change a project's entry too.
+pub async fn load(database: Database, pool: Pool, known: &Listing, if_held: IfHeld) -> Result<Option<Loaded>> {
+    format::check_version(known.version)?;
     // Claiming comes before reading: the other tab's last write is then either read, or refused and shown as failed.
-    if !empty.claim.enforce(database).await? {
-        return Ok(empty);
+    let claim = Claim::new(known, if_held);
+    let is_granted = claim.enforce(database).await?;
+    let Some(listing) = listing::read(database, &known.id).await? else {
+        claim.withdraw(database).await?;
+        return Ok(None);
+    };
+    format::check_version(listing.version)?;
+    let empty = Loaded::empty(claim, listing);
+    if !is_granted {
+        return Ok(Some(empty));
     }
     let list = async |prefix: &str| database.list(&empty.listing.key(prefix)).await;
     let feature_packs = format!("{}{FEATURE_PACKS}", cache::PREFIX);
     let document = async { parse(pool, list(autosave::RECORDS).await?).await };
     let (document, original_packs, feature_packs) =
         futures::future::try_join3(document, list(originals::PREFIX), list(&feature_packs)).await?;
-    Ok(Loaded { document, original_packs, feature_packs, ..empty })
+    Ok(Some(Loaded { document, original_packs, feature_packs, ..empty }))
 }
 
 async fn parse(pool: Pool, records: Vec<Entry>) -> Result<Document> {

@@ -20,10 +20,15 @@ impl Claim {
     /// Nothing is stored before the first write, so an empty project leaves no trace.
     pub fn new(project: &Listing, if_held: IfHeld) -> Self {
         Self {
-            lock: Lock::request(&format!("textonic-{}", project.id), if_held),
+            lock: project.lock(if_held),
             fence: Fence { key: project.key("writer"), token: format!("{:016x}", fresh_key()) },
             is_pending: ArcStoredValue::new(true),
         }
+    }
+
+    /// Takes back what [`Self::enforce`] stored, for a project that turned out to be gone.
+    pub async fn withdraw(self, database: Database) -> Result<()> {
+        database.write(&[Change::Delete(self.fence.key.clone())], None).await
     }
 
     /// Shuts other tabs out now. Returns false if one keeps the project, and then every write here will fail.
@@ -116,8 +121,10 @@ impl ProjectStore {
         let database = self.database;
         let fence = self.claim.read_value().fence.clone();
         let is_pending = self.claim.read_value().is_pending.clone();
+        // A token that is stored late must not shut out a tab that has taken the project since.
+        let has_lock = !self.claim.read_value().lock.is_lost();
         async move {
-            if is_pending.get_value() {
+            if is_pending.get_value() && has_lock {
                 store_token(database, &fence).await?;
                 is_pending.set_value(false);
             }

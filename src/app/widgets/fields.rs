@@ -1,5 +1,6 @@
 //! Lists, boxes and sliders that set a value.
 
+use crate::platform::reactive::effect;
 use leptos::ev;
 use leptos::prelude::*;
 use std::ops::RangeInclusive;
@@ -80,6 +81,8 @@ type TakeText = Box<dyn Fn(&str) -> Result<()>>;
 
 fn boxed_text_box(label: &'static str, hint: &'static str, text: Signal<String>, take: TakeText) -> AnyView {
     let refusal = RwSignal::new(None::<String>);
+    // The refused text leaves the box whenever the value is put back into it.
+    effect(move || text.with(|_| refusal.set(None)));
     let changed = move |event| {
         // Browsers report a change also when a box with the focus is taken off the page.
         if !refusal.is_disposed() {
