@@ -3,11 +3,13 @@
 use itertools::Itertools;
 use js_sys::{Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint16Array, Uint32Array};
 use serde::{Deserialize, de::DeserializeOwned};
+use std::rc::Rc;
 use textonic::classify::{self, Examples};
 use textonic::features::FeatureConfig;
 use textonic::features::FeatureSpec;
 use textonic::imaging::{Picture, Samples};
 use textonic::labels::Unit;
+use textonic::learn::monitor::{self, Capture};
 use textonic::maps::{Isomap, IsomapOptions, Neighbourhood, Som, SomOptions};
 use textonic::math::{self, Distance, Matrix};
 use textonic::model::{self, Answer};
@@ -165,13 +167,13 @@ impl Classifier {
 }
 
 #[wasm_bindgen(skip_typescript)]
-pub struct Model(model::Model);
+pub struct Model(Rc<model::Model>);
 
 #[wasm_bindgen]
 impl Model {
     #[wasm_bindgen(skip_typescript)]
     pub fn load(bytes: &Object) -> Result<Model> {
-        Ok(Self(model::Model::from_bytes(&Uint8Array::new(bytes).to_vec())?))
+        Ok(Self(model::Model::from_bytes(&Uint8Array::new(bytes).to_vec())?.into()))
     }
 
     #[wasm_bindgen(getter, skip_typescript)]
@@ -180,6 +182,21 @@ impl Model {
             object([("id", class.id.into()), ("name", (&class.name).into()), ("colour", class.hex().into())])
         };
         self.0.classes.iter().map(entry).collect()
+    }
+
+    #[wasm_bindgen(getter, skip_typescript)]
+    pub fn region(&self) -> Option<js_sys::Array> {
+        self.0.framing().region.map(|region| region.into_iter().map(JsValue::from).collect())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn monitor(&self, given: Option<Object>) -> Result<Monitor> {
+        let MonitorOptions { smoothing } = options(given)?;
+        let smoothing_seconds = smoothing.unwrap_or(monitor::SMOOTHING_SECONDS);
+        ensure!(smoothing_seconds >= 0.0, "smoothing must be a number of seconds from 0 up");
+        let mut monitor = monitor::Monitor::default();
+        monitor.restart(f64::MIN);
+        Ok(Monitor { model: self.0.clone(), monitor, smoothing_seconds })
     }
 
     #[wasm_bindgen(skip_typescript)]
@@ -197,5 +214,38 @@ impl Model {
                 ("height", mask.height.into()),
             ]),
         })
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MonitorOptions {
+    smoothing: Option<f32>,
+}
+
+#[wasm_bindgen(skip_typescript)]
+pub struct Monitor {
+    model: Rc<model::Model>,
+    monitor: monitor::Monitor,
+    smoothing_seconds: f32,
+}
+
+#[wasm_bindgen]
+impl Monitor {
+    #[wasm_bindgen(skip_typescript)]
+    pub fn observe(&mut self, frame: &JsValue, time: f64) -> Result<JsValue> {
+        ensure!(time.is_finite(), "give the frame's time in milliseconds");
+        let smoothing_seconds = self.smoothing_seconds;
+        let capture = Capture { time, model: 0, smoothing_seconds, is_still: false, is_teaching: false };
+        let frame = self.model.framing().apply(picture(frame)?);
+        let (observation, _) = self.monitor.plan(capture).classify(&self.model, &frame)?;
+        let update = self.monitor.observe(capture, observation, time);
+        let update = update.ok_or_else(|| error!("a frame's time must be later than that of the frame before"))?;
+        Ok(object([
+            ("label", update.reading.name(&self.model.classes).into()),
+            ("unknown", update.reading.is_unknown().into()),
+            ("alarm", update.raises_alarm.into()),
+            ("shares", Float32Array::from(self.monitor.shares()).into()),
+        ]))
     }
 }

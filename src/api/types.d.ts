@@ -73,7 +73,7 @@ export interface Verdict {
   probabilities: Float32Array;
 }
 
-/** A class id for each pixel, and 255 outside the model's crop. */
+/** A class id for each pixel, and 255 outside the model's crop and region. */
 export interface Segmentation {
   mask: Uint8Array;
   width: number;
@@ -85,7 +85,31 @@ export class Model {
   private constructor();
   static load(bytes: Uint8Array | ArrayBuffer): Model;
   readonly classes: { id: number; name: string; colour: string }[];
+  /** The part of a camera's frame that it looks at, as shares of the frame. */
+  readonly region: [left: number, top: number, right: number, bottom: number] | undefined;
+  /** For a still image. It is cut to the `region` only if it has the size of the camera's frames. */
   classify(image: Image): Verdict | Segmentation;
+  /** For a camera or a video. `smoothing` is in seconds, and 0.3 by default. */
+  monitor(options?: { smoothing?: number }): Monitor;
+  /** Releases the memory now, without waiting for the garbage collector. */
+  free(): void;
+}
+
+export interface Reading {
+  /** A class's name, or "Unknown". */
+  label: string;
+  unknown: boolean;
+  /** True for one frame in each stretch of unknown material. */
+  alarm: boolean;
+  /** For each class its probability, or with patches its share of the area. Empty while `unknown`. */
+  shares: Float32Array;
+}
+
+/** Turns frames into a steady reading, as the app's Live tab does. */
+export class Monitor {
+  private constructor();
+  /** Takes a whole frame of any size, and its time in milliseconds, which must rise. */
+  observe(frame: Image, time: number): Reading;
   /** Releases the memory now, without waiting for the garbage collector. */
   free(): void;
 }

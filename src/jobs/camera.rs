@@ -1,10 +1,13 @@
-//! Jobs on the frames of a camera.
+//! Jobs on the frames of a camera, and on still images that are played in its place.
 
-use super::{Host, Job, ModelPart, Opaque};
+use super::{Host, Job, ModelPart, Opaque, Original};
 use crate::Result;
-use crate::imaging::{self, Framing, Mask};
+use crate::imaging::{self, Framing, Mask, Picture};
 use crate::learn::monitor::{FramePlan, MaskFilter, Observation};
 use serde::{Deserialize, Serialize};
+
+/// The longer side of a still as it is shown, in pixels.
+const SHOWN_SIDE: usize = 1280;
 
 /// Classifies the attached frame. If the plan wants a snapshot of it, that goes back in the blob as a PNG.
 #[derive(Serialize, Deserialize)]
@@ -25,13 +28,71 @@ impl Job for ClassifyFrame {
     type Output = ClassifiedFrame;
 
     fn run(self, host: &dyn Host) -> Result<ClassifiedFrame> {
-        let model = self.model.load(host)?;
         let frame = self.framing.apply(host.frame()?);
-        let (observation, mask) = self.plan.classify(&model, &frame)?;
+        self.classify(host, &frame)
+    }
+}
+
+impl ClassifyFrame {
+    fn classify(self, host: &dyn Host, frame: &Picture) -> Result<ClassifiedFrame> {
+        let model = self.model.load(host)?;
+        let (observation, mask) = self.plan.classify(&model, frame)?;
         if observation.needs_snapshot {
-            host.emit(&imaging::encode_png(&frame, None)?);
+            host.emit(&imaging::encode_png(frame, None)?);
         }
         Ok(ClassifiedFrame { observation, raw_mask: mask.as_ref().map(Opaque::of) })
+    }
+}
+
+/// The pixels that import would read, cut as the command would cut them.
+fn framed_still(host: &dyn Host, original: &Original, framing: Framing) -> Result<Picture> {
+    let picture = original.picture(host)?;
+    Ok(framing.for_still(picture.width, picture.height).apply(picture))
+}
+
+/// [`ClassifyFrame`] with an image file in place of the attached frame.
+#[derive(Serialize, Deserialize)]
+pub struct ClassifyStill {
+    pub original: Original,
+    pub job: ClassifyFrame,
+}
+
+impl Job for ClassifyStill {
+    type Output = ClassifiedFrame;
+
+    fn run(self, host: &dyn Host) -> Result<ClassifiedFrame> {
+        let still = framed_still(host, &self.original, self.job.framing)?;
+        self.job.classify(host, &still)
+    }
+}
+
+/// Saves what [`ClassifyStill`] would see as a PNG.
+#[derive(Serialize, Deserialize)]
+pub struct KeepStill {
+    pub original: Original,
+    pub framing: Framing,
+}
+
+impl Job for KeepStill {
+    type Output = ();
+
+    fn run(self, host: &dyn Host) -> Result<()> {
+        host.emit(&imaging::encode_png(&framed_still(host, &self.original, self.framing)?, None)?);
+        Ok(())
+    }
+}
+
+/// Makes a JPEG of the whole image for the screen.
+#[derive(Serialize, Deserialize)]
+pub struct ShowStill(pub Original);
+
+impl Job for ShowStill {
+    type Output = ();
+
+    fn run(self, host: &dyn Host) -> Result<()> {
+        let picture = self.0.picture(host)?;
+        host.emit(&imaging::encode_jpeg(&picture.shrunk_for(picture.width.max(picture.height), SHOWN_SIDE))?);
+        Ok(())
     }
 }
 

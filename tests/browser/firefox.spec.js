@@ -1,13 +1,50 @@
 // The main walk in a stock Firefox, which Playwright cannot drive but Puppeteer can.
 import { unzipSync } from "fflate";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import puppeteer from "puppeteer-core";
 import { expect, test } from "./app.js";
 import { LANDSCAPES, readMask } from "./pictures.js";
 import { findProgram } from "./site.js";
 
-test("Firefox goes from photos to masks, and classifies its camera", async ({ site }, info) => {
+/** An MP4 as from a phone held upright: stored as 160 by 96 with its left half white, and to be turned clockwise. */
+async function rotatedVideo(chromium) {
+  const bytes = await chromium.evaluate(async () => {
+    const canvas = Object.assign(document.createElement("canvas"), { width: 160, height: 96 });
+    const context = canvas.getContext("2d", { alpha: false });
+    const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/mp4;codecs=vp9" });
+    context.fillStyle = "white";
+    const drawing = setInterval(() => context.fillRect(0, 0, 80, 96), 30);
+    const parts = [];
+    recorder.ondataavailable = ({ data }) => parts.push(data);
+    recorder.onstart = () => setTimeout(() => recorder.stop(), 700);
+    recorder.start();
+    await new Promise((done) => (recorder.onstop = done));
+    clearInterval(drawing);
+    return [...new Uint8Array(await new Blob(parts).arrayBuffer())];
+  });
+  const file = Buffer.from(bytes);
+  // The track header ends with its matrix, of nine numbers, and its width and height.
+  const header = file.indexOf("tkhd") - 4;
+  const matrix = header + file.readUInt32BE(header) - 11 * 4;
+  [0, 1, 0, -1, 0].forEach((value, index) => file.writeInt32BE(value * 0x10000, matrix + 4 * index));
+  return file;
+}
+
+/** Whether an alarm's frame is that video upright, with white above black. */
+function hasUprightAlarm() {
+  const image = document.querySelector("[data-testid=alarms] img");
+  if (image?.naturalWidth !== 96 || image.naturalHeight !== 160) return false;
+  const context = new OffscreenCanvas(96, 160).getContext("2d");
+  context.drawImage(image, 0, 0);
+  const grey = (x, y) => context.getImageData(x, y, 1, 1).data[0];
+  return grey(10, 20) > 200 && grey(86, 20) > 200 && grey(10, 140) < 50;
+}
+
+test("Firefox goes from photos to masks, and classifies its camera and a phone's video", async ({
+  site,
+  page: chromium,
+}, info) => {
   const downloads = info.outputPath("downloads");
   mkdirSync(downloads, { recursive: true });
   const browser = await puppeteer.launch({
@@ -61,6 +98,10 @@ test("Firefox goes from photos to masks, and classifies its camera", async ({ si
     await click("Live");
     await click("Start the camera");
     await page.waitForSelector('::-p-xpath(//*[@data-testid="frames-classified"][. > 10])');
+    const film = info.outputPath("rotated.mp4");
+    writeFileSync(film, await rotatedVideo(chromium));
+    await (await page.$("[data-testid=open-video]")).uploadFile(film);
+    await page.waitForFunction(hasUprightAlarm, { timeout: 30_000 });
     expect(faults).toEqual([]);
   } finally {
     await browser.close();

@@ -1,5 +1,8 @@
 // The Live tab, on Chromium's file-backed camera.
 import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { PNG } from "pngjs";
+import { crc32 } from "node:zlib";
 import { expect, rows, test, textonic } from "./app.js";
 import { Snapshot, distance, recordTexts } from "./canvas.js";
 import {
@@ -18,6 +21,8 @@ import {
 import { chromiumOptions, fakeCamera, serve } from "./site.js";
 
 const SHOWN = [...MATERIALS, "checks"];
+/** From a camera that has just started, this order does not wait for the video to come round again. */
+const AFTER_START = [...SHOWN.slice(1), SHOWN[0]];
 const video = writeVideo(`target/camera/${process.env.TEST_PARALLEL_INDEX}.y4m`, SHOWN, 45);
 test.use({ launchOptions: chromiumOptions(...fakeCamera(video)) });
 
@@ -47,11 +52,12 @@ function trainOnSavedFrames(folder, materials) {
 }
 
 test(
-  "three materials are taught, classified, corrected and exported as a page",
+  "three materials are taught through a region, classified, corrected and exported as a page",
   CAMERA,
   async ({ app, page, browser }) => {
     await app.click("Use the camera");
     for (const name of MATERIALS) await app.name(name);
+    await app.click("Middle only");
     await page.getByTestId("start-camera").click();
     for (const name of MATERIALS) {
       const button = app.button(`Hold to record ${name}`);
@@ -67,9 +73,17 @@ test(
     const count = async () => parseInt(await page.getByTestId("image-count").textContent());
     const taught = await count();
 
-    for (const [index, name] of SHOWN.entries()) {
+    await app.click("Whole frame");
+    await expect(app.button("Put it back")).toBeVisible();
+    await app.press("Control+z");
+    await app.open();
+    await app.tab("Live");
+    await expect(app.button("Whole frame")).toBeVisible();
+    await page.getByTestId("start-camera").click();
+    for (const name of AFTER_START) {
       await turnsTo(page, name);
-      await expect(page.getByTestId("verdict")).toHaveText(MATERIALS[index] ?? "Unknown", { timeout: 2800 });
+      await expect(page.getByTestId("verdict")).toHaveText(name === "checks" ? "Unknown" : name, { timeout: 2800 });
+      if (name === "checks") await expect(page.locator("ul.bars .count")).toHaveText(["–", "–", "–"]);
     }
     await expect(page.getByTestId("alarms").getByRole("img").first()).toBeVisible();
     const kit = (await app.export("Download page")).unzip();
@@ -84,14 +98,30 @@ test(
 
     await app.tab("Results");
     await expect(page.getByRole("main")).toContainText("stretches");
-    const exported = await serve(writeTree(`${app.folder}/kit`, kit));
+    const folder = writeTree(`${app.folder}/kit`, kit);
+    const exported = await serve(folder);
     await page.close();
     const visitor = await browser.newPage();
-    await visitor.goto(exported.url);
-    for (const name of MATERIALS) {
+    const heading = visitor.getByRole("heading");
+    await visitor.goto(pathToFileURL(`${folder}/index.html`).href);
+    for (const name of AFTER_START) {
       await turnsTo(visitor, name);
-      await expect(visitor.getByRole("heading")).toContainText(name, { timeout: 2800 });
+      await expect(heading).toHaveText(name === "checks" ? "Unknown" : new RegExp(`^${name} \\d+%`), { timeout: 2800 });
     }
+
+    await visitor.goto(exported.url);
+    await expect(heading).toContainText("%");
+    await visitor.locator("video").evaluate((own) => own.srcObject.getTracks()[0].dispatchEvent(new Event("ended")));
+    await expect(heading).toHaveText("Stopped");
+    await expect(visitor.getByRole("alert")).toContainText("unplugged");
+    await visitor.addInitScript(() => {
+      navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException("", "NotAllowedError"));
+    });
+    await visitor.getByRole("button", { name: "Start again" }).click();
+    await expect(visitor.getByRole("alert")).toContainText("Allow it");
+    const alone = writeTree(`${app.folder}/alone`, { "index.html": kit["index.html"] });
+    await visitor.goto(pathToFileURL(`${alone}/index.html`).href);
+    await expect(visitor.getByRole("alert")).toContainText("Unzip");
     await visitor.close();
     exported.close();
   },
@@ -150,6 +180,10 @@ test("one class tells good from unknown, and a lasting drift raises a notice", C
   await app.drag("live-overlay", [0.4, 0.4], [0.55, 0.55]);
   await expect(app.button("Whole frame")).toBeVisible();
   await app.alerts("unlike");
+
+  await app.add([upload("scene.png", scene(0))]);
+  await expect(app.button("Close it"), "the project's first images end the model file's turn").toHaveCount(0);
+  await expect(app.button("Middle only")).toBeVisible();
 });
 
 test("a patch model overlays a video file with its area shares", async ({ app, page }) => {
@@ -258,4 +292,95 @@ test("saved images are played on the map of the SOM that classifies them", async
   expect(await hitsIn("Live hits"), "their hits stay on the map").toBe(3);
   await page.getByTestId("open-video").setInputFiles(upload("broken.png", "not an image"));
   await app.alerts("broken.png");
+});
+
+/** An uncompressed grey TIFF with a page of 96 by 96 pixels for each material. */
+function stack(materials) {
+  const pageBytes = 96 * 96 + 2 + 8 * 12 + 4;
+  const file = Buffer.alloc(8 + materials.length * pageBytes);
+  file.write("II*\0");
+  let link = 4;
+  for (const [index, material] of materials.entries()) {
+    const start = 8 + index * pageBytes;
+    for (let at = 0; at < 96 * 96; at++) file[start + at] = greyOf(material, at % 96, Math.floor(at / 96));
+    file.writeUInt32LE(start + 96 * 96, link);
+    link = file.writeUInt16LE(8, start + 96 * 96);
+    const tags = { 256: 96, 257: 96, 258: 8, 259: 1, 262: 1, 273: start, 278: 96, 279: 96 * 96 };
+    for (const [tag, value] of Object.entries(tags)) {
+      for (const word of [Number(tag), 3, 1, 0, value, 0]) link = file.writeUInt16LE(word, link);
+    }
+  }
+  return file;
+}
+
+/** The PNG with a note that its values are linear, for which a browser would brighten it. */
+function withLinearGamma(file) {
+  const chunk = Buffer.from("\0\0\0\x04gAMA\0\x01\x86\xa0\0\0\0\0", "latin1");
+  chunk.writeUInt32BE(crc32(chunk.subarray(4, 12)), 12);
+  return Buffer.concat([file.subarray(0, 33), chunk, file.subarray(33)]);
+}
+
+/** Twelve bits in a file of sixteen, which a browser would show all but black. */
+function twelveBits(material) {
+  const values = Uint16Array.from({ length: 96 * 96 }, (_, at) => 16 * greyOf(material, at % 96, Math.floor(at / 96)));
+  const options = { bitDepth: 16, colorType: 0, inputColorType: 0, inputHasAlpha: false };
+  return PNG.sync.write({ width: 96, height: 96, data: Buffer.from(values.buffer) }, options);
+}
+
+test("each played image gets one named reading, the same as from the command", async ({ app, page }) => {
+  await app.addFolder("materials", classFolders(8));
+  await app.tab("Live");
+  await app.click("Middle only");
+  const isInMiddle = (at) => at >= 48 && at < 144;
+  const files = {
+    "a-frame.png": png(192, 192, (x, y) => greyOf(isInMiddle(x) && isInMiddle(y) ? "grass" : "checks", x - 48, y - 48)),
+    "b-broken.png": Buffer.from("not an image"),
+    "c-cut-short.png": sample("brick", 0).subarray(0, 999),
+    "d-deep.png": twelveBits("gravel"),
+    "e-gamma.png": withLinearGamma(sample("brick", 1)),
+    "f-stack.tif": stack(["checks", "checks", "grass"]),
+  };
+  const play = (names) => page.getByTestId("open-video").setInputFiles(names.map((name) => upload(name, files[name])));
+  await play(Object.keys(files));
+  await app.alerts("b-broken.png");
+  await app.alerts("c-cut-short.png");
+  await expect(page.getByTestId("start-camera")).toBeVisible();
+  const log = rows((await app.download(() => app.button("Download the log").click())).bytes);
+  const events = (name) => log.filter(([, event]) => event === name);
+  const readings = events("reading").map(([, , name, share, unknown, , image]) => ({ image, name, share, unknown }));
+  expect(readings.map(({ image, name }) => `${image} ${name}`)).toEqual([
+    "a-frame.png grass",
+    "d-deep.png gravel",
+    "e-gamma.png brick",
+    "f-stack.tif#1 Unknown",
+    "f-stack.tif#2 Unknown",
+    "f-stack.tif#3 grass",
+  ]);
+  expect(events("alarm").map((row) => row.at(-1))).toEqual(["f-stack.tif#1", "f-stack.tif#2"]);
+
+  const model = await app.export("Download model");
+  const sound = Object.entries(files).filter(([name]) => !/^[bc]-/.test(name));
+  const folder = writeTree(`${app.folder}/played`, Object.fromEntries(sound));
+  textonic("predict", model.path, folder, "-o", `${app.folder}/out`);
+  const [, ...predictions] = rows(readFileSync(`${app.folder}/out/predictions.csv`));
+  expect(predictions.map(([, , , unknown]) => unknown)).toEqual(readings.map(({ unknown }) => unknown));
+  for (const [index, [, label, confidence, unknown]] of predictions.entries()) {
+    const { name, share } = readings[index];
+    expect([name, share && Number(share)]).toEqual(
+      unknown === "1" ? ["Unknown", ""] : [label, expect.closeTo(Number(confidence), 2)],
+    );
+  }
+
+  // The key is pressed from within the page, as the image is in view for half a second only.
+  const alarms = page.getByTestId("alarms").getByRole("img");
+  files["g-checks.png"] = sample("checks", 0);
+  const correcting = page.waitForFunction(
+    () =>
+      document.querySelector("[data-testid=verdict]").textContent === "Unknown" &&
+      (document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "1", code: "Digit1", bubbles: true })), true),
+  );
+  await play(["g-checks.png"]);
+  await correcting;
+  await expect(page.locator(".rows li", { hasText: "brick" })).toContainText("9 images");
+  await expect(alarms, "teaching leaves no alarm of its own").toHaveCount(2);
 });

@@ -2,6 +2,7 @@
 
 use crate::support::assert_close;
 use textonic::imaging::Mask;
+use textonic::labels::Class;
 use textonic::learn::monitor::{Capture, MaskFilter, Monitor, Observation, Pace, Timeline, Update};
 use textonic::model::Novelty;
 
@@ -20,7 +21,7 @@ struct Camera {
 
 impl Camera {
     fn new(interval: f64, smoothing_seconds: f32) -> Self {
-        let capture = Capture { time: 0.0, model: 1, smoothing_seconds, is_still: false };
+        let capture = Capture { time: 0.0, model: 1, smoothing_seconds, is_still: false, is_teaching: false };
         Self { monitor: Monitor::default(), capture, interval, mask_filter: MaskFilter::default(), shown_mask: None }
     }
 
@@ -69,7 +70,7 @@ fn a_step_decays_with_the_time_constant_at_any_frame_rate() {
         }
         let left = (-1.0_f32).exp();
         assert_close(camera.monitor.shares(), &[left, 1.0 - left], 1e-5);
-        assert_eq!(camera.monitor.reading().unwrap().class, 1);
+        assert_eq!(camera.monitor.reading().unwrap().class, Some(1));
     }
 }
 
@@ -87,7 +88,7 @@ fn stills_a_new_model_and_a_restart_are_not_averaged_with_the_past() {
         let update = camera.frame(&[0.0, 1.0], 0.0, Some(Mask::filled(1, 1, 2)));
         assert_eq!(camera.monitor.shares(), [0.0, 1.0]);
         assert_eq!(camera.shown_mask.as_ref().unwrap().data, [2]);
-        assert!(!update.reading.is_unknown);
+        assert!(!update.reading.is_unknown());
     }
 }
 
@@ -107,13 +108,13 @@ fn a_frame_that_was_overtaken_is_dropped() {
 #[test]
 fn unknown_starts_above_the_limit_and_ends_well_below_it() {
     let updates = Camera::new(100.0, 0.0).see_scores(&[0.95, 1.05, 0.95, 0.85, 0.95]);
-    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown), [1, 2]);
+    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown()), [1, 2]);
 }
 
 #[test]
 fn one_wild_frame_does_not_make_the_reading_unknown() {
     let updates = Camera::new(33.0, 0.3).see_scores(&[0.2, 1000.0, 0.2]);
-    assert!(updates.iter().all(|update| !update.reading.is_unknown && !update.raises_alarm));
+    assert!(updates.iter().all(|update| !update.reading.is_unknown() && !update.raises_alarm));
 }
 
 #[test]
@@ -122,14 +123,69 @@ fn the_frame_that_tips_the_reading_over_raises_the_one_alarm() {
     camera.see_scores(&[0.0]);
     // The average is 2 (1 - exp(-t / 0.5 s)), which passes 1 after 0.35 s: at the fourth frame.
     let updates = camera.see_scores(&[2.0; 60]);
-    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown)[0], 3);
+    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown())[0], 3);
     assert_eq!(frames_where(&updates, |update| update.raises_alarm), [3]);
 }
 
 #[test]
-fn alarms_are_more_than_two_seconds_apart() {
-    let updates = Camera::new(250.0, 0.0).see_scores(&[2.0, 0.0].repeat(11));
-    assert_eq!(frames_where(&updates, |update| update.raises_alarm), [0, 10, 20]);
+fn each_of_six_short_unknown_stretches_raises_one_alarm() {
+    let updates = Camera::new(250.0, 0.0).see_scores(&[2.0, 2.0, 0.0].repeat(6));
+    assert_eq!(frames_where(&updates, |update| update.raises_alarm), [0, 3, 6, 9, 12, 15]);
+}
+
+#[test]
+fn the_alarm_has_its_snapshot_although_several_frames_were_on_their_way() {
+    let mut camera = Camera::new(100.0, 0.5);
+    camera.see_scores(&[0.0]);
+    let captures = [200.0, 300.0, 400.0, 500.0, 600.0].map(|time| Capture { time, ..camera.capture });
+    let plans = captures.map(|capture| camera.monitor.plan(capture));
+    let mut snapshots_of_alarms = Vec::new();
+    for (capture, plan) in captures.into_iter().zip(plans) {
+        let needs_snapshot = plan.snapshot_above.is_some_and(|threshold| threshold < 2.0);
+        let novelty = Novelty { node: 0, score: 2.0, unknown: true };
+        let observation = Observation { shares: vec![1.0], novelty, needs_snapshot };
+        if camera.monitor.observe(capture, observation, 700.0).unwrap().raises_alarm {
+            snapshots_of_alarms.push(needs_snapshot);
+        }
+    }
+    assert_eq!(snapshots_of_alarms, [true]);
+}
+
+#[test]
+fn teaching_raises_no_alarm_but_what_is_still_unknown_after_it_does() {
+    let mut camera = Camera::new(Timeline::TICK, 0.3);
+    camera.capture.is_teaching = true;
+    assert!(camera.see_scores(&[3.0; 60]).iter().all(|update| !update.raises_alarm && !update.starts_drift));
+    camera.capture.is_teaching = false;
+    assert_eq!(frames_where(&camera.see_scores(&[3.0; 5]), |update| update.raises_alarm), [0]);
+}
+
+#[test]
+fn every_still_is_judged_reported_and_alarmed_of_by_itself() {
+    let mut camera = Camera::new(10.0, 2.0);
+    camera.capture.is_still = true;
+    let updates = camera.see_scores(&[2.0, 1.05, 0.95, 0.2, 3.0]);
+    assert_eq!(frames_where(&updates, |update| update.reading.is_unknown()), [0, 1, 4]);
+    assert_eq!(frames_where(&updates, |update| update.raises_alarm), [0, 1, 4]);
+    assert!(updates.iter().all(|update| update.report.is_some()));
+    assert_eq!(camera.monitor.timeline().readings().len(), 5);
+}
+
+#[test]
+fn the_class_nearest_to_an_unknown_material_is_never_named_or_given_a_share() {
+    let classes = [Class::new(1, "grass", &[]), Class::new(2, "mud", &[])];
+    let mut camera = Camera::new(33.0, 0.3);
+    let mut names = Vec::new();
+    for (shares, score) in [([1.0, 0.0], 0.5), ([0.0, 1.0], 1.2), ([1.0, 0.0], 0.1)] {
+        for _ in 0..60 {
+            let Update { reading, report, .. } = camera.frame(&shares, score, None);
+            names.push(reading.name(&classes).unwrap());
+            assert_eq!(camera.monitor.shares().first().copied(), (!reading.is_unknown()).then_some(1.0));
+            assert!(report.is_none_or(|report| report.share.is_none() == reading.is_unknown()));
+        }
+    }
+    names.dedup();
+    assert_eq!(names, ["grass", "Unknown", "grass"]);
 }
 
 #[test]
@@ -167,7 +223,7 @@ fn a_report_comes_each_second_with_the_pace_since_the_last() {
     assert_eq!(updates[0].report.unwrap().pace, None);
     let report = updates[50].report.unwrap();
     assert_eq!(report.pace, Some(Pace { frames_per_second: 25.0, latency: LATENCY as f32 }));
-    assert_eq!((report.share, report.novelty_score), (1.0, 0.5));
+    assert_close(&[report.share.unwrap(), report.novelty_score], &[1.0, 0.5], 1e-6);
 }
 
 #[test]

@@ -1,11 +1,11 @@
-// Frames from a camera or a video file. src/app/platform/camera.rs binds this.
+// Frames from a camera or a video file. src/app/platform/camera.rs binds this, and the exported page has a copy.
 
 /** @typedef {(frame: VideoFrame | ImageBitmap, captured: number) => void} OnFrame */
 
 /** @type {Record<string, string>} */
 const ADVICE = {
   NotAllowedError: "The camera was not allowed. Allow it for this site in the browser's address bar, and start again.",
-  NotFoundError: "No camera was found. Plug one in, or play a video file.",
+  NotFoundError: "No camera was found. Plug one in, and start again.",
   OverconstrainedError: "That camera is no longer there. Choose another.",
   NotReadableError: "The camera is busy. Close the other program or tab that uses it, and start again.",
 };
@@ -45,18 +45,27 @@ function stayAwake(signal) {
 }
 
 /**
+ * The picture as it is shown. A phone stores its video sideways with a note to turn it, which Firefox's VideoFrame
+ * and createImageBitmap drop: there, only drawing the element follows it.
+ * @param {HTMLVideoElement} video
+ */
+function uprightFrame(video) {
+  if (typeof VideoFrame !== "undefined" && Reflect.has(VideoFrame.prototype, "rotation")) return new VideoFrame(video);
+  const canvas = new OffscreenCanvas(video.videoWidth, video.videoHeight);
+  canvas.getContext("2d")?.drawImage(video, 0, 0, canvas.width, canvas.height);
+  return canvas.transferToImageBitmap();
+}
+
+/**
  * @param {HTMLVideoElement} video
  * @param {OnFrame} onFrame
  * @param {AbortSignal} signal
  */
 function followVideo(video, onFrame, signal) {
-  video.requestVideoFrameCallback(async (now, { captureTime }) => {
+  video.requestVideoFrameCallback((now, { captureTime }) => {
     if (signal.aborted) return;
     followVideo(video, onFrame, signal);
-    onFrame(
-      typeof VideoFrame === "undefined" ? await createImageBitmap(video) : new VideoFrame(video),
-      captureTime ?? now,
-    );
+    onFrame(uprightFrame(video), captureTime ?? now);
   });
 }
 
@@ -85,7 +94,7 @@ async function followTrack({ readable }, onFrame) {
 export async function startCamera(video, wish, onFrame, onLost) {
   const { signal } = source;
   if (!isSecureContext)
-    throw new Error("A browser gives its camera only to a page on HTTPS or on localhost. Open Textonic there.");
+    throw new Error("A browser gives its camera only to a page on HTTPS or on localhost. Open it there.");
   const which = ["", "user", "environment"].includes(wish)
     ? { facingMode: wish || "environment" }
     : { deviceId: { exact: wish } };
@@ -150,35 +159,4 @@ export async function playFile(video, file, onFrame) {
   if (video.videoWidth === 0) throw refusal;
   followVideo(video, onFrame, signal);
   stayAwake(signal);
-}
-
-/** Long enough for each image to be one reading of its own. */
-const STILL_MILLISECONDS = 500;
-
-/**
- * @param {HTMLVideoElement} video
- * @param {File[]} files
- * @param {OnFrame} onFrame
- * @param {(error?: string) => void} onEnd
- */
-export async function playStills(video, files, onFrame, onEnd) {
-  const { signal } = source;
-  const canvas = document.createElement("canvas");
-  const context = canvas.getContext("2d");
-  video.srcObject = canvas.captureStream();
-  whenStopped(signal, () => (video.srcObject = null));
-  const showAll = async () => {
-    for (const file of files) {
-      const still = await createImageBitmap(file).catch(() => undefined);
-      if (signal.aborted) return still?.close();
-      if (!still) return onEnd(`This browser cannot show ${file.name}. Use "Apply to new images" for it.`);
-      Object.assign(canvas, { width: still.width, height: still.height });
-      context?.drawImage(still, 0, 0);
-      onFrame(still, performance.now());
-      await new Promise((wake) => setTimeout(wake, STILL_MILLISECONDS));
-    }
-    if (!signal.aborted) onEnd();
-  };
-  showAll();
-  await video.play();
 }

@@ -23,9 +23,7 @@ pub fn project(project: OpenProject) {
 
 pub fn live_log(project: OpenProject) {
     project.tasks.start("Exporting the log", async move |_| {
-        let mut text = download::csv(live_log::COLUMNS, []);
-        text.extend(project.live_log.pages().await.into_values());
-        download::text(project, "-log.csv", &text);
+        download::text(project, "-log.csv", &download::csv(live_log::COLUMNS, project.live_log.rows().await?));
         Ok(())
     });
 }

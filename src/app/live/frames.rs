@@ -1,42 +1,73 @@
 //! Each frame's way through a worker to the monitor, and what the monitor then has logged and told.
 
 use super::state::LiveTab;
+use super::stills::Still;
 use crate::platform::blobs::{Attachments, Slice};
 use crate::platform::browser;
 use crate::platform::camera::Frame;
 use crate::project::OpenProject;
-use crate::store::live_log::LoggedReading;
 use leptos::prelude::*;
 use textonic::Result;
 use textonic::imaging::Mask;
 use textonic::jobs::Opaque;
-use textonic::jobs::camera::{ClassifyFrame, FilterMask};
+use textonic::jobs::camera::{ClassifyFrame, ClassifyStill, FilterMask};
 use textonic::learn::monitor::{Capture, Update};
 
 /// Beyond this many the filter is falling behind, and frames are dropped until it has caught up.
 const MAX_MASKS_WAITING: usize = 2;
 
-/// Without a model or a free worker the frame is dropped: a queue would only add delay.
-pub async fn classify(project: OpenProject, tab: LiveTab, frame: Frame, time: f64, is_still: bool) -> Result<()> {
-    let has_room =
-        tab.in_flight.get_value() < project.pool.size() && tab.masks_waiting.get_value() <= MAX_MASKS_WAITING;
-    let Some(model) = tab.model.get().filter(|_| has_room) else {
-        frame.close();
+/// One picture from the source.
+pub enum Shot {
+    Frame(Frame),
+    Still(Still),
+}
+
+/// Whether a worker is free for a frame. Otherwise it is dropped: a queue would only add delay.
+pub fn has_room(project: OpenProject, tab: LiveTab) -> bool {
+    tab.in_flight.get_value() < project.pool.size() && tab.masks_waiting.get_value() <= MAX_MASKS_WAITING
+}
+
+/// Without a model the picture is dropped.
+pub async fn classify(project: OpenProject, tab: LiveTab, shot: Shot, time: f64) -> Result<()> {
+    let Some(model) = tab.model.get() else {
+        if let Shot::Frame(frame) = shot {
+            frame.close();
+        }
         return Ok(());
     };
-    let capture = Capture { time, model: model.file.key, smoothing_seconds: tab.smoothing_seconds.get(), is_still };
-    let mut attachments = Attachments::with_frame(frame.into());
+    let (mut attachments, still) = match shot {
+        Shot::Frame(frame) => (Attachments::with_frame(frame.into()), None),
+        Shot::Still(still) => (Attachments::default(), Some(still)),
+    };
+    // The model may be another by the time the result is back.
+    let classes = tab.classes.get();
+    let mut capture = Capture {
+        time,
+        model: model.file.key,
+        smoothing_seconds: tab.smoothing_seconds.get(),
+        is_still: still.is_some(),
+        is_teaching: tab.recorder.is_teaching(),
+    };
     let plan = tab.monitor.read().plan(capture);
     let job = ClassifyFrame { model: model.attach(&mut attachments), framing: tab.framing(), plan };
 
     *tab.in_flight.write_value() += 1;
-    let outcome = project.pool.run_for_blob(job, attachments).await;
+    let outcome = match &still {
+        None => project.pool.run_for_blob(job, attachments).await,
+        Some(still) => {
+            let job = ClassifyStill { original: still.attach(&mut attachments), job };
+            project.pool.run_for_blob(job, attachments).await
+        }
+    };
     *tab.in_flight.write_value() -= 1;
 
     let reply = outcome?;
+    capture.is_teaching |= tab.recorder.is_teaching();
+    let snapshot = reply.output.observation.needs_snapshot.then_some(reply.blob);
     let update = tab.monitor.write().observe(capture, reply.output.observation, browser::now());
     let Some(update) = update else { return Ok(()) };
-    act_on(project, tab, update, reply.blob);
+    let verdict = update.reading.name(&classes).unwrap_or_default();
+    act_on(project, tab, update, verdict, snapshot, still.as_ref().map_or("", |still| &still.name));
 
     *tab.masks_waiting.write_value() += 1;
     let outcome = show_mask(project, tab, update, reply.output.raw_mask).await;
@@ -62,18 +93,16 @@ async fn show_mask(project: OpenProject, tab: LiveTab, update: Update, raw_mask:
     Ok(())
 }
 
-fn act_on(project: OpenProject, tab: LiveTab, update: Update, snapshot: Slice) {
-    if update.raises_alarm {
-        project.live_log.add_alarm(snapshot);
-    }
+/// `image` is the name of a still.
+fn act_on(project: OpenProject, tab: LiveTab, update: Update, verdict: &str, snapshot: Option<Slice>, image: &str) {
     if let Some(report) = update.report {
         tab.pace.set(report.pace);
-        project.live_log.add_reading(&LoggedReading {
-            class: tab.classes.read().get(update.reading.class).map_or(String::new(), |class| class.name.clone()),
-            share: report.share,
-            is_unknown: update.reading.is_unknown,
-            novelty_score: report.novelty_score,
-        });
+        project.live_log.add_reading(verdict, report, image);
+    }
+    if update.raises_alarm {
+        tab.open_alarm.set_value(project.live_log.add_alarm(snapshot, image));
+    } else if !update.reading.is_unknown() {
+        tab.open_alarm.set_value(None);
     }
     if update.timeline_changed {
         tab.timeline_changed.notify();

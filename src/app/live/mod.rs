@@ -3,9 +3,11 @@
 mod frames;
 mod operator;
 mod recording;
+mod region;
 mod screen;
 mod source;
 mod state;
+mod stills;
 mod teach;
 mod timeline;
 mod video;

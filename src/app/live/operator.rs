@@ -162,12 +162,13 @@ impl MapCanvas {
         }
     }
 
-    /// It fades with age, and ends in a ring where the material is now.
+    /// It fades with age, and ends in a ring where the material is now. An unknown material is nowhere on the map.
     fn draw_trail(&self, nodes: &LatticePen) {
         let pen = nodes.pen;
         let trail: Vec<usize> = self.tab.with_timeline(|timeline| {
             let newest_first = timeline.readings().iter().rev().take(TRAIL_TICKS);
-            newest_first.map(|reading| reading.node).filter(|&node| node < self.lattice.nodes()).collect()
+            let known = newest_first.take_while(|reading| !reading.is_unknown());
+            known.map(|reading| reading.node).filter(|&node| node < self.lattice.nodes()).collect()
         });
         for (age, step) in trail.windows(2).enumerate() {
             pen.polygon(step.iter().map(|&node| nodes.centre(node)));

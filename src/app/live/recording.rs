@@ -1,17 +1,21 @@
 //! Teaching from the camera: frames become ordinary project images, each recording a group.
 
+use super::frames::Shot;
+use super::region;
+use super::state::LiveTab;
 use crate::import::{self, ImportOptions, Incoming};
 use crate::platform::blobs::Attachments;
 use crate::platform::browser;
-use crate::platform::camera::Frame;
+use crate::platform::reactive::until;
 use crate::platform::tasks::SILENT;
 use crate::project::OpenProject;
 use js_sys::Date;
 use leptos::prelude::*;
 use textonic::features::{FeatureConfig, Scale};
-use textonic::imaging::Framing;
+use textonic::jobs::camera::KeepStill;
 use textonic::jobs::importing::KeepFrame;
 use textonic::labels::ClassId;
+use textonic::project::ImageEntry;
 
 /// Frames that are closer in time than this differ too little to teach anything.
 const FRAME_MILLISECONDS: f64 = 160.0;
@@ -19,6 +23,11 @@ const FRAME_MILLISECONDS: f64 = 160.0;
 const FRAMES_PER_PART: usize = 30;
 /// Frames are fitted to this long side, so that the model also serves a camera of another resolution.
 const FRAME_SIDE: usize = 400;
+const FOLDER: &str = "camera/";
+
+pub fn is_frame(entry: &ImageEntry) -> bool {
+    entry.name.starts_with(FOLDER) && entry.group.is_some()
+}
 
 struct Recording {
     class: ClassId,
@@ -34,12 +43,16 @@ struct Recording {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Recorder(RwSignal<Option<Recording>>);
+pub struct Recorder {
+    recording: RwSignal<Option<Recording>>,
+    /// The parts of recordings that the model has not learnt from yet.
+    parts_unlearnt: RwSignal<usize>,
+}
 
 impl Recorder {
     /// Does nothing while another recording runs.
     pub fn start(self, class: ClassId) {
-        self.0.write().get_or_insert_with(|| Recording {
+        self.recording.write().get_or_insert_with(|| Recording {
             class,
             name: String::from(Date::new_0().to_iso_string()).replace([':', '.'], "-"),
             frames: Vec::new(),
@@ -51,17 +64,28 @@ impl Recorder {
     }
 
     pub fn is_recording(self) -> bool {
-        self.0.read().is_some()
+        self.recording.read().is_some()
+    }
+
+    /// From the start of a recording until the model has learnt from it.
+    pub fn is_teaching(self) -> bool {
+        self.is_recording() || self.parts_unlearnt.get() > 0
+    }
+
+    /// Whether the project's model is yet to catch up with recorded frames or with the document.
+    pub fn is_model_behind(self, project: OpenProject) -> bool {
+        let is_encoding = self.recording.read().as_ref().is_some_and(|recording| recording.is_encoding);
+        is_encoding || self.parts_unlearnt.get() > 0 || is_learning(project)
     }
 
     /// How many frames the running recording has, if it is of this class.
     pub fn frames_of(self, class: ClassId) -> Option<usize> {
-        self.0.read().as_ref().filter(|recording| recording.class == class).map(|recording| recording.taken)
+        self.recording.read().as_ref().filter(|recording| recording.class == class).map(|recording| recording.taken)
     }
 
     /// Ends the recording once it has a frame.
     pub fn finish(self, project: OpenProject) {
-        if let Some(recording) = self.0.write().as_mut() {
+        if let Some(recording) = self.recording.write().as_mut() {
             recording.is_ending = true;
         }
         self.add_if_ready(project);
@@ -69,27 +93,38 @@ impl Recorder {
 
     /// Ends the recording although no further frame will come.
     pub fn stop(self, project: OpenProject) {
-        self.0.write().take_if(|recording| recording.taken == 0);
+        self.recording.write().take_if(|recording| recording.taken == 0);
         self.finish(project);
     }
 
     pub fn wants_frame(self) -> bool {
         let is_due = |recording: &Recording| browser::now() - recording.last_taken_at >= FRAME_MILLISECONDS;
-        self.0.read().as_ref().is_some_and(|recording| !recording.is_encoding && is_due(recording))
+        self.recording.read().as_ref().is_some_and(|recording| !recording.is_encoding && is_due(recording))
     }
 
-    pub fn take(self, project: OpenProject, frame: Frame, framing: Framing) {
-        if let Some(recording) = self.0.write().as_mut() {
+    pub fn take(self, project: OpenProject, tab: LiveTab, shot: Shot) {
+        region::note_teaching(project, tab);
+        let framing = tab.framing();
+        if let Some(recording) = self.recording.write().as_mut() {
             recording.taken += 1;
             recording.last_taken_at = browser::now();
             recording.is_encoding = true;
         }
         project.tasks.start_essential(SILENT, async move |_| {
-            let kept = project.pool.run_for_blob(KeepFrame(framing), Attachments::with_frame(frame.into())).await;
-            if let Some(recording) = self.0.write().as_mut() {
+            let kept = match shot {
+                Shot::Frame(frame) => {
+                    project.pool.run_for_blob(KeepFrame(framing), Attachments::with_frame(frame.into())).await
+                }
+                Shot::Still(still) => {
+                    let mut attachments = Attachments::default();
+                    let job = KeepStill { original: still.attach(&mut attachments), framing };
+                    project.pool.run_for_blob(job, attachments).await
+                }
+            };
+            if let Some(recording) = self.recording.write().as_mut() {
                 recording.is_encoding = false;
                 if let Ok(reply) = &kept {
-                    let name = format!("camera/{}/{:04}.png", recording.name, recording.taken);
+                    let name = format!("{FOLDER}{}/{:04}.png", recording.name, recording.taken);
                     let modified = Some((Date::now() / 1000.0) as i64);
                     recording.frames.push(Incoming { name, bytes: reply.blob.clone(), modified });
                 }
@@ -101,7 +136,7 @@ impl Recorder {
 
     /// Adds the frames to the project once the recording has ended, or has enough for a part.
     fn add_if_ready(self, project: OpenProject) {
-        let mut slot = self.0.write();
+        let mut slot = self.recording.write();
         let Some(recording) = slot.as_mut().filter(|recording| !recording.is_encoding) else { return };
         let has_ended = recording.is_ending && recording.taken > 0;
         if !has_ended && recording.frames.len() < FRAMES_PER_PART {
@@ -119,6 +154,15 @@ impl Recorder {
         if !frames.is_empty() {
             project.store.suggest_name("Camera");
             import::add_files(project, "Adding the frames", frames, options);
+            *self.parts_unlearnt.write() += 1;
+            project.tasks.in_background(async move {
+                until(move || !project.tasks.has_essential_work() && !is_learning(project)).await;
+                *self.parts_unlearnt.write() -= 1;
+            });
         }
     }
+}
+
+fn is_learning(project: OpenProject) -> bool {
+    project.library.is_working() || project.training.is_working()
 }

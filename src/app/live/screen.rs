@@ -36,14 +36,16 @@ pub fn view() -> AnyView {
 
 fn share_bar(index: usize, class: Class) -> AnyView {
     let monitor = use_tab().monitor;
-    let percent = Memo::new(move |_| (100.0 * monitor.read().shares().get(index).copied().unwrap_or(0.0)).round());
+    // No class has a share of a material that is unknown.
+    let percent = Memo::new(move |_| monitor.read().shares().get(index).map(|share| (100.0 * share).round()));
+    let scale = move || format!("{} 1", percent.get().unwrap_or(0.0) / 100.0);
     view! {
         <li>
             <span class="name">{class.name}</span>
             <span class="bar">
-                <i style:background=css(class.colour) style:scale=move || format!("{} 1", percent.get() / 100.0)></i>
+                <i style:background=css(class.colour) style:scale=scale></i>
             </span>
-            <span class="count">{move || format!("{}%", percent.get())}</span>
+            <span class="count">{move || percent.get().map_or("–".into(), |percent| format!("{percent}%"))}</span>
         </li>
     }
     .into_any()

@@ -1,7 +1,9 @@
 //! Starts and stops the source, and sends its frames to the recorder or the model.
 
-use super::frames;
+use super::frames::{self, Shot};
 use super::state::{LiveTab, Phase};
+use super::stills;
+use crate::import::{self, Incoming, Purpose};
 use crate::platform::browser::{self, PickedFile};
 use crate::platform::camera::{self, Frame, Source};
 use crate::project::OpenProject;
@@ -13,16 +15,26 @@ pub fn start_camera(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement
     start(project, tab, video, Source::Camera(tab.source.wish.get()));
 }
 
-/// Shows the images among the files one after the other, or else plays the first file as a video.
-pub fn play(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement, mut files: Vec<PickedFile>) {
+/// Shows the images among the files one after the other, or else plays the first other file as a video.
+pub fn play(project: OpenProject, tab: LiveTab, video: HtmlVideoElement, mut files: Vec<PickedFile>) {
+    stop(project, tab);
+    tab.source.error.set(None);
+    let turn = tab.source.turn.get_value();
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    let stills: Vec<_> =
-        files.iter().filter(|picked| is_image_name(&picked.path)).map(|picked| picked.file.clone()).collect();
-    if !stills.is_empty() {
-        start(project, tab, video, Source::Stills(stills));
-    } else if let Some(first) = files.into_iter().next() {
-        start(project, tab, video, Source::Video(first.file));
-    }
+    let film = files.iter().find(|picked| !is_image_name(&picked.path)).map(|picked| picked.file.clone());
+    project.tasks.start("Reading files", async move |task| {
+        let sorted = import::sort(project.pool, task, Incoming::all(files), Purpose::Classifying).await?;
+        match film {
+            _ if tab.source.turn.get_value() != turn => {}
+            Some(film) if sorted.images.is_empty() => start(project, tab, &video, Source::Video(film)),
+            _ => {
+                tab.source.phase.set(Phase::On);
+                project.live_log.start_run();
+                project.tasks.in_background(stills::play(project, tab, sorted));
+            }
+        }
+        Ok(())
+    });
 }
 
 pub fn stop(project: OpenProject, tab: LiveTab) {
@@ -33,11 +45,14 @@ pub fn stop(project: OpenProject, tab: LiveTab) {
     camera::stop();
     *tab.source.turn.write_value() += 1;
     tab.source.phase.set(Phase::Off);
+    tab.source.picture_size.set(None);
+    tab.source.still.set(None);
     tab.source.can_lock.set(false);
     tab.source.is_locked.set(false);
     tab.monitor.write().restart(browser::now());
     tab.mask.set(None);
     tab.pace.set(None);
+    tab.open_alarm.set_value(None);
 }
 
 pub fn lock(project: OpenProject, tab: LiveTab, is_locked: bool) {
@@ -57,24 +72,21 @@ fn start(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement, source: S
     let turn = tab.source.turn.get_value();
     // The browser may call back after the source has been stopped, and even after the project has been closed.
     let is_current = move || tab.source.turn.try_get_value() == Some(turn);
-    let is_still = matches!(source, Source::Stills(_));
     let on_frame = move |frame: Frame, time| {
         if is_current() {
-            untrack(|| take_frame(project, tab, frame, time, is_still));
+            untrack(|| take_frame(project, tab, frame, time));
         } else {
             frame.close();
         }
     };
-    let on_end = move |error: Option<String>| {
+    let on_lost = move |cause: String| {
         if is_current() {
-            if error.is_some() {
-                project.live_log.add_event("source lost");
-            }
+            project.live_log.add_event("source lost");
             stop(project, tab);
-            tab.source.error.set(error);
+            tab.source.error.set(Some(cause));
         }
     };
-    let starting = camera::start(source, video, Box::new(on_frame), Box::new(on_end));
+    let starting = camera::start(source, video, Box::new(on_frame), Box::new(on_lost));
     tab.source.error.set(None);
     tab.source.phase.set(Phase::Starting);
     project.tasks.in_background(async move {
@@ -97,12 +109,15 @@ fn start(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement, source: S
     });
 }
 
-fn take_frame(project: OpenProject, tab: LiveTab, frame: Frame, time: f64, is_still: bool) {
+fn take_frame(project: OpenProject, tab: LiveTab, frame: Frame, time: f64) {
     if tab.recorder.wants_frame() {
-        return tab.recorder.take(project, frame, tab.framing());
+        return tab.recorder.take(project, tab, Shot::Frame(frame));
     }
     project.tasks.in_background(async move {
-        if let Err(error) = frames::classify(project, tab, frame, time, is_still).await {
+        if !frames::has_room(project, tab) {
+            return frame.close();
+        }
+        if let Err(error) = frames::classify(project, tab, Shot::Frame(frame), time).await {
             stop(project, tab);
             project.notices.warn(format!("The frames cannot be classified: {error}"));
         }

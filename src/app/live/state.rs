@@ -1,17 +1,20 @@
 //! What the Live tab keeps: the source's state, how frames are taken, and the engine's monitor.
 
 use super::recording::Recorder;
+use crate::platform::blobs::Slice;
 use crate::platform::camera::Device;
+use crate::platform::reactive::effect;
 use crate::project::OpenProject;
 use crate::stages::training::TrainedModel;
 use futures::lock::Mutex;
 use leptos::prelude::*;
 use std::sync::Arc;
-use textonic::features::Scale;
-use textonic::imaging::{Framing, Mask, Region};
+use textonic::features::FeatureConfig;
+use textonic::imaging::{Framing, Mask};
 use textonic::jobs::Opaque;
 use textonic::labels::Class;
-use textonic::learn::monitor::{MaskFilter, Monitor, Pace, Timeline};
+use textonic::learn::monitor::{MaskFilter, Monitor, Pace, SMOOTHING_SECONDS, Timeline};
+use textonic::model::framing_for;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Phase {
@@ -21,10 +24,20 @@ pub enum Phase {
     On,
 }
 
+/// An image of a series, as it is shown in place of the video.
+#[derive(Clone, PartialEq)]
+pub struct ShownStill {
+    pub name: String,
+    pub jpeg: Slice,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct SourceState {
     pub phase: RwSignal<Phase>,
     pub error: RwSignal<Option<String>>,
+    /// The width and height of the frame or the still in view.
+    pub picture_size: RwSignal<Option<[usize; 2]>>,
+    pub still: RwSignal<Option<ShownStill>>,
     /// Known once a camera has been allowed.
     pub devices: RwSignal<Vec<Device>>,
     /// A camera's id, `user` or `environment`.
@@ -43,15 +56,19 @@ pub struct LiveTab {
     pub(super) model: Memo<Option<Arc<TrainedModel>>>,
     /// Its classes, under the names and colours that the project now gives them.
     pub(super) classes: Memo<Vec<Class>>,
-    pub(super) region: RwSignal<Option<Region>>,
+    /// The features of the opened model file, or else of the project.
+    pub(super) config: Memo<FeatureConfig>,
+    /// As that file or the project has it. [`Self::framing`] is what comes of it for the picture in view.
+    pub(super) saved_framing: Memo<Framing>,
     pub(super) smoothing_seconds: RwSignal<f32>,
-    pub(super) zoom: RwSignal<f32>,
     /// It changes with every frame.
     pub(super) monitor: RwSignal<Monitor>,
     /// The filtered mask of the last frame, if the model segments.
     pub(super) mask: RwSignal<Option<Mask>>,
     /// Held while a mask is being filtered.
     pub(super) mask_filter: StoredValue<Arc<Mutex<Option<Opaque<MaskFilter>>>>>,
+    /// The time of the alarm whose material is still in view.
+    pub(super) open_alarm: StoredValue<Option<String>>,
     pub(super) timeline_changed: Trigger,
     pub(super) pace: RwSignal<Option<Pace>>,
     /// The frames that workers have now.
@@ -77,17 +94,27 @@ impl LiveTab {
                 .map(|class| project.document.class(class.id).unwrap_or_else(|| class.clone()))
                 .collect()
         });
+        let config = Memo::new(move |_| match &*project.opened_model.read() {
+            Some(opened) => opened.model.facts.config.clone(),
+            None => project.document.config.get(),
+        });
+        let saved_framing = Memo::new(move |_| match &*project.opened_model.read() {
+            Some(opened) => opened.model.facts.framing,
+            None => project.document.settings.read().framing,
+        });
+        close_model_file_for_first_images(project);
         Self {
             source: SourceState::default(),
             recorder: Recorder::default(),
             model,
             classes,
-            region: RwSignal::default(),
-            smoothing_seconds: RwSignal::new(0.3),
-            zoom: RwSignal::new(1.0),
+            config,
+            saved_framing,
+            smoothing_seconds: RwSignal::new(SMOOTHING_SECONDS),
             monitor: RwSignal::default(),
             mask: RwSignal::default(),
             mask_filter: StoredValue::default(),
+            open_alarm: StoredValue::default(),
             timeline_changed: Trigger::new(),
             pace: RwSignal::default(),
             in_flight: StoredValue::default(),
@@ -96,9 +123,11 @@ impl LiveTab {
     }
 
     pub(super) fn framing(self) -> Framing {
-        // A model that fits images to one size undoes any zoom.
-        let is_native = self.model.get().is_some_and(|model| model.facts.config.scale == Scale::Native);
-        Framing { region: self.region.get(), zoom: is_native.then(|| self.zoom.get()), frame_size: None }
+        let framing = framing_for(&self.config.read(), self.saved_framing.get());
+        match self.source.picture_size.get() {
+            Some([width, height]) if self.source.still.read().is_some() => framing.for_still(width, height),
+            _ => framing,
+        }
     }
 
     /// The reader is run again for each tick, and not for each frame.
@@ -106,6 +135,19 @@ impl LiveTab {
         self.timeline_changed.track();
         read(self.monitor.read_untracked().timeline())
     }
+}
+
+/// Images in an empty project begin a new piece of work, as an example does. A repainting is not thrown away for that.
+fn close_model_file_for_first_images(project: OpenProject) {
+    let has_images = Memo::new(move |_| project.document.has_images());
+    effect(move || {
+        if has_images.get()
+            && let Some(opened) = project.opened_model.get_untracked().filter(|opened| !opened.is_repainted)
+        {
+            project.opened_model.set(None);
+            project.notices.tell(format!("{} was closed, as this project now has images of its own.", opened.name));
+        }
+    });
 }
 
 pub fn use_tab() -> LiveTab {

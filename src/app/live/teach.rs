@@ -10,10 +10,17 @@ use leptos::prelude::*;
 use textonic::labels::{Class, ClassId};
 
 fn record(project: OpenProject, tab: LiveTab, class: ClassId) {
-    if tab.source.phase.get() == Phase::On {
-        tab.recorder.start(class);
-    } else {
-        project.notices.tell("Start the camera first.");
+    if tab.source.phase.get() != Phase::On {
+        return project.notices.tell("Start the camera first.");
+    }
+    if tab.recorder.is_recording() {
+        return;
+    }
+    tab.recorder.start(class);
+    project.live_log.add_teaching(&project.document.class_name(class));
+    // The material raised its alarm only because it had to be shown before it could be taught.
+    if let Some(time) = tab.open_alarm.write_value().take() {
+        project.live_log.remove_alarm_frame(&time);
     }
 }
 

@@ -5,6 +5,7 @@ use crate::draw::geometry::Area;
 use crate::draw::pen::{HIGHLIGHT, Pen};
 use crate::draw::surface::Surface;
 use crate::exports::project_file;
+use crate::platform::blobs::Slice;
 use crate::platform::browser;
 use crate::project::use_project;
 use crate::store::live_log::Alarm;
@@ -18,22 +19,26 @@ use web_sys::Url;
 /// Stretches overlap by this many pixels, so that no seam shows between them.
 const OVERLAP: f64 = 0.3;
 
+pub fn colour_of(reading: Reading, classes: &[Class]) -> [u8; 3] {
+    reading.class.and_then(|index| classes.get(index)).map_or(HIGHLIGHT, |class| class.colour)
+}
+
 /// The newest at the right edge.
 fn draw_readings(pen: &Pen, readings: &[Reading], classes: &[Class]) {
     let [width, height] = pen.size;
     let step = width / Timeline::CAPACITY as f64;
     let mut x = width - step * readings.len() as f64;
-    for stretch in readings.chunk_by(|a, b| a.class == b.class && a.is_unknown == b.is_unknown) {
-        let Reading { class, is_unknown, .. } = stretch[0];
+    for stretch in readings.chunk_by(|a, b| a.class == b.class) {
+        let class = stretch[0].class;
         let width = step * stretch.len() as f64;
         // Unknown stretches are half as tall, so that colour is not their only mark.
         pen.rectangle(Area {
             x,
             y: 0.0,
             width: width + OVERLAP,
-            height: if is_unknown { height / 2.0 } else { height },
+            height: if class.is_none() { height / 2.0 } else { height },
         });
-        pen.fill_with(&css(classes.get(class).filter(|_| !is_unknown).map_or(HIGHLIGHT, |class| class.colour)), 1.0);
+        pen.fill_with(&css(colour_of(stretch[0], classes)), 1.0);
         x += width;
     }
 }
@@ -65,10 +70,16 @@ pub fn view() -> AnyView {
     .into_any()
 }
 
-fn alarm_tile(Alarm { time, png }: Alarm) -> AnyView {
-    let address = Url::create_object_url_with_blob(&png.blob).unwrap_throw();
+/// It lasts as long as the view that is being built.
+pub fn address_of(file: &Slice) -> String {
+    let address = Url::create_object_url_with_blob(&file.blob).unwrap_throw();
     let to_revoke = address.clone();
     on_cleanup(move || Url::revoke_object_url(&to_revoke).unwrap_throw());
+    address
+}
+
+fn alarm_tile(Alarm { time, png }: Alarm) -> AnyView {
+    let address = address_of(&png);
     let name = format!("alarm-{}.png", time.replace(':', "-"));
     let clock = String::from(js_sys::Date::new(&time.into()).to_locale_time_string("default"));
     let description = format!("The frame at {clock}");

@@ -1,20 +1,24 @@
 //! The video with the result over it, the region of interest, and the controls of the source.
 
-use super::source;
-use super::state::{LiveTab, Phase, use_tab};
+use super::state::{LiveTab, Phase, ShownStill, use_tab};
+use super::timeline::{address_of, colour_of};
+use super::{region, source};
 use crate::draw::geometry::{Area, Transform};
-use crate::draw::pen::{HIGHLIGHT, Scaling};
+use crate::draw::pen::Scaling;
 use crate::draw::sprite::{self, Rgba, TRANSPARENT, rgba};
 use crate::draw::surface::Surface;
 use crate::platform::browser;
 use crate::platform::camera::Device;
+use crate::platform::reactive::effect;
+use crate::platform::tasks::SILENT;
 use crate::platform::words::grouped;
 use crate::project::use_project;
 use crate::widgets::{Picker, bare_choice, button, checkbox, css, nothing, placeholder, slider, switch, when};
 use leptos::ev::PointerEvent;
 use leptos::html::Video;
 use leptos::prelude::*;
-use textonic::imaging::Region;
+use textonic::features::Scale;
+use textonic::imaging::{Framing, Region};
 use textonic::jobs::rasterising::TINT_OPACITY;
 use textonic::labels::Class;
 
@@ -47,49 +51,60 @@ fn tints(classes: &[Class]) -> Vec<Rgba> {
     tints
 }
 
-/// `frame` is the video's own size.
-fn overlay(tab: LiveTab, frame: RwSignal<Area>) -> AnyView {
+fn overlay(tab: LiveTab) -> AnyView {
+    let project = use_project();
     let surface = Surface::new();
-    let on_screen = move || Transform::fitting(frame.get(), surface.size.get(), 0.0).area(frame.get());
+    let on_screen = move || {
+        let picture = Area::of_size(tab.source.picture_size.get()?.map(|side| side as f64));
+        Some(Transform::fitting(picture, surface.size.get(), 0.0).area(picture))
+    };
+    // It takes effect when the pointer is let go, as one step to undo.
+    let dragged = RwSignal::new(None);
     let tints = Memo::new(move |_| tints(&tab.classes.read()));
     // Without a mask there is nothing new to draw for each frame.
     let has_mask = Memo::new(move |_| tab.mask.read().is_some());
     let scratch = sprite::from_pixels(&[TRANSPARENT], 1);
     surface.draw(move |pen| {
-        let region = tab.region.get();
-        let area = part_of(on_screen(), region.unwrap_or(WHOLE_FRAME));
+        let Some(picture) = on_screen() else { return };
+        let region = tab.framing().region;
         if has_mask.get()
             && let Some(mask) = &*tab.mask.read()
         {
             let pixels: Vec<Rgba> = tints.with(|tints| mask.data.iter().map(|&id| tints[usize::from(id)]).collect());
             sprite::repaint(&scratch, &pixels, mask.width);
-            pen.picture(&scratch, area, Scaling::Blocky);
+            pen.picture(&scratch, part_of(picture, region.unwrap_or(WHOLE_FRAME)), Scaling::Blocky);
         }
-        if region.is_some() && tab.source.phase.get() == Phase::On {
-            pen.rectangle(area);
+        if let Some(region) = dragged.get().or(region) {
+            pen.rectangle(part_of(picture, region));
             pen.outline(2.0);
         }
     });
 
     let in_frame = move |event: &PointerEvent| {
-        let area = on_screen();
+        let area = on_screen()?;
         let x = (f64::from(event.offset_x()) - area.x) / area.width;
         let y = (f64::from(event.offset_y()) - area.y) / area.height;
-        [x, y].map(|share| share.clamp(0.0, 1.0) as f32)
+        Some([x, y].map(|share| share.clamp(0.0, 1.0) as f32))
     };
     let drag_start = StoredValue::new(None);
     let on_down = move |event: PointerEvent| {
-        if tab.source.phase.get() == Phase::On {
-            browser::capture_pointer(&event);
-            drag_start.set_value(Some(in_frame(&event)));
-        }
+        browser::capture_pointer(&event);
+        drag_start.set_value(in_frame(&event));
     };
     let on_move = move |event: PointerEvent| {
-        if let Some(start) = drag_start.get_value() {
-            tab.region.set(region_between(start, in_frame(&event)));
+        if let Some((start, end)) = drag_start.get_value().zip(in_frame(&event)) {
+            dragged.set(region_between(start, end));
         }
     };
-    let on_up = move |_| drag_start.set_value(None);
+    let end_drag = move || {
+        drag_start.set_value(None);
+        dragged.write().take()
+    };
+    let on_up = move |_| {
+        if let Some(region) = end_drag() {
+            region::set_region(project, tab, Some(region));
+        }
+    };
     view! {
         <canvas
             data-testid="live-overlay"
@@ -99,7 +114,7 @@ fn overlay(tab: LiveTab, frame: RwSignal<Area>) -> AnyView {
             on:pointerdown=on_down
             on:pointermove=on_move
             on:pointerup=on_up
-            on:pointercancel=on_up
+            on:pointercancel=move |_| _ = end_drag()
         ></canvas>
     }
     .into_any()
@@ -113,13 +128,9 @@ struct Verdict {
 
 fn verdict(tab: LiveTab) -> AnyView {
     let verdict = Memo::new(move |_| {
-        let reading = tab.monitor.read().reading()?;
-        let Class { name, colour, .. } = tab.classes.read().get(reading.class)?.clone();
-        Some(if reading.is_unknown {
-            Verdict { name: "Unknown".into(), colour: HIGHLIGHT }
-        } else {
-            Verdict { name, colour }
-        })
+        let reading = tab.monitor.read().reading().filter(|_| tab.model.read().is_some())?;
+        let classes = tab.classes.read();
+        Some(Verdict { name: reading.name(&classes)?.into(), colour: colour_of(reading, &classes) })
     });
     view! {
         <p
@@ -133,6 +144,15 @@ fn verdict(tab: LiveTab) -> AnyView {
         </p>
     }
     .into_any()
+}
+
+/// Like the region, it takes effect when it is let go.
+fn zoom_slider(tab: LiveTab) -> AnyView {
+    let project = use_project();
+    let zoom = RwSignal::new(1.0);
+    effect(move || zoom.set(tab.saved_framing.get().zoom.unwrap_or(1.0)));
+    let on_change = move |_| region::set_zoom(project, tab, zoom.get());
+    view! { <div on:change=on_change>{slider("Scale", Framing::ZOOMS, 0.05, zoom)}</div> }.into_any()
 }
 
 fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
@@ -167,18 +187,19 @@ fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
     };
     let play = move |files| {
         if let Some(video) = video.get() {
-            source::play(project, tab, &video, files);
+            source::play(project, tab, video, files);
         }
     };
     let lock = move |is_locked| source::lock(project, tab, is_locked);
     let lock_box = move || checkbox("Lock exposure and focus", move || state.is_locked.get(), lock);
     let region_button = move |has_region| {
         if has_region {
-            button("Whole frame", move || tab.region.set(None))
+            button("Whole frame", move || region::set_region(project, tab, None))
         } else {
-            button("Middle only", move || tab.region.set(Some(MIDDLE)))
+            button("Middle only", move || region::set_region(project, tab, Some(MIDDLE)))
         }
     };
+    let can_zoom = move || tab.model.read().is_some() && tab.config.read().scale == Scale::Native;
     let file_picker = Picker::files("Play a video, or images one after the other").test_id("open-video");
     view! {
         <div class="toolbar">
@@ -187,9 +208,9 @@ fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
             {file_picker.view("Play files", play)}
             <span class="spacer"></span>
             {when(move || state.can_lock.get(), lock_box)}
-            {switch(move || tab.region.read().is_some(), region_button)}
+            {switch(move || tab.saved_framing.get().region.is_some(), region_button)}
             {slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds)}
-            {when(move || tab.framing().zoom.is_some(), move || slider("Scale", 0.1..=2.0, 0.05, tab.zoom))}
+            {when(can_zoom, move || zoom_slider(tab))}
         </div>
     }
     .into_any()
@@ -211,26 +232,43 @@ fn message(phase: Phase, error: Option<String>) -> AnyView {
     }
 }
 
+fn still_view(ShownStill { name, jpeg }: ShownStill) -> AnyView {
+    view! {
+        <img src=address_of(&jpeg) alt="" />
+        <p class="caption">{name}</p>
+    }
+    .into_any()
+}
+
 pub fn view() -> AnyView {
+    let project = use_project();
     let tab = use_tab();
     let video = NodeRef::<Video>::new();
-    let frame = RwSignal::new(Area::of_size([16.0, 9.0]));
     let on_resize = move |_| {
         if let Some(video) = video.try_get_untracked().flatten().filter(|video| video.video_width() > 0) {
-            frame.set(Area::of_size([video.video_width(), video.video_height()].map(f64::from)));
+            let size = [video.video_width(), video.video_height()].map(|side| side as usize);
+            project.tasks.start(SILENT, async move |_| region::note_size(project, tab, size).await);
         }
     };
     let pace = move || {
         let pace = tab.pace.get()?;
         Some(format!(" · {:.0} a second · {:.0} ms from capture to result", pace.frames_per_second, pace.latency))
     };
+    let advice = Memo::new(move |_| {
+        if tab.saved_framing.get().region.is_some() && tab.framing().region.is_none() {
+            "Classified whole: the region was set on pictures of another size."
+        } else {
+            "Drag on the picture to look at a part of it."
+        }
+    });
     let state = move || (tab.source.phase.get(), tab.source.error.get());
     view! {
         <section class="panel" aria-label="Camera">
             {controls(tab, video)}
             <div class="stage video">
                 <video node_ref=video muted playsinline aria-hidden="true" on:resize=on_resize></video>
-                {overlay(tab, frame)}
+                {switch(move || tab.source.still.get(), |still| still.map_or_else(nothing, still_view))}
+                {overlay(tab)}
                 {verdict(tab)}
                 {switch(state, |(phase, error)| message(phase, error))}
             </div>
@@ -241,7 +279,7 @@ pub fn view() -> AnyView {
                     <span data-testid="pace">{pace}</span>
                 </span>
                 <span class="spacer"></span>
-                <span>"Drag on the picture to look at a part of it."</span>
+                <span>{advice}</span>
             </p>
         </section>
     }

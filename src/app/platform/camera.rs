@@ -1,4 +1,4 @@
-//! Bindings to `www/code/camera.js`: frames from a camera, a video or a series of images. One source plays at a time.
+//! Bindings to `www/code/camera.js`: frames from a camera or a video. One source plays at a time.
 
 use super::browser;
 use js_sys::{Array, Promise};
@@ -20,8 +20,6 @@ extern "C" {
     fn start_camera(video: &HtmlVideoElement, wish: &str, on_frame: &JsValue, on_lost: &JsValue) -> Promise;
     #[wasm_bindgen(js_name = playFile)]
     fn play_file(video: &HtmlVideoElement, file: &File, on_frame: &JsValue) -> Promise;
-    #[wasm_bindgen(js_name = playStills)]
-    fn play_stills(video: &HtmlVideoElement, files: Vec<File>, on_frame: &JsValue, on_end: &JsValue) -> Promise;
     /// Ends whatever is playing or still starting.
     #[wasm_bindgen(js_name = stopSource)]
     pub fn stop();
@@ -38,7 +36,6 @@ pub enum Source {
     /// By its id, or `user`, `environment` or nothing.
     Camera(String),
     Video(File),
-    Stills(Vec<File>),
 }
 
 #[derive(Clone, PartialEq)]
@@ -58,19 +55,18 @@ pub struct CameraFacts {
 /// Starts the source at once. The future tells how that went.
 ///
 /// `on_frame` is also given the time of capture, and may still be called just after [`stop`].
-/// `on_end` is called if the source ends by itself, with the cause if that is a failure.
+/// `on_lost` is called with the cause if a camera ends by itself.
 pub fn start(
     source: Source,
     video: &HtmlVideoElement,
     on_frame: Box<dyn Fn(Frame, f64)>,
-    on_end: Box<dyn Fn(Option<String>)>,
+    on_lost: Box<dyn Fn(String)>,
 ) -> impl Future<Output = Result<Option<CameraFacts>>> + use<> {
     let on_frame = Closure::wrap(on_frame).into_js_value();
-    let on_end = Closure::wrap(on_end).into_js_value();
+    let on_lost = Closure::wrap(on_lost).into_js_value();
     let starting = match source {
-        Source::Camera(wish) => start_camera(video, &wish, &on_frame, &on_end),
+        Source::Camera(wish) => start_camera(video, &wish, &on_frame, &on_lost),
         Source::Video(file) => play_file(video, &file, &on_frame),
-        Source::Stills(files) => play_stills(video, files, &on_frame, &on_end),
     };
     async move {
         let started: Started = browser::resolve(starting).await?;

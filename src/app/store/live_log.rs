@@ -7,12 +7,13 @@ use crate::platform::notices::Notices;
 use js_sys::Date;
 use leptos::prelude::*;
 use std::collections::BTreeMap;
-use textonic::Result;
 use textonic::exchange::archive;
 use textonic::exchange::table;
+use textonic::learn::monitor::Report;
+use textonic::{Context, Result};
 use wasm_bindgen::JsCast;
 
-pub const COLUMNS: [&str; 6] = ["time", "event", "class", "share", "unknown", "strangeness"];
+pub const COLUMNS: [&str; 7] = ["time", "event", "class", "share", "unknown", "strangeness", "image"];
 
 const PAGES: &str = "log/";
 const ALARMS: &str = "alarms/";
@@ -30,12 +31,14 @@ pub struct Alarm {
     pub png: Slice,
 }
 
-/// What a line says of a reading.
-pub struct LoggedReading {
-    pub class: String,
-    pub share: f32,
-    pub is_unknown: bool,
-    pub novelty_score: f32,
+/// What is said after a line's time. Whatever does not apply stays empty.
+#[derive(Default)]
+struct Line<'a> {
+    event: &'a str,
+    class: &'a str,
+    report: Option<Report>,
+    /// The name of a still.
+    image: &'a str,
 }
 
 #[derive(Clone, Copy)]
@@ -69,32 +72,43 @@ impl LiveLog {
     }
 
     pub fn add_event(self, event: &str) {
-        self.add_line(Date::now(), [event, "", "", "", ""]);
+        self.add_line(Date::now(), &Line { event, ..Line::default() });
     }
 
-    pub fn add_reading(self, reading: &LoggedReading) {
+    pub fn add_teaching(self, class: &str) {
+        self.add_line(Date::now(), &Line { event: "teaching", class, ..Line::default() });
+    }
+
+    pub fn add_reading(self, class: &str, report: Report, image: &str) {
         let now = Date::now();
         let last = self.last_reading.write_value().replace(now);
         if let Some(last) = last
             && now - last > GAP_MILLISECONDS
         {
-            self.add_line(last, [&format!("gap of {:.0} s", (now - last) / 1000.0), "", "", "", ""]);
+            self.add_line(last, &Line { event: &format!("gap of {:.0} s", (now - last) / 1000.0), ..Line::default() });
         }
-        let share = format!("{:.3}", reading.share);
-        let unknown = if reading.is_unknown { "1" } else { "0" };
-        self.add_line(now, ["reading", &reading.class, &share, unknown, &format!("{:.2}", reading.novelty_score)]);
+        self.add_line(now, &Line { event: "reading", class, report: Some(report), image });
     }
 
-    pub fn add_alarm(self, png: Slice) {
-        self.add_event("alarm");
-        let time = iso_time(Date::now());
+    /// Gives the time under which its frame is kept, if it has one.
+    pub fn add_alarm(self, png: Option<Slice>, image: &str) -> Option<String> {
+        let now = Date::now();
+        self.add_line(now, &Line { event: "alarm", image, ..Line::default() });
+        let png = png?;
+        let time = iso_time(now);
         let mut changes = vec![Change::Put(format!("{ALARMS}{time}"), png.blob.clone().into())];
         self.alarms.update(|alarms| {
-            alarms.push(Alarm { time, png });
+            alarms.push(Alarm { time: time.clone(), png });
             let excess = alarms.len().saturating_sub(MAX_ALARMS);
             changes.extend(alarms.drain(..excess).map(|alarm| Change::Delete(format!("{ALARMS}{}", alarm.time))));
         });
         self.write(&changes, || ());
+        Some(time)
+    }
+
+    pub fn remove_alarm_frame(self, time: &str) {
+        self.alarms.write().retain(|alarm| alarm.time != time);
+        self.write(&[Change::Delete(format!("{ALARMS}{time}"))], || ());
     }
 
     pub fn clear(self) {
@@ -107,8 +121,18 @@ impl LiveLog {
         self.alarms.set(self.stored_alarms().await);
     }
 
+    /// The whole log, with a cell for each of the [`COLUMNS`], of which older pages have fewer.
+    pub async fn rows(self) -> Result<Vec<Vec<String>>> {
+        let text: String = self.pages().await.into_values().collect();
+        let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
+        let row = |record: csv::StringRecord| {
+            (0..COLUMNS.len()).map(|column| table::from_text(record.get(column).unwrap_or_default()).into()).collect()
+        };
+        reader.into_records().map(|record| record.map(row).about("the log")).collect()
+    }
+
     /// Every page of the log by the time at which it starts, stored or not.
-    pub async fn pages(self) -> BTreeMap<String, String> {
+    async fn pages(self) -> BTreeMap<String, String> {
         let stored = self.list(PAGES).await.into_iter();
         let stored = stored.filter_map(|entry| Some((entry.name, entry.value.as_string()?)));
         stored.chain(self.open_pages.get_value()).collect()
@@ -156,9 +180,14 @@ impl LiveLog {
         self.store.list(prefix).await.unwrap_or_default()
     }
 
-    fn add_line(self, at: f64, cells: [&str; 5]) {
+    fn add_line(self, at: f64, &Line { event, class, report, image }: &Line) {
         let time = iso_time(at);
-        let line = table::csv([[time.as_str()].into_iter().chain(cells)]);
+        let [share, unknown, novelty] = report.map_or_else(Default::default, |report| {
+            let share = report.share.map(|share| format!("{share:.3}"));
+            let unknown = u8::from(share.is_none()).to_string();
+            [share.unwrap_or_default(), unknown, format!("{:.2}", report.novelty_score)]
+        });
+        let line = table::csv([[&time, event, class, &share, &unknown, &novelty, image]]);
         let mut pages = self.open_pages.write_value();
         let name = match pages.last_key_value() {
             Some((name, page)) if page.len() < PAGE_BYTES => name.clone(),

@@ -13,7 +13,7 @@ const MASK_SIDE: usize = 320;
 /// What classifying a frame needs to know of the frames before it. [`Monitor::plan`](super::Monitor::plan) makes it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FramePlan {
-    /// A frame with a higher novelty score would raise an alarm, so a snapshot of it should be kept.
+    /// A frame with a higher novelty score may raise an alarm, so a snapshot of it should be kept.
     pub snapshot_above: Option<f32>,
 }
 
@@ -23,7 +23,7 @@ pub struct Observation {
     /// For each of the model's classes its probability, or with patches its share of the unfiltered mask.
     pub shares: Vec<f32>,
     pub novelty: Novelty,
-    /// Whether the frame passed the plan's `snapshot_above`. Only such a frame can raise an alarm.
+    /// Whether the frame passed the plan's `snapshot_above`.
     pub needs_snapshot: bool,
 }
 

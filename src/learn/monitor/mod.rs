@@ -16,11 +16,11 @@
 //! let mut monitor = Monitor::default();
 //! let mut classes = Vec::new();
 //! for (time, shares) in [(33.0, [1.0, 0.0]), (66.0, [0.0, 1.0]), (2000.0, [0.0, 1.0])] {
-//!     let capture = Capture { time, model: 1, smoothing_seconds: 0.3, is_still: false };
+//!     let capture = Capture { time, model: 1, smoothing_seconds: 0.3, is_still: false, is_teaching: false };
 //!     let observation = Observation { shares: shares.into(), ..Observation::default() };
 //!     classes.push(monitor.observe(capture, observation, time + 5.0).unwrap().reading.class);
 //! }
-//! assert_eq!(classes, [0, 0, 1], "one odd frame does not change the reading");
+//! assert_eq!(classes, [Some(0), Some(0), Some(1)], "one odd frame does not change the reading");
 //! ```
 
 mod frame;
@@ -31,7 +31,11 @@ pub use frame::{FramePlan, Observation};
 pub use mask_filter::MaskFilter;
 pub use timeline::Timeline;
 
+use crate::labels::Class;
 use crate::math;
+
+/// The smoothing that a person starts with: enough against flicker, and hardly felt as delay.
+pub const SMOOTHING_SECONDS: f32 = 0.3;
 
 /// The reading turns unknown when the smoothed novelty score passes the model's own limit,
 const UNKNOWN_ABOVE: f32 = 1.0;
@@ -39,20 +43,15 @@ const UNKNOWN_ABOVE: f32 = 1.0;
 const KNOWN_AGAIN_AT: f32 = 0.9;
 /// Scores are clipped to this before smoothing, so that one wild frame can pull the average only so far.
 const MAX_NOVELTY_SCORE: f32 = 4.0;
-/// A frame with a clipped score always gets a snapshot, if one is wanted at all.
-const MAX_SNAPSHOT_THRESHOLD: f32 = MAX_NOVELTY_SCORE - 0.01;
 /// A frame of this weight has all but replaced the past, so its mask is not held back by earlier ones either.
 const UNFILTERED_WEIGHT: f32 = 0.9;
 
-/// The milliseconds after an alarm in which there is no other.
-const ALARM_PAUSE: f64 = 2000.0;
 /// The milliseconds between two reports.
 const REPORT_INTERVAL: f64 = 1000.0;
 
-/// Floors that keep divisions finite: for the seconds between two frames, the seconds of smoothing, and a weight.
+/// Floors that keep divisions finite: for the seconds between two frames, and the seconds of smoothing.
 const MIN_FRAME_SECONDS: f64 = 1e-3;
 const MIN_SMOOTHING_SECONDS: f32 = 1e-6;
-const MIN_WEIGHT: f32 = 1e-3;
 
 /// The circumstances of one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,27 +62,39 @@ pub struct Capture {
     pub model: u64,
     /// The time constant of the exponential moving average over frames. Zero turns smoothing off.
     pub smoothing_seconds: f32,
-    /// It is one of a series of separate images, which must not be smoothed into each other.
+    /// It is one of a series of separate images. Each is judged, reported and alarmed of by itself.
     pub is_still: bool,
+    /// The person is showing the model something new, and it has not learnt that yet: no cause for alarm.
+    pub is_teaching: bool,
 }
 
 /// The smoothed verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reading {
-    /// An index into the model's classes.
-    pub class: usize,
+    /// An index into the model's classes. An unknown material has none.
+    pub class: Option<usize>,
     /// Where the last frame falls on the model's map.
     pub node: usize,
-    pub is_unknown: bool,
+}
+
+impl Reading {
+    pub fn is_unknown(self) -> bool {
+        self.class.is_none()
+    }
+
+    /// What it is called wherever it is shown or logged. `None` if these are not its model's classes.
+    pub fn name(self, classes: &[Class]) -> Option<&str> {
+        self.class.map_or(Some("Unknown"), |index| Some(&classes.get(index)?.name))
+    }
 }
 
 /// What one frame brought about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Update {
     pub reading: Reading,
-    /// Log an alarm, with this frame's snapshot.
+    /// Once in each stretch of unknown material: log an alarm, with this frame's snapshot if it has one.
     pub raises_alarm: bool,
-    /// About once a second: a line for the log.
+    /// About once a second, and for every still: a line for the log.
     pub report: Option<Report>,
     /// Whether [`Monitor::timeline`] changed.
     pub timeline_changed: bool,
@@ -96,8 +107,8 @@ pub struct Update {
 /// The smoothed figures behind a reading.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Report {
-    /// The share of the reading's class.
-    pub share: f32,
+    /// The share of the reading's class, if it has one.
+    pub share: Option<f32>,
     pub novelty_score: f32,
     /// Since the previous report. The first of a run has none.
     pub pace: Option<Pace>,
@@ -130,7 +141,8 @@ struct Run {
     reading: Option<Reading>,
 
     is_drifting: bool,
-    last_alarm: Option<f64>,
+    /// The present stretch of unknown material has had its alarm.
+    has_alarmed: bool,
     last_tick: Option<f64>,
     last_report: Option<f64>,
     /// The time from capture to result of each frame since the last report.
@@ -143,6 +155,11 @@ impl Monitor {
         self.run = Run { last_capture: now, ..Run::default() };
     }
 
+    /// Forgets the reading alone, as when another still comes into view.
+    pub fn clear_reading(&mut self) {
+        self.run.reading = None;
+    }
+
     /// What the worker needs beside the frame itself.
     pub fn plan(&self, capture: Capture) -> FramePlan {
         FramePlan { snapshot_above: self.run.snapshot_threshold(capture) }
@@ -153,7 +170,10 @@ impl Monitor {
         if capture.time <= self.run.last_capture {
             return None;
         }
-        let weight = if self.stands_alone(capture) { 1.0 } else { self.run.weight(capture) };
+        if capture.is_still || self.model != Some(capture.model) {
+            self.clear_reading();
+        }
+        let weight = self.run.weight(capture);
         let is_new_model = self.model != Some(capture.model);
         if is_new_model {
             self.model = Some(capture.model);
@@ -167,18 +187,18 @@ impl Monitor {
         run.last_capture = capture.time;
         run.latencies.push((now - capture.time) as f32);
 
-        let raises_alarm = observation.needs_snapshot && reading.is_unknown && run.may_alarm(now);
-        if raises_alarm {
-            run.last_alarm = Some(now);
-        }
-        let report = run.report_if_due(reading, now);
+        let is_alarming = reading.is_unknown() && !capture.is_teaching;
+        let raises_alarm = is_alarming && run.may_alarm(capture);
+        run.has_alarmed = is_alarming;
+        let is_report_due = capture.is_still || run.last_report.is_none_or(|last| now - last >= REPORT_INTERVAL);
+        let report = is_report_due.then(|| run.report(reading, now));
 
         let was_drifting = run.is_drifting;
-        let is_tick = run.last_tick.is_none_or(|last| now - last >= Timeline::TICK);
+        let is_tick = capture.is_still || run.last_tick.is_none_or(|last| now - last >= Timeline::TICK);
         if is_tick {
             run.last_tick = Some(now);
             self.timeline.push(reading);
-            run.is_drifting = self.timeline.is_drifting(was_drifting);
+            run.is_drifting = self.timeline.is_drifting(was_drifting) && (was_drifting || !capture.is_teaching);
         }
         let starts_drift = run.is_drifting && !was_drifting;
         Some(Update {
@@ -196,9 +216,9 @@ impl Monitor {
         self.run.reading
     }
 
-    /// The smoothed share of each of the model's classes. Empty until the first frame of a run.
+    /// The smoothed share of each of the model's classes. Empty without a reading, and while it is unknown.
     pub fn shares(&self) -> &[f32] {
-        &self.run.shares
+        if self.run.reading.is_none_or(Reading::is_unknown) { &[] } else { &self.run.shares }
     }
 
     pub fn timeline(&self) -> &Timeline {
@@ -209,71 +229,62 @@ impl Monitor {
     pub fn frames_observed(&self) -> u64 {
         self.frames_observed
     }
-
-    /// Whether the frame has no past to be averaged with.
-    fn stands_alone(&self, capture: Capture) -> bool {
-        capture.is_still || self.model != Some(capture.model) || self.run.reading.is_none()
-    }
 }
 
 impl Run {
     /// How much a frame counts against the past, from 0 to 1. It follows the time between frames, so that the
     /// reading responds equally fast at any frame rate.
     fn weight(&self, capture: Capture) -> f32 {
+        if self.reading.is_none() {
+            return 1.0;
+        }
         let seconds = ((capture.time - self.last_capture) / 1000.0).max(MIN_FRAME_SECONDS) as f32;
         1.0 - (-seconds / capture.smoothing_seconds.max(MIN_SMOOTHING_SECONDS)).exp()
     }
 
     fn is_unknown(&self) -> bool {
-        self.reading.is_some_and(|reading| reading.is_unknown)
+        self.reading.is_some_and(Reading::is_unknown)
     }
 
-    fn may_alarm(&self, time: f64) -> bool {
-        self.last_alarm.is_none_or(|last| time - last > ALARM_PAUSE)
+    fn may_alarm(&self, capture: Capture) -> bool {
+        !capture.is_teaching && (capture.is_still || !self.has_alarmed)
     }
 
-    /// The score at which this frame would tip the reading over to unknown. That frame is the one worth keeping.
+    /// The score above which the next frame is unknown by itself, and above which the average is.
+    fn novelty_limit(&self) -> f32 {
+        if self.is_unknown() { KNOWN_AGAIN_AT } else { UNKNOWN_ABOVE }
+    }
+
+    /// Any unknown frame may be the one that tips the reading over, as others are still on their way.
     fn snapshot_threshold(&self, capture: Capture) -> Option<f32> {
-        if self.is_unknown() || !self.may_alarm(capture.time) {
-            return None;
-        }
-        let weight = self.weight(capture);
-        let tipping_score = (UNKNOWN_ABOVE - self.novelty_score * (1.0 - weight)) / weight.max(MIN_WEIGHT);
-        Some(tipping_score.min(MAX_SNAPSHOT_THRESHOLD))
+        self.may_alarm(capture).then(|| self.novelty_limit())
     }
 
     /// Moves the averages towards the observation, and gives the reading that follows from them.
     fn smooth(&mut self, observation: &Observation, weight: f32) -> Reading {
-        if self.shares.len() == observation.shares.len() {
+        let limit = self.novelty_limit();
+        // An unknown frame's shares only name the nearest class, which must not show before or after "Unknown".
+        if self.reading.is_none_or(Reading::is_unknown) {
+            self.shares.clone_from(&observation.shares);
+        } else if observation.novelty.score <= limit {
             for (share, observed) in self.shares.iter_mut().zip(&observation.shares) {
                 *share += weight * (observed - *share);
             }
-        } else {
-            self.shares.clone_from(&observation.shares);
         }
         let score = observation.novelty.score.min(MAX_NOVELTY_SCORE);
-        self.novelty_score += weight * (score - self.novelty_score);
+        self.novelty_score = weight * score + (1.0 - weight) * self.novelty_score;
 
-        let threshold = if self.is_unknown() { KNOWN_AGAIN_AT } else { UNKNOWN_ABOVE };
-        let reading = Reading {
-            class: math::argmax(&self.shares),
-            node: observation.novelty.node as usize,
-            is_unknown: self.novelty_score > threshold,
-        };
-        self.reading = Some(reading);
-        reading
+        let class = (self.novelty_score <= limit).then(|| math::argmax(&self.shares));
+        *self.reading.insert(Reading { class, node: observation.novelty.node as usize })
     }
 
-    fn report_if_due(&mut self, reading: Reading, now: f64) -> Option<Report> {
-        if self.last_report.is_some_and(|last| now - last < REPORT_INTERVAL) {
-            return None;
-        }
+    fn report(&mut self, reading: Reading, now: f64) -> Report {
         let latencies = std::mem::take(&mut self.latencies);
         let pace = self.last_report.map(|last| Pace {
             frames_per_second: 1000.0 * latencies.len() as f64 / (now - last),
             latency: math::quantile(latencies, 0.5).unwrap_or(0.0),
         });
         self.last_report = Some(now);
-        Some(Report { share: self.shares[reading.class], novelty_score: self.novelty_score, pace })
+        Report { share: reading.class.map(|class| self.shares[class]), novelty_score: self.novelty_score, pace }
     }
 }

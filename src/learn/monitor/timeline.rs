@@ -46,7 +46,7 @@ impl Timeline {
 
     /// Whether the material has stayed unlike anything taught, given the verdict at the previous tick.
     pub(super) fn is_drifting(&self, was_drifting: bool) -> bool {
-        let unknown = self.readings.iter().rev().take(DRIFT_TICKS).filter(|reading| reading.is_unknown).count();
+        let unknown = self.readings.iter().rev().take(DRIFT_TICKS).filter(|reading| reading.is_unknown()).count();
         if was_drifting { unknown > DRIFT_ENDS_AT } else { unknown >= DRIFT_STARTS_AT }
     }
 }
