@@ -14,6 +14,10 @@ const POOLED_PATCH_SIDES: RangeInclusive<usize> = 3..=64;
 /// Plain histograms need enough pixels to fill their bins.
 const HISTOGRAM_PATCH_SIDES: RangeInclusive<usize> = 12..=64;
 
+/// Patches that must be enlarged are brought down to this many. That leaves room for later images, and keeps their
+/// features well below the 2 GB of blobs that Chromium holds in a private window.
+const MAX_PATCHES_ONCE_ENLARGED: u64 = SampleIndex::MAX_SAMPLES / 2;
+
 /// Fewer images than this are too few to learn from as one sample each.
 const MIN_WHOLE_IMAGES: usize = 12;
 /// A longer image than this seldom shows just one texture.
@@ -83,12 +87,16 @@ impl FeatureConfig {
         Self { unit: Unit::Patch(side), ..self }.within_limits(headers)
     }
 
-    /// With patches enlarged no more than it takes for these images to pass [`Self::check_limits`].
+    /// With larger patches, if these images would not pass [`Self::check_limits`] otherwise.
     pub fn within_limits(self, headers: &[&Header]) -> Self {
         let Some(side) = self.unit.patch_side().filter(|_| self.check_limits(headers).is_err()) else { return self };
         let with_side = |side| Self { unit: Unit::Patch(side), ..self.clone() };
+        let has_room = |config: Self| {
+            let count = |header: &&Header| config.layout(header.width, header.height).grid.count() as u64;
+            headers.iter().map(count).sum::<u64>() <= MAX_PATCHES_ONCE_ENLARGED && config.check_limits(headers).is_ok()
+        };
         let sides: Vec<usize> = (side..=*PATCH_SIDES.end()).collect();
-        let too_small = sides.partition_point(|&side| with_side(side).check_limits(headers).is_err());
+        let too_small = sides.partition_point(|&side| !has_room(with_side(side)));
         with_side(sides.get(too_small).copied().unwrap_or(side))
     }
 

@@ -149,16 +149,16 @@ fn the_history_lets_its_oldest_steps_go_past_its_budget() {
 }
 
 #[test]
-fn proposed_patches_are_the_smallest_that_the_limits_allow() {
+fn patches_past_a_limit_are_enlarged_until_there_is_room() {
     let photo = Header { width: 320, height: 240, colour: true, ..Header::default() };
     let side = |count| FeatureConfig::propose(&vec![&photo; count], false).unit;
-    // 5,000 photos have 6,000,000 patches of 8 pixels, and 4,860,000 of 9.
-    assert_eq!([10, 5000, 200_000].map(side), [5, 9, 60].map(Unit::Patch));
+    // 1,600 photos have 4,915,200 patches of 5 pixels. 5,000 have 2,700,000 of 12 pixels, and 2,375,000 of 13.
+    assert_eq!([1600, 5000, 200_000].map(side), [5, 13, 80].map(Unit::Patch));
 
     let first = FeatureConfig::propose(&[&photo], false);
     assert_refused(first.check_limits(&[&photo; 5000]), "limit of 5 million");
-    assert_eq!(first.clone().with_fitting_patch(&[&photo; 5000]).unit, Unit::Patch(9));
-    assert_eq!(first.within_limits(&[&photo; 5000]).unit, Unit::Patch(9));
+    assert_eq!(first.clone().with_fitting_patch(&[&photo; 5000]).unit, Unit::Patch(13));
+    assert_eq!(first.within_limits(&[&photo; 5000]).unit, Unit::Patch(13));
 
     // One large image among small ones must keep to the limit for one image: 200 million values, in rows of 256.
     let [small, large] = [100, 10_000].map(|side| Header { width: side, height: side, ..Header::default() });

@@ -140,6 +140,7 @@ pub async fn render(
     let at_once = project.pool.size_for_images(items.iter().map(ExportItem::pixels).max().unwrap_or(0));
     let rendered = Batches::new(items, BATCH, ExportItem::pixels).run(task, step, at_once, render_batch).await?;
     let error_line = |one: &RenderedItem| Some(format!("{}: {}", one.item.entry.name, one.outcome.as_ref().err()?));
+    project.notices.withdraw_files(rendered.iter().map(|one| one.item.entry.name.as_str()));
     project.notices.warn_of("image", "could not be done", rendered.iter().filter_map(error_line).collect());
     Ok(rendered)
 }

@@ -109,7 +109,8 @@ fn act_on(project: OpenProject, tab: LiveTab, update: Update, verdict: &str, sna
     }
     if update.starts_drift {
         project.live_log.add_event("drift");
-        project.notices.warn(
+        project.notices.warn_until_edit(
+            "drift",
             "The material has stayed unlike anything taught for some time. Has it changed, or the light or the \
              focus? If it is fine, teach it.",
         );

@@ -55,13 +55,17 @@ pub fn stop(project: OpenProject, tab: LiveTab) {
     tab.open_alarm.set_value(None);
 }
 
+/// The topic of problems that end when the camera is set or started again.
+const SOURCE: &str = "source";
+
 pub fn lock(project: OpenProject, tab: LiveTab, is_locked: bool) {
+    project.notices.withdraw(SOURCE);
     project.tasks.in_background(async move {
         match camera::lock(is_locked).await {
             Ok(()) => tab.source.is_locked.set(is_locked),
             Err(error) => {
                 tab.source.is_locked.set(!is_locked);
-                project.notices.warn(format!("The camera refused the change: {error}"));
+                project.notices.warn_about(SOURCE, format!("The camera refused the change: {error}"));
             }
         }
     });
@@ -69,6 +73,7 @@ pub fn lock(project: OpenProject, tab: LiveTab, is_locked: bool) {
 
 fn start(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement, source: Source) {
     stop(project, tab);
+    project.notices.withdraw(SOURCE);
     let turn = tab.source.turn.get_value();
     // The browser may call back after the source has been stopped, and even after the project has been closed.
     let is_current = move || tab.source.turn.try_get_value() == Some(turn);
@@ -119,7 +124,7 @@ fn take_frame(project: OpenProject, tab: LiveTab, frame: Frame, time: f64) {
         }
         if let Err(error) = frames::classify(project, tab, Shot::Frame(frame), time).await {
             stop(project, tab);
-            project.notices.warn(format!("The frames cannot be classified: {error}"));
+            project.notices.warn_about(SOURCE, format!("The frames cannot be classified: {error}"));
         }
     });
 }

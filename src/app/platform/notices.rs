@@ -33,7 +33,7 @@ pub struct NoticeButton {
     pub action: Arc<dyn Fn() + Send + Sync>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Heading {
     noun: &'static str,
     predicate: &'static str,
@@ -86,21 +86,27 @@ impl Notices {
 
     /// Why something cannot be done to the document as it is. The next edit ends it.
     pub fn refuse(self, text: impl Into<String>) {
-        self.refuse_about("refusal", text);
+        self.warn_until_edit("refusal", text);
     }
 
-    /// A refusal that also ends when its topic is withdrawn.
-    pub fn refuse_about(self, topic: &str, text: impl Into<String>) {
+    /// A problem that ends with the next edit, or when its topic is withdrawn.
+    pub fn warn_until_edit(self, topic: &str, text: impl Into<String>) {
         self.show(Notice { topic: Some(topic.into()), ends_with_edit: true, ..Notice::problem(text) });
     }
 
     /// Reports several errors, if there are any, under one heading such as "3 files could not be read".
+    /// They join any that are still shown under that heading.
     /// Each begins with the name of its file and a colon, by which [`Self::withdraw_files`] finds it.
     pub fn warn_of(self, noun: &'static str, predicate: &'static str, errors: Vec<String>) {
-        if !errors.is_empty() {
-            let text = format!("{} {predicate}", counted(errors.len(), noun));
-            self.show(Notice { details: errors, heading: Some(Heading { noun, predicate }), ..Notice::problem(text) });
+        if errors.is_empty() {
+            return;
         }
+        let heading = Some(Heading { noun, predicate });
+        let mut details = self.remove(|older| older.heading == heading).pop().unwrap_or_default().details;
+        let known: HashSet<String> = details.iter().cloned().collect();
+        details.extend(errors.into_iter().filter(|line| !known.contains(line)));
+        let text = format!("{} {predicate}", counted(details.len(), noun));
+        self.show(Notice { details, heading, ..Notice::problem(text) });
     }
 
     pub fn withdraw(self, topic: &str) {

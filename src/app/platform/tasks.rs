@@ -239,7 +239,7 @@ impl Tasks {
                 let notices = self.notices();
                 match kind {
                     // A person who went on editing meanwhile would remove it before they had seen it.
-                    Kind::Ordinary if notices.edit_count() == edits_before => notices.refuse_about(&topic, text),
+                    Kind::Ordinary if notices.edit_count() == edits_before => notices.warn_until_edit(&topic, text),
                     Kind::Ordinary | Kind::Essential => notices.warn_about(&topic, text),
                     Kind::Stage(stage) => {
                         stage.is_stopped.set(true);
