@@ -19,6 +19,7 @@ pub fn start_camera(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement
 pub fn play(project: OpenProject, tab: LiveTab, video: HtmlVideoElement, mut files: Vec<PickedFile>) {
     stop(project, tab);
     tab.source.error.set(None);
+    project.notices.withdraw(SOURCE);
     let turn = tab.source.turn.get_value();
     files.sort_by(|a, b| a.path.cmp(&b.path));
     let film = files.iter().find(|picked| !is_image_name(&picked.path)).map(|picked| picked.file.clone());

@@ -41,7 +41,7 @@ pub async fn play(project: OpenProject, tab: LiveTab, mut sorted: Sorted) {
     for error in &sorted.errors {
         log_skipped(error);
     }
-    project.notices.warn_of("file", "could not be read", sorted.errors);
+    sorted.report_errors(project.notices);
 
     sorted.images.sort_by(|a, b| a.name.cmp(&b.name));
     let stills = sorted.images.iter().flat_map(|file| {
