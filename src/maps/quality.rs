@@ -62,7 +62,9 @@ pub fn isomap_accuracy(points: &[Point], labels: &[u16]) -> f32 {
     nearest_neighbour_accuracy(math::matrix(points.concat(), 2).view(), labels, Distance::Euclidean)
 }
 
-/// Leave-one-out 3-NN accuracy along the lattice. All equally near samples vote, and three votes always suffice.
+/// Leave-one-out 3-NN accuracy along the lattice. All equally near samples vote.
+///
+/// The thesis also counts a sample as right with any three votes. On crowded nodes every sample would have those.
 pub fn som_accuracy(lattice: Lattice, nodes: &[u32], labels: &[u16]) -> f32 {
     let members = by_node(lattice, nodes, labels);
     let is_correct = |&(&node, &label): &(&u32, &u16)| {
@@ -76,7 +78,7 @@ pub fn som_accuracy(lattice: Lattice, nodes: &[u32], labels: &[u16]) -> f32 {
             let ring = (0..lattice.nodes()).filter(|&other| lattice.steps(node as usize, other) == steps);
             voters.extend(ring.flat_map(|other| &members[other]));
         }
-        voters.iter().filter(|&&voter| voter == label).count() >= VOTERS || math::majority(voters) == Some(label)
+        math::majority(voters) == Some(label)
     };
     nodes.iter().zip(labels).filter(is_correct).count() as f32 / labels.len().max(1) as f32
 }

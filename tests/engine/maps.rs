@@ -124,9 +124,9 @@ fn separate_components_are_counted_and_no_point_is_lost() {
 }
 
 #[test]
-fn on_a_som_all_equally_near_samples_vote_and_three_votes_suffice() {
+fn on_a_som_all_equally_near_samples_vote_and_a_crowded_node_does_not_flatter() {
     let lattice = Lattice { width: 3, height: 1, topology: Topology::Square };
-    assert_eq!(quality::som_accuracy(lattice, &[0; 9], &[0, 0, 0, 0, 1, 1, 1, 1, 1]), 1.0);
+    assert_eq!(quality::som_accuracy(lattice, &[0; 10], &[0, 0, 0, 0, 1, 1, 1, 1, 1, 1]), 0.6);
     assert_eq!(quality::som_accuracy(lattice, &[0, 1, 1, 1, 2], &[0, 1, 1, 1, 1]), 0.8);
     assert_eq!(quality::rate_reduction(0.8, 0.6), (0.8 - 0.6) / 0.8);
 }
