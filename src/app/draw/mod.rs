@@ -1,5 +1,6 @@
 //! Canvases and what is drawn on them.
 
+pub mod callouts;
 pub mod chart;
 pub mod geometry;
 pub mod lasso;

@@ -8,8 +8,6 @@ use textonic::maps::isomap::{self, Point};
 
 /// Points on a line still get an area to be fitted by.
 const MAX_ASPECT: f64 = 100.0;
-/// The pixels between a picture and the border of its cell.
-const PICTURE_MARGIN: f64 = 2.0;
 
 pub fn bounds(points: &[Point]) -> Area {
     let [low, high] = isomap::bounds(points).map(|corner| corner.map(f64::from));
@@ -72,55 +70,6 @@ fn dot_indents(side: usize) -> Vec<usize> {
     let radius = side as f64 / 2.0;
     let half_chord = |row: usize| (radius * radius - (row as f64 + 0.5 - radius).powi(2)).sqrt();
     (0..side).map(|row| (radius - half_chord(row)).round() as usize).collect()
-}
-
-/// A point that is shown as a picture.
-#[derive(Clone, Copy)]
-pub struct Pictured {
-    pub index: usize,
-    /// On the canvas.
-    pub area: Area,
-}
-
-/// Chooses points to show as pictures of `side` pixels that do not overlap: one in each cell of a grid at least
-/// `spacing` wide. The grid is fixed to the map, so that panning does not change the choice.
-pub fn spread_out(pen: &Pen, transform: Transform, points: &[Point], side: f64, spacing: f64) -> Vec<Pictured> {
-    #[derive(Clone, Copy)]
-    struct Candidate {
-        index: usize,
-        off_centre: f32,
-    }
-
-    // In steps of half an octave, so that a slight zoom does not change the choice either.
-    let cell = ((2.0 * (spacing / transform.scale).log2()).ceil() / 2.0).exp2();
-    let per_cell = 1.0 / cell;
-    let first = transform.to_content([0.0; 2]).map(|at| (at / cell).floor());
-    let [cols, rows] = pen.size.map(|side| (side / transform.scale / cell) as usize + 2);
-    let mut best: Vec<Option<Candidate>> = vec![None; cols * rows];
-    for (index, point) in points.iter().enumerate() {
-        let x = f64::from(point[0]) * per_cell - first[0];
-        let y = f64::from(point[1]) * per_cell - first[1];
-        if x >= 0.0 && x < cols as f64 && y >= 0.0 && y < rows as f64 {
-            let off_centre = ((x - x.floor() - 0.5).powi(2) + (y - y.floor() - 0.5).powi(2)) as f32;
-            let slot = &mut best[y as usize * cols + x as usize];
-            if slot.is_none_or(|known| off_centre < known.off_centre) {
-                *slot = Some(Candidate { index, off_centre });
-            }
-        }
-    }
-
-    let place = |slot: usize, index: usize| {
-        let col = first[0] + (slot % cols) as f64;
-        let row = first[1] + (slot / cols) as f64;
-        let corner = transform.to_screen([col * cell, row * cell]);
-        let own = transform.to_screen(points[index].map(f64::from));
-        let [x, y] = [0, 1].map(|axis| {
-            let last = corner[axis] + cell * transform.scale - side - PICTURE_MARGIN;
-            (own[axis] - side / 2.0).min(last).max(corner[axis] + PICTURE_MARGIN)
-        });
-        Pictured { index, area: Area { x, y, width: side, height: side } }
-    };
-    best.into_iter().enumerate().filter_map(|(slot, candidate)| Some(place(slot, candidate?.index))).collect()
 }
 
 /// The point nearest to `at`, if any is within `reach`.

@@ -2,11 +2,12 @@
 
 use super::state::{LabelTab, MapTool, use_tab};
 use crate::actions::navigation;
+use crate::draw::callouts::{self, Callout};
 use crate::draw::geometry::{Area, Point, Transform};
 use crate::draw::lasso::Lasso;
 use crate::draw::pane::{Combine, Controls, Gesture, Pane};
 use crate::draw::pen::{Pen, Scaling};
-use crate::draw::scatter::{self, Pictured, Scatter};
+use crate::draw::scatter::{self, Scatter};
 use crate::draw::sprite::Rgba;
 use crate::parts::maps::{FADED, point_colours};
 use crate::platform::reactive::effect;
@@ -24,6 +25,8 @@ const PICTURE_PIXELS: f64 = 52.0;
 const PADDING: f64 = 34.0;
 /// How near the pointer must be to a point, in pixels.
 const REACH_PIXELS: f64 = 12.0;
+/// With no more points in view than this, those under a picture are drawn over it.
+const MAX_POINTS_OVER_PICTURES: usize = 3000;
 /// New pictures are fetched once the map has not moved for this long.
 const REST: Duration = Duration::from_millis(120);
 
@@ -104,7 +107,7 @@ struct IsomapCanvas {
     rested_at: ReadSignal<Option<Transform>>,
     scatter: Scatter,
     /// As they were last drawn.
-    pictures: StoredValue<Vec<Pictured>>,
+    pictures: StoredValue<Vec<Callout>>,
     lasso_path: RwSignal<Vec<Point>>,
     /// Whether the gesture in progress selects or deselects.
     is_adding: StoredValue<bool>,
@@ -115,10 +118,14 @@ impl IsomapCanvas {
         let Some(shown) = self.project.maps.isomap.get() else { return };
         let points = &shown.isomap.points;
         let zoom = self.pane.zoom.get();
-        let in_view = self.scatter.draw(pen, transform, points, &self.colours.read(), dot_diameter(points.len(), zoom));
+        let diameter = dot_diameter(points.len(), zoom);
+        let in_view = self.scatter.draw(pen, transform, points, &self.colours.read(), diameter);
         let spacing = picture_spacing(in_view, zoom);
-        self.pictures.set_value(scatter::spread_out(pen, transform, points, PICTURE_PIXELS, spacing));
-        self.draw_pictures(pen, &shown, zoom == 1.0 || self.rested_at.get() == Some(transform));
+        self.pictures.set_value(callouts::spread_out(pen, transform, points, PICTURE_PIXELS, spacing));
+        self.draw_pictures(pen, transform, &shown, zoom == 1.0 || self.rested_at.get() == Some(transform));
+        if in_view <= MAX_POINTS_OVER_PICTURES {
+            self.draw_covered_points(pen, transform, points, diameter);
+        }
         if let Some(index) = self.project.hovered.get().and_then(|sample| shown.samples.binary_search(&sample).ok()) {
             pen.circle(transform.to_screen(points[index].map(f64::from)), 6.0);
             pen.outline(2.0);
@@ -127,22 +134,39 @@ impl IsomapCanvas {
     }
 
     /// While the map moves, only the pictures at hand are drawn.
-    fn draw_pictures(&self, pen: &Pen, shown: &IsomapEmbedding, is_resting: bool) {
+    fn draw_pictures(&self, pen: &Pen, transform: Transform, shown: &IsomapEmbedding, is_resting: bool) {
         let Some(library) = self.project.library.shown() else { return };
         let tiles = self.project.tiles;
         let colours = self.colours.read();
-        for &Pictured { index, area } in self.pictures.read_value().iter() {
+        let is_lassoing = self.lasso_path.read().len() > 1;
+        for &Callout { index, area } in self.pictures.read_value().iter() {
             let crop = library.crop(shown.samples[index]);
             let tile = if is_resting { tiles.tile(crop) } else { tiles.tile_at_hand(crop) };
             let Some(tile) = tile else { continue };
             let [red, green, blue, alpha] = colours[index];
             let frame = area.grown(2.0);
-            pen.set_global_alpha(if alpha == FADED { 0.35 } else { 1.0 });
+            // A lasso takes points, so while one is drawn they show through.
+            pen.set_global_alpha(if alpha == FADED || is_lassoing { 0.35 } else { 1.0 });
+            pen.line([area.centre(), transform.to_screen(shown.isomap.points[index].map(f64::from))]);
+            pen.stroke_with(&css([red, green, blue]), 1.0);
             pen.set_fill_style_str(&css([red, green, blue]));
             pen.fill_rect(frame.x, frame.y, frame.width, frame.height);
             pen.picture(&tile, area, Scaling::Smooth);
         }
         pen.set_global_alpha(1.0);
+    }
+
+    fn draw_covered_points(&self, pen: &Pen, transform: Transform, points: &[[f32; 2]], diameter: f64) {
+        let pictures = self.pictures.read_value();
+        let canvas = pen.area();
+        for (point, &[red, green, blue, _]) in points.iter().zip(self.colours.read().iter()) {
+            let at = transform.to_screen(point.map(f64::from));
+            if canvas.contains(at) && pictures.iter().any(|picture| picture.area.contains(at)) {
+                pen.circle(at, diameter / 2.0);
+                pen.fill_with(&css([red, green, blue]), 1.0);
+                pen.stroke_with("#fff", 1.0);
+            }
+        }
     }
 
     /// The sample whose picture is there, or else whose point is near.
