@@ -46,6 +46,7 @@ export function fit(
   labels: ArrayLike<number>,
   options?: {
     classifier?: "auto" | "som" | "knn" | "svm" | "logistic" | "lda" | "network";
+    balance?: "auto" | "equal" | "frequency";
     distance?: Distance;
     k?: number;
     c?: number;

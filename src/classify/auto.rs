@@ -10,7 +10,7 @@ use crate::{Result, error};
 pub struct Auto;
 
 impl Learner for Auto {
-    const INFO: MethodInfo = MethodInfo::titled("Best overall");
+    const INFO: MethodInfo = MethodInfo { balances: true, ..MethodInfo::titled("Best overall") };
 
     fn learn(examples: &Examples, params: &FitParams) -> Result<Fitted> {
         if examples.len() > Discriminant::MAX_EXAMPLES {

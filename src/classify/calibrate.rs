@@ -109,13 +109,12 @@ pub fn couple(wins: &[f32], out: &mut [f32]) {
     }
 }
 
-/// The factor on held-out `scores` whose softmax best explains the `labels`.
-pub fn sharpness(scores: &Matrix, labels: &[u16]) -> f32 {
-    // A little doubt in the targets keeps a set without one error from asking for infinite confidence.
-    let smoothing = 1.0 / (labels.len() as f32 + 2.0);
-    let is_too_sharp = |factor: f32| {
-        let mut shares = scores.clone();
-        math::softmax(&mut shares, factor);
+/// The factor on held-out `scores` whose softmax best explains the `labels`, once `log_priors` are added to them.
+pub fn sharpness(scores: &Matrix, log_priors: &[f32], labels: &[u16]) -> f32 {
+    let smoothing = smoothing(labels);
+    greatest_factor(|factor| {
+        let mut shares = scores * factor + ndarray::aview1(log_priors);
+        math::softmax(&mut shares, 1.0);
         let excess = |(scores, shares, &label): (&[f32], &[f32], &u16)| {
             let own = usize::from(label);
             let rival =
@@ -124,7 +123,26 @@ pub fn sharpness(scores: &Matrix, labels: &[u16]) -> f32 {
             expected - smoothing * (rival - scores[own])
         };
         itertools::izip!(math::rows(scores), math::rows(&shares), labels).map(excess).sum::<f32>() > 0.0
-    };
+    })
+}
+
+/// The factor on held-out `scores` at which the mean confidence in the likeliest class is the share that are right.
+pub fn sharpness_by_accuracy(scores: &Matrix, labels: &[u16]) -> f32 {
+    let right = (1.0 - smoothing(labels)) * super::count_right(scores, labels) as f32;
+    greatest_factor(|factor| {
+        let mut shares = scores.clone();
+        math::softmax(&mut shares, factor);
+        math::rows(&shares).map(|shares| shares[math::argmax(shares)]).sum::<f32>() > right
+    })
+}
+
+/// A little doubt in the labels keeps a set without one error from asking for infinite confidence.
+fn smoothing(labels: &[u16]) -> f32 {
+    1.0 / (labels.len() as f32 + 2.0)
+}
+
+/// By bisection.
+fn greatest_factor(is_too_sharp: impl Fn(f32) -> bool) -> f32 {
     let mut low = -f32::from(OCTAVES);
     let mut high = f32::from(OCTAVES);
     for _ in 0..OCTAVES {

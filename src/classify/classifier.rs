@@ -2,12 +2,14 @@
 
 use super::learner::{Fitted, USUAL_BATCH};
 use super::options::{NEIGHBOURS, PENALTIES};
-use super::{Examples, FitParams, HeldOut, LabelledSom, Method, Options, Parameters, Prediction, Thoroughness};
+use super::{Balance, Examples, FitParams, HeldOut, LabelledSom, Method, Options, Parameters, Prediction};
+use super::{Thoroughness, balance};
 use crate::math::{self, Distance, Matrix, View};
 use crate::{Error, work};
 use std::sync::Arc;
 
 pub const MAX_CLASSES: usize = 2000;
+const CLASS_WEIGHTS: &str = "class_weights";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum FitError {
@@ -49,6 +51,8 @@ pub struct Classifier {
     pub rooted: bool,
     /// With one class there is nothing to fit.
     fitted: Option<Fitted>,
+    /// Factors on the probabilities of a method that would count classes by their frequency.
+    class_weights: Option<Vec<f32>>,
 }
 
 impl Classifier {
@@ -76,11 +80,13 @@ impl Classifier {
         let roots = rooted.then(|| examples.with_rows(examples.rows.mapv(f32::sqrt)));
         let examples = roots.as_ref().unwrap_or(examples);
         let fitted = if examples.classes == 1 { None } else { Some(method.fit(examples, params)?) };
-        Ok(Self { classes: examples.classes, rooted, fitted })
+        let needs_weights = params.options.balance == Balance::Equal && !info.balances;
+        let class_weights = needs_weights.then(|| balance::frequencies(examples).into_iter().map(f32::recip).collect());
+        Ok(Self { classes: examples.classes, rooted, fitted, class_weights })
     }
 
     pub fn of_som(som: LabelledSom) -> Self {
-        Self { classes: som.shares.ncols(), rooted: false, fitted: Some(Arc::new(som)) }
+        Self { classes: som.shares.ncols(), rooted: false, fitted: Some(Arc::new(som)), class_weights: None }
     }
 
     /// A row for each sample, summing to one, on all cores. The label is always the class of the greatest.
@@ -91,11 +97,16 @@ impl Classifier {
     }
 
     pub fn predict_with_novelty(&self, samples: View) -> Prediction {
-        match &self.fitted {
+        let mut prediction = match &self.fitted {
             None => Matrix::ones((samples.nrows(), 1)).into(),
             Some(fitted) if self.rooted => fitted.predict(Distance::Hellinger.embed(samples).view(), self.classes),
             Some(fitted) => fitted.predict(samples, self.classes),
+        };
+        if let Some(weights) = &self.class_weights {
+            prediction.probabilities *= &ndarray::aview1(weights);
+            math::rows_mut(&mut prediction.probabilities).for_each(math::normalise);
         }
+        prediction
     }
 
     /// Never `auto`, and none where there is one class.
@@ -114,16 +125,28 @@ impl Classifier {
     /// Whether all its parts fit samples of `dims` values. A file may hold anything.
     pub fn takes(&self, dims: usize) -> bool {
         self.fitted.as_ref().map_or(self.classes == 1, |fitted| fitted.takes(dims, self.classes))
+            && self.class_weights.as_ref().is_none_or(|weights| weights.len() == self.classes)
     }
 
     pub fn parameters(&self) -> Parameters {
-        self.fitted.as_ref().map(|fitted| fitted.save()).unwrap_or_default()
+        let mut parameters = self.fitted.as_ref().map(|fitted| fitted.save()).unwrap_or_default();
+        if let Some(weights) = &self.class_weights {
+            parameters.tensors.put_vector(CLASS_WEIGHTS, weights);
+        }
+        parameters
     }
 
     /// From what [`Self::method`] and [`Self::parameters`] gave. Check the result with [`Self::takes`].
-    pub fn load(method: Option<Method>, parameters: Parameters, classes: usize, rooted: bool) -> crate::Result<Self> {
+    pub fn load(
+        method: Option<Method>,
+        mut parameters: Parameters,
+        classes: usize,
+        rooted: bool,
+    ) -> crate::Result<Self> {
+        let tensors = &mut parameters.tensors;
+        let class_weights = tensors.contains(CLASS_WEIGHTS).then(|| tensors.vector(CLASS_WEIGHTS)).transpose()?;
         let fitted = method.map(|method| method.load(parameters)).transpose()?;
-        Ok(Self { classes, rooted, fitted })
+        Ok(Self { classes, rooted, fitted, class_weights })
     }
 }
 

@@ -6,7 +6,7 @@
 use super::learner::{
     ExampleBudget, FitParams, Fitted, FittedClassifier, HeldOut, Learner, MethodInfo, Prediction, Thoroughness,
 };
-use super::{Examples, Method, Parameters, calibrate, examples};
+use super::{Balance, Examples, Method, Parameters, balance, calibrate, examples};
 use crate::math::{self, Distance, Matrix, Random, References, View};
 use crate::{Result, work};
 use ndarray::Axis;
@@ -18,9 +18,14 @@ const WIDTH: f32 = 0.25;
 const SHRINKAGE: f32 = 5e-4;
 /// The sharpness of probabilities when some class is too small to hold an example out.
 const UNCALIBRATED: f32 = 10.0;
-/// Bounds on a calibrated sharpness, which a few held-out examples could otherwise send anywhere.
+/// Bounds on a calibrated sharpness, which a few held-out examples could otherwise send anywhere. With more than
+/// `FEW_HELD_OUT` the lower one gives way, as classes that overlap need.
 const MIN_SHARPNESS: f32 = 1.0;
+const FEW_HELD_OUT: usize = 20;
 const MAX_SHARPNESS: f32 = 100.0;
+/// Unless told otherwise, a class counts by this power of its frequency. Where classes overlap, at 0 a common one loses
+/// half of its images to the rare ones, and at 1 a rare one is never found.
+const FREQUENCY_EXPONENT: f32 = 0.3;
 /// The folds that calibrate it. Each costs a factorisation, so beyond `MANY_EXAMPLES` there are fewer.
 const FOLDS: usize = 5;
 const FOLDS_OF_MANY: usize = 3;
@@ -93,6 +98,12 @@ impl Directions {
         math::product(kernel(distances.clone(), rate).view(), self.weights.view()) - ndarray::aview1(&self.bias)
     }
 
+    /// Adds to the score of each class. The centres move along.
+    fn shift(&mut self, shifts: &[f32]) {
+        self.bias.iter_mut().zip(shifts).for_each(|(bias, shift)| *bias -= shift);
+        self.centres += &ndarray::aview1(shifts);
+    }
+
     /// How far each sample is from the nearest class centre, times how far it is from the nearest example.
     fn novelty_score(&self, scores: &Matrix, distances: &Matrix, spacing: &[f32]) -> Vec<f32> {
         let centres = References::new(Distance::Euclidean, self.centres.view()).nearest(scores.view());
@@ -121,6 +132,37 @@ fn spacing(examples: &Examples, distances: &Matrix, rate: f32) -> Vec<f32> {
     class_means(gaps.view(), &examples.labels, examples.classes).iter().map(|gap| gap + MIN_SPACING / rate).collect()
 }
 
+/// From the directions' scores, for which all classes are equally likely, to probabilities.
+struct Calibration {
+    /// Added to each class's score.
+    shifts: Vec<f32>,
+    sharpness: f32,
+    /// Among the held-out examples.
+    errors: usize,
+}
+
+impl Calibration {
+    /// By the `scores` of held-out examples and their `truths`, of which there may be none.
+    fn fit(scores: Matrix, truths: &[u16], frequencies: &[f32], balance: Balance) -> Self {
+        let commonest = frequencies[math::argmax(frequencies)];
+        let log_priors: Vec<f32> = frequencies.iter().map(|share| (share / commonest).ln()).collect();
+        let least = MIN_SHARPNESS * FEW_HELD_OUT as f32 / truths.len().max(FEW_HELD_OUT) as f32;
+        let bounded = |sharpness: f32| {
+            if truths.is_empty() { UNCALIBRATED } else { sharpness.clamp(least, MAX_SHARPNESS) }
+        };
+        // The less the scores tell, the more the frequencies decide.
+        let log_odds_per_score = bounded(calibrate::sharpness(&scores, &log_priors, truths));
+        let gain = balance.exponent(FREQUENCY_EXPONENT) / log_odds_per_score;
+        let shifts: Vec<f32> = log_priors.iter().map(|log_prior| gain * log_prior).collect();
+        let scores = scores + ndarray::aview1(&shifts);
+        Self {
+            sharpness: bounded(calibrate::sharpness_by_accuracy(&scores, truths)),
+            errors: truths.len() - super::count_right(&scores, truths),
+            shifts,
+        }
+    }
+}
+
 /// A fit without one fold, and what it makes of that fold.
 struct Run {
     directions: Directions,
@@ -133,12 +175,13 @@ impl Discriminant {
     /// The factorisation is cubic in the number of examples.
     pub const MAX_EXAMPLES: usize = 3000;
 
-    fn fit(examples: &Examples, thoroughness: Thoroughness, random: &mut Random) -> Self {
+    fn fit(examples: &Examples, params: &FitParams) -> Self {
+        let random = &mut Random::new(params.options.seed);
         let examples = examples.capped(Self::MAX_EXAMPLES, random);
         let distances = References::all_pairs(Distance::Euclidean, examples.rows.view());
         let rate = WIDTH / math::mean(distances.view()).mean().unwrap_or(1.0).max(1e-12);
         let spacing = spacing(&examples, &distances, rate);
-        let fold_count = match thoroughness {
+        let fold_count = match params.thoroughness {
             Thoroughness::Preview | Thoroughness::Trial => 0,
             Thoroughness::Full if examples.len() > MANY_EXAMPLES => FOLDS_OF_MANY,
             Thoroughness::Full => FOLDS,
@@ -165,30 +208,29 @@ impl Discriminant {
             let novelty_scores = directions.novelty_score(&scores, &held_distances, &spacing);
             Some(Run { directions, scores, novelty_scores, truths })
         });
-        let directions = runs.pop().flatten().expect("the last run is always made").directions;
+        let mut directions = runs.pop().flatten().expect("the last run is always made").directions;
 
         let runs: Vec<Run> = runs.into_iter().flatten().collect();
         let scores = math::stack(&runs.iter().map(|run| &run.scores).collect::<Vec<_>>(), examples.classes);
         let truths: Vec<u16> = runs.iter().flat_map(|run| &run.truths).copied().collect();
-        let sharpness = if truths.is_empty() {
-            UNCALIBRATED
-        } else {
-            calibrate::sharpness(&scores, &truths).clamp(MIN_SHARPNESS, MAX_SHARPNESS)
-        };
-        let held_out = HeldOut {
-            errors: truths.len() - super::count_right(&scores, &truths),
-            novelty_scores: runs.into_iter().flat_map(|run| run.novelty_scores).collect(),
-        };
+        let Calibration { shifts, sharpness, errors } =
+            Calibration::fit(scores, &truths, &balance::frequencies(&examples), params.options.balance);
+        directions.shift(&shifts);
+        let held_out =
+            HeldOut { errors, novelty_scores: runs.into_iter().flat_map(|run| run.novelty_scores).collect() };
         Self { support: examples.rows, rate, directions, sharpness, spacing, held_out, references: OnceLock::new() }
     }
 }
 
 impl Learner for Discriminant {
-    const INFO: MethodInfo =
-        MethodInfo { budget: ExampleBudget::at_most(Self::MAX_EXAMPLES), ..MethodInfo::titled("Kernel discriminant") };
+    const INFO: MethodInfo = MethodInfo {
+        balances: true,
+        budget: ExampleBudget::at_most(Self::MAX_EXAMPLES),
+        ..MethodInfo::titled("Kernel discriminant")
+    };
 
     fn learn(examples: &Examples, params: &FitParams) -> Result<Fitted> {
-        Ok(Arc::new(Self::fit(examples, params.thoroughness, &mut Random::new(params.options.seed))))
+        Ok(Arc::new(Self::fit(examples, params)))
     }
 
     fn load(Parameters { mut tensors, .. }: Parameters) -> Result<Fitted> {

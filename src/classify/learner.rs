@@ -76,6 +76,8 @@ pub struct MethodInfo {
     pub usual_distance: Option<Distance>,
     /// Whether it brings its inputs to one scale by itself.
     pub standardises: bool,
+    /// Whether it follows [`Options::balance`] by itself. The others count classes by their frequency.
+    pub balances: bool,
     pub max_classes: usize,
     pub budget: ExampleBudget,
     /// The samples that one core answers for at a time.
@@ -90,6 +92,7 @@ impl MethodInfo {
             takes_a_distance: false,
             usual_distance: None,
             standardises: false,
+            balances: false,
             max_classes: MAX_CLASSES,
             budget: ExampleBudget::USUAL,
             batch: USUAL_BATCH,

@@ -66,7 +66,7 @@ impl MlpParams {
             steps: mix(usable_steps as f32, usable_steps.min(Self::NOISY.steps) as f32) as usize,
             weight_decay: mix(Self::EXACT.weight_decay, Self::NOISY.weight_decay),
             label_smoothing: mix(Self::EXACT.label_smoothing, Self::NOISY.label_smoothing),
-            balance: mix(Self::EXACT.balance, Self::NOISY.balance),
+            balance: 1.0 - params.options.balance.exponent(1.0 - mix(Self::EXACT.balance, Self::NOISY.balance)),
         };
         let trial_steps = ((full.steps as f32 * TRIAL_SHARE_OF_STEPS) as usize).max(MIN_TRIAL_STEPS);
         match params.thoroughness {
@@ -83,6 +83,7 @@ impl Learner for Mlp {
     // Its time follows its steps and not its examples, so it takes many.
     const INFO: MethodInfo = MethodInfo {
         standardises: true,
+        balances: true,
         budget: ExampleBudget {
             preview: 3000,
             trial: 64_000,

@@ -1,6 +1,7 @@
 //! Classifiers from rows of features to class probabilities, and the CRF that adds context to them.
 
 mod auto;
+mod balance;
 pub mod belief;
 mod calibrate;
 mod classifier;
@@ -19,6 +20,7 @@ mod options;
 mod parameters;
 mod svm;
 
+pub use balance::Balance;
 pub use classifier::{Classifier, FitError, MAX_CLASSES, count_right};
 pub use edge_features::EdgeFeatures;
 pub use examples::Examples;

@@ -1,6 +1,6 @@
 //! What a person can choose about the classifier.
 
-use super::{Coding, Decoding, FitError, Method};
+use super::{Balance, Coding, Decoding, FitError, Method};
 use crate::maps::Lattice;
 use crate::math::Distance;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ pub(super) const PENALTIES: RangeInclusive<f32> = 1e-6..=1e6;
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     pub classifier: Method,
+    pub balance: Balance,
     pub distance: Option<Distance>,
     /// The neighbours that vote in k-NN.
     pub k: usize,
@@ -33,6 +34,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             classifier: Method::Auto,
+            balance: Balance::Auto,
             distance: None,
             k: 3,
             c: None,

@@ -3,7 +3,7 @@
 use clap::{Args, Parser};
 use std::path::PathBuf;
 use strum::VariantArray;
-use textonic::classify::{Coding, Decoding, Method};
+use textonic::classify::{Balance, Coding, Decoding, Method};
 use textonic::features::FeatureSpec;
 use textonic::features::{Crop, Scale};
 use textonic::math::Distance;
@@ -123,6 +123,9 @@ pub struct TrainingArgs {
     pub unlabelled: Option<Unlabelled>,
     #[arg(long, value_name = "NAME", help = itertools::join(Method::VARIANTS, ", "))]
     pub classifier: Option<Method>,
+    /// How much rare classes count: auto, equal (all classes alike) or frequency (all samples alike)
+    #[arg(long, value_name = "NAME")]
+    pub balance: Option<Balance>,
     #[arg(long, value_name = "NAME", help = distance_help())]
     pub distance: Option<Distance>,
     /// The neighbours that vote in knn [default: 3]
@@ -165,6 +168,7 @@ impl TrainingArgs {
         let own = base.classifier;
         let classifier = textonic::classify::Options {
             classifier: self.classifier.unwrap_or(own.classifier),
+            balance: self.balance.unwrap_or(own.balance),
             distance: self.distance.or(own.distance),
             k: self.k.unwrap_or(own.k),
             c: self.c.or(own.c),

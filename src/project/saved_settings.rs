@@ -173,6 +173,7 @@ impl SavedTraining {
 #[serde(default, deny_unknown_fields)]
 struct SavedClassifier {
     classifier: String,
+    balance: String,
     distance: Option<String>,
     k: usize,
     c: Option<f32>,
@@ -187,6 +188,7 @@ impl Default for SavedClassifier {
     fn default() -> Self {
         Self {
             classifier: "auto".into(),
+            balance: "auto".into(),
             distance: None,
             k: 3,
             c: None,
@@ -203,6 +205,7 @@ impl SavedClassifier {
     fn of(options: &classify::Options) -> Self {
         Self {
             classifier: options.classifier.to_string(),
+            balance: options.balance.to_string(),
             distance: options.distance.map(|distance| distance.to_string()),
             k: options.k,
             c: options.c,
@@ -217,6 +220,7 @@ impl SavedClassifier {
     fn restore(self) -> Result<classify::Options> {
         Ok(classify::Options {
             classifier: self.classifier.parse()?,
+            balance: self.balance.parse()?,
             distance: self.distance.as_deref().map(str::parse).transpose()?,
             k: self.k,
             c: self.c,

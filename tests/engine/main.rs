@@ -1,6 +1,7 @@
 //! The engine's behaviour, against independent answers.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod balance;
 mod blocks;
 mod classifiers;
 mod context;

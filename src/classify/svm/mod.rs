@@ -70,7 +70,8 @@ impl Svm {
             1.0
         } else {
             let (decisions, labels) = trainer.held_out(&kernel, &trained);
-            calibrate::sharpness(&agreement(&trainer.contests, classes, &decisions, options.decoding), &labels)
+            let scores = agreement(&trainer.contests, classes, &decisions, options.decoding);
+            calibrate::sharpness(&scores, &vec![0.0; classes], &labels)
         };
         let mut support: Vec<usize> =
             trained.iter().flat_map(|one| one.whole.weights.iter().map(|&(index, _)| index)).collect();
