@@ -11,38 +11,25 @@ use textonic::labels::{Class, Label, find_or_add_class};
 use textonic::learn::confusion::{Confusion, percent};
 use textonic::learn::cross_validation;
 use textonic::learn::evaluation::{self, Evaluation};
-use textonic::train::Effort;
+use textonic::model::Model;
+use textonic::train::near_duplicates::{self, NearDuplicates};
+use textonic::train::{Effort, TrainingSpec};
 
 pub fn run(args: &EvaluateArgs) -> Result<()> {
     let prepared = Prepared::from_args(&args.training, Purpose::Both)?;
     let training_spec = prepared.training_spec();
-    let train = || training_spec.train(&prepared.all_features, Effort::Answers).map(|trained| trained.model);
+    anyhow::ensure!(
+        training_spec.classes.len() > 1 || (args.test.is_some() && training_spec.config.unit.is_image()),
+        "with one class there is nothing to mistake it for; label a second one"
+    );
+    let train = |spec: &TrainingSpec| spec.train(&prepared.all_features, Effort::Answers).map(|trained| trained.model);
     let originals = |image| prepared.picture(image);
-    let truths = prepared.dataset.document.unseen_truths();
-    let evaluation = match &args.test {
-        None if truths.is_empty() => cross_validation::run(&training_spec, &prepared.all_features, &originals)?,
-        None => evaluation::test(&train()?, &training_spec.classes, &truths, &prepared.all_features, &originals)?,
-        Some(data) => {
-            let mut test = Dataset::open(data, args.training.unlabelled, &training_spec.classes)?;
-            let model = train()?;
-            if test.is_project() {
-                adopt_classes(&mut test, &training_spec.classes);
-            }
-            test.document.settings.config = training_spec.config.clone();
-            let mut repeated = 0;
-            for trained_on in &training_spec.labelled_images {
-                if test.document.images.remove(&prepared.ids[trained_on.image]).is_some() {
-                    repeated += 1;
-                }
-            }
-            if repeated > 0 {
-                say(format_args!("{repeated} test images are also training images, and are not counted."));
-            }
-            let test = Prepared::extract(test, Purpose::Answering);
-            let own = test.training_spec();
-            evaluation::test(&model, &own.classes, &own.labelled_images, &test.all_features, &|image| {
-                test.picture(image)
-            })?
+    let evaluation = match (&args.test, prepared.dataset.document.test_split()) {
+        (None, None) => cross_validation::run(&training_spec, &prepared.all_features, &originals)?,
+        (None, Some(split)) => split.evaluate(&train(&split.training)?, &prepared.all_features, &originals)?,
+        (Some(data), _) => {
+            let test = Dataset::open(data, args.training.unlabelled, &training_spec.classes)?;
+            test_on(test, &train(&training_spec)?, &prepared)?
         }
     };
     if args.json {
@@ -53,11 +40,40 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
     Ok(())
 }
 
+/// Tests a `model` of the `taught` images on another data set.
+fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<Evaluation> {
+    let training_spec = taught.training_spec();
+    if test.is_project() {
+        adopt_classes(&mut test, &training_spec.classes);
+    }
+    test.document.settings.config = training_spec.config.clone();
+    let mut repeated = 0;
+    for trained_on in &training_spec.labelled_images {
+        if test.document.images.remove(&taught.ids[trained_on.image]).is_some() {
+            repeated += 1;
+        }
+    }
+    if repeated > 0 {
+        say(format_args!("{repeated} test images are also training images, and are not counted."));
+    }
+    let test = Prepared::extract(test, Purpose::Testing);
+    let own = test.training_spec();
+    let originals = |image| test.picture(image);
+    let mut evaluation = evaluation::test(model, &own.classes, &own.labelled_images, &test.all_features, &originals)?;
+    evaluation.near_duplicates = near_duplicates::between(
+        (&own.labelled_images, &test.all_features),
+        (&training_spec.labelled_images, &taught.all_features),
+    )?;
+    Ok(evaluation)
+}
+
 /// Two projects number their classes apart, so they are matched by name. Ground truth goes before labels.
 fn adopt_classes(test: &mut Dataset, known: &[Class]) {
     let document = &mut test.document;
     let mut classes = known.to_vec();
+    document.whole_labels.retain(|id, _| !document.truths.contains_key(id));
     document.labels.append(&mut document.truths);
+    document.painted = None;
     let ids: std::collections::BTreeMap<_, _> =
         document.classes.iter().map(|class| (class.id, find_or_add_class(&mut classes, &class.name))).collect();
     let records = document.relabel(|label| Some(Label { class: *ids.get(&label.class)?, ..label }));
@@ -84,7 +100,9 @@ fn figures(confusion: &Confusion, classes: &[Class]) -> Value {
 
 fn as_json(evaluation: &Evaluation) -> Value {
     let mut value = figures(&evaluation.direct, &evaluation.classes);
-    value["method"] = evaluation.method.to_string().into();
+    value["method"] = evaluation.description().into();
+    let NearDuplicates { grouped, ungrouped } = evaluation.near_duplicates;
+    value["near_duplicates"] = json!({ "grouped": grouped, "ungrouped": ungrouped });
     value["unit"] = evaluation.unit().into();
     value["local_accuracy"] = json!(evaluation.stages.map(|[local, _]| local));
     value["context_accuracy"] = json!(evaluation.stages.map(|[_, context]| context));
@@ -94,7 +112,7 @@ fn as_json(evaluation: &Evaluation) -> Value {
 }
 
 fn print(evaluation: &Evaluation) {
-    println!("{}", evaluation.method);
+    println!("{}", evaluation.description());
     let kinds = [("Accuracy", &evaluation.direct), ("Agreement with your labels", &evaluation.by_cluster)];
     for (title, confusion) in kinds.into_iter().filter(|(_, confusion)| confusion.total() > 0) {
         let overall = percent(confusion.accuracy());

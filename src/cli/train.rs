@@ -49,7 +49,8 @@ impl Prepared {
     pub fn extract(mut dataset: Dataset, purpose: Purpose) -> Self {
         let document = &dataset.document;
         let is_wanted = |id: &ImageId| {
-            document.labels.contains_key(id) || (purpose != Purpose::Training && document.truths.contains_key(id))
+            let is_tested = purpose != Purpose::Training && document.truths.contains_key(id);
+            document.layer(*id).is_some() || document.is_filled_by_painting() || is_tested
         };
         let wanted: Vec<ImageId> = document.included().map(|(id, _)| id).filter(is_wanted).collect();
         let extract = |&id: &ImageId| {

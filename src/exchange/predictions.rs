@@ -1,8 +1,7 @@
 //! The rows of `predictions.csv`, the same from the command and from the page.
 
 use crate::features::FeatureConfig;
-use crate::imaging::mask;
-use crate::labels::{Class, Unit};
+use crate::labels::{Areas, Class, Unit};
 use crate::model::{Answer, Model};
 
 /// The image, then the verdict on a whole image or each class's share of a mask, then the page and any error.
@@ -23,26 +22,25 @@ pub fn header(config: &FeatureConfig, classes: &[Class]) -> Vec<String> {
     header
 }
 
-/// `page` counts from 0, and is given only where the file has several.
+/// The row of a model's own answer. `page` counts from 0, and is given only where the file has several.
 pub fn row(model: &Model, image: &str, page: Option<usize>, answer: &Answer) -> Vec<String> {
-    let mut row = vec![image.to_owned()];
     match answer {
         Answer::Class(verdict) => {
-            row.push(model.classes[verdict.class].name.clone());
-            row.push(format!("{:.4}", verdict.confidence));
-            row.push(u8::from(verdict.unknown).to_string());
+            let name = model.classes[verdict.class].name.clone();
+            row_of(image, page, [name, format!("{:.4}", verdict.confidence), u8::from(verdict.unknown).to_string()])
         }
-        Answer::Mask(mask) => {
-            let areas = mask::areas(mask);
-            let labelled = areas[..mask::UNLABELLED.into()].iter().sum::<u64>().max(1) as f64;
-            let share = |class: &Class| format!("{:.6}", areas[usize::from(class.id)] as f64 / labelled);
-            row.extend(model.classes.iter().map(share));
-        }
+        Answer::Mask(mask) => row_of_shares(image, page, &model.areas(mask)),
     }
+}
+
+pub fn row_of_shares(image: &str, page: Option<usize>, areas: &Areas) -> Vec<String> {
+    row_of(image, page, areas.shares().map(|share| format!("{share:.6}")))
+}
+
+fn row_of(image: &str, page: Option<usize>, cells: impl IntoIterator<Item = String>) -> Vec<String> {
     let page = page.map_or(String::new(), |page| (page + 1).to_string());
     let no_error = String::new();
-    row.extend([page, no_error]);
-    row
+    [image.to_owned()].into_iter().chain(cells).chain([page, no_error]).collect()
 }
 
 /// The row of an image that gave no answer: its name first, the cause last, and nothing between.

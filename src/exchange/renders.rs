@@ -2,16 +2,16 @@
 
 use crate::Result;
 use crate::imaging::{Mask, Picture, Rect, Samples, encode_jpeg, encode_png, mask};
-use crate::labels::{Class, IGNORED, Label, Layer, Layout};
+use crate::labels::{Class, Label, Layer, Layout};
 
 /// An overlay's opacity is `TINT_PARTS` in `PARTS`, which is 45%: the texture stays visible under the colour.
 const PARTS: u16 = 20;
 const TINT_PARTS: u16 = 9;
 
-/// The labels of an image as class ids. Ignored pixels are unlabelled. The ids must fit a byte.
+/// The labels of an image as class ids. What is ignored or merely suggested is unlabelled. The ids must fit a byte.
 pub fn mask_of_labels(layer: &Layer, layout: &Layout) -> Mask {
     let id = |label: Option<Label>| match label {
-        Some(label) if label.class != IGNORED => label.class as u8,
+        Some(label) if label.is_taught() => label.class as u8,
         _ => mask::UNLABELLED,
     };
     layer.to_plane(layout.width, layout.height, id)

@@ -1,7 +1,7 @@
 //! From a picture to its rows of features: crop, scale, patches and the feature spec.
 
 use super::lab::Guide;
-use super::{Block, FeatureSpec, FeatureTransform, Input};
+use super::{Block, FeatureSpec, FeatureTransform, Fingerprint, Input};
 use crate::imaging::{IntensityRange, Picture, Rect};
 use crate::labels::{Grid, Layout, Unit};
 use crate::math::{Distance, Matrix};
@@ -70,6 +70,8 @@ pub struct FeatureConfig {
 pub enum Purpose {
     Training,
     Answering,
+    /// Answering for an image that may be a near-duplicate of one that was trained on.
+    Testing,
     Both,
 }
 
@@ -83,6 +85,8 @@ pub struct ImageFeatures {
     pub augmented: Option<Matrix>,
     /// The colours whose edges a mask follows.
     pub guide: Option<Guide>,
+    /// To find near-duplicates by.
+    pub fingerprint: Option<Fingerprint>,
 }
 
 impl FeatureConfig {
@@ -165,7 +169,8 @@ impl FeatureConfig {
         let spec = self.spec();
         let working = self.working(picture);
         let input = Input::new(&working, self.range, layout.grid);
-        let is_augmented = self.unit.is_image() && purpose != Purpose::Answering && spec.has_augmentation();
+        let is_trained_on = matches!(purpose, Purpose::Training | Purpose::Both);
+        let is_augmented = self.unit.is_image() && is_trained_on && spec.has_augmentation();
         let (rows, augmented) = if is_augmented {
             let [rows, augmented] = spec.extract_augmented(&input)?;
             (rows, Some(augmented))
@@ -174,7 +179,8 @@ impl FeatureConfig {
         };
         let is_guided = self.unit.is_patch() && purpose != Purpose::Training;
         let guide = is_guided.then(|| input.lab().to_guide());
-        Ok(ImageFeatures { layout, rows, augmented, guide })
+        let fingerprint = (purpose != Purpose::Answering).then(|| Fingerprint::of(&working));
+        Ok(ImageFeatures { layout, rows, augmented, guide, fingerprint })
     }
 
     pub fn check_size(&self, grid: Grid) -> Result<()> {

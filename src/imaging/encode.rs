@@ -2,6 +2,9 @@
 
 use super::{IntensityRange, Picture, Samples};
 use crate::{Context, Result, error};
+use std::io::Cursor;
+use tiff::encoder::{Rational, TiffEncoder, TiffValue, colortype};
+use tiff::tags::ResolutionUnit;
 
 /// JPEGs are made to be looked at, and no feature is computed from them.
 const JPEG_QUALITY: u8 = 88;
@@ -30,6 +33,43 @@ pub(super) fn png_file(
     describe(&mut encoder);
     encoder.write_header().and_then(|mut writer| writer.write_image_data(bytes)).about("writing a PNG")?;
     Ok(file)
+}
+
+/// An uncompressed TIFF that keeps the picture's depth, and the size of its pixels.
+pub fn encode_tiff(picture: &Picture, microns_per_pixel: Option<f64>) -> Result<Vec<u8>> {
+    let file = match (&picture.samples, picture.channels) {
+        (Samples::U8(values), 1) => tiff_file::<colortype::Gray8>(picture, values, microns_per_pixel),
+        (Samples::U8(values), _) => tiff_file::<colortype::RGB8>(picture, values, microns_per_pixel),
+        (Samples::U16(values), 1) => tiff_file::<colortype::Gray16>(picture, values, microns_per_pixel),
+        (Samples::U16(values), _) => tiff_file::<colortype::RGB16>(picture, values, microns_per_pixel),
+        (Samples::F32(values), 1) => tiff_file::<colortype::Gray32Float>(picture, values, microns_per_pixel),
+        (Samples::F32(values), _) => tiff_file::<colortype::RGB32Float>(picture, values, microns_per_pixel),
+    };
+    file.about("writing a TIFF")
+}
+
+fn tiff_file<C: colortype::ColorType>(
+    picture: &Picture,
+    values: &[C::Inner],
+    microns_per_pixel: Option<f64>,
+) -> tiff::TiffResult<Vec<u8>>
+where
+    [C::Inner]: TiffValue,
+{
+    const MICRONS_PER_CENTIMETRE: f64 = 1e4;
+    /// The larger term of the density's fraction, which leaves both within 32 bits.
+    const TERM: f64 = 1e9;
+    let mut file = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut file)?;
+    let mut image = encoder.new_image::<C>(picture.width as u32, picture.height as u32)?;
+    if let Some(microns) = microns_per_pixel {
+        let density = MICRONS_PER_CENTIMETRE / microns;
+        let denominator = (TERM / density).min(TERM).ceil();
+        let fraction = Rational { n: (density * denominator).round() as u32, d: denominator as u32 };
+        image.resolution(ResolutionUnit::Centimeter, fraction);
+    }
+    image.write_data(values)?;
+    Ok(file.into_inner())
 }
 
 /// The picture as it is displayed.

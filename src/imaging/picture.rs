@@ -1,6 +1,6 @@
 //! A decoded image at its own depth, upright, grey or RGB.
 
-use super::{MAX_PIXELS, Plane, metadata};
+use super::{MAX_PIXELS, Plane, Rect, metadata};
 use crate::{Result, ensure};
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer, pixels};
@@ -54,22 +54,6 @@ pub struct Picture {
     /// 1 or 3, interleaved.
     pub channels: usize,
     pub samples: Samples,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Rect {
-    pub x: usize,
-    pub y: usize,
-    pub width: usize,
-    pub height: usize,
-}
-
-impl Rect {
-    /// The largest square in the middle of an image of that size.
-    pub fn middle_square(width: usize, height: usize) -> Self {
-        let side = width.min(height);
-        Self { x: (width - side) / 2, y: (height - side) / 2, width: side, height: side }
-    }
 }
 
 /// The values that stand for black and white in 16-bit and float images. 8-bit images always span 0 to 255.
@@ -230,6 +214,16 @@ impl Picture {
             Samples::U16(values) => values.iter().map(|&value| byte(value.into())).collect(),
             Samples::F32(values) => values.iter().map(|&value| byte(value)).collect(),
         }
+    }
+
+    /// The sum of each pixel's channels, at 8 bits as they are displayed.
+    pub fn brightness(&self) -> Plane<i32> {
+        let bytes = self.to_bytes(self.display_range(0.0));
+        let data = match self.channels {
+            1 => bytes.into_iter().map(i32::from).collect(),
+            _ => bytes.as_chunks::<3>().0.iter().map(|rgb| rgb.map(i32::from).iter().sum()).collect(),
+        };
+        Plane { width: self.width, height: self.height, data }
     }
 
     /// `range` for a deep picture if there is one, or else the picture's own.

@@ -1,5 +1,7 @@
 //! One value per pixel, row by row.
 
+use super::Rect;
+
 /// An image of one channel of any type. `data` has `width * height` values.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Plane<T> {
@@ -38,6 +40,39 @@ impl<T: Copy> Plane<T> {
     #[inline(always)]
     pub fn row_mut(&mut self, y: usize) -> &mut [T] {
         &mut self.data[y * self.width..][..self.width]
+    }
+
+    /// With each pixel as a square of `factor` on a side.
+    pub fn enlarged(&self, factor: usize) -> Self {
+        let mut data = Vec::with_capacity(self.data.len() * factor * factor);
+        for row in self.data.chunks(self.width) {
+            let start = data.len();
+            data.extend(row.iter().flat_map(|&value| std::iter::repeat_n(value, factor)));
+            for _ in 1..factor {
+                data.extend_from_within(start..start + self.width * factor);
+            }
+        }
+        Self { width: self.width * factor, height: self.height * factor, data }
+    }
+
+    /// The rectangle must lie within the plane.
+    pub fn fill(&mut self, rect: Rect, value: T) {
+        for y in rect.y..rect.y + rect.height {
+            self.row_mut(y)[rect.x..][..rect.width].fill(value);
+        }
+    }
+}
+
+impl Plane<i32> {
+    /// The sum of each square of `side` pixels. What is left over at the right and the bottom is dropped.
+    pub fn block_sums(&self, side: usize) -> Self {
+        let mut sums = Self::filled(self.width / side, self.height / side, 0);
+        for y in 0..sums.height * side {
+            for (sum, block) in sums.row_mut(y / side).iter_mut().zip(self.row(y).chunks_exact(side)) {
+                *sum += block.iter().sum::<i32>();
+            }
+        }
+        sums
     }
 }
 

@@ -66,7 +66,7 @@ impl Job for ClassifyStill {
     }
 }
 
-/// Saves what [`ClassifyStill`] would see as a PNG.
+/// Saves what [`ClassifyStill`] would see as a PNG, or as a TIFF if it has floats, which no PNG holds.
 #[derive(Serialize, Deserialize)]
 pub struct KeepStill {
     pub original: Original,
@@ -77,7 +77,13 @@ impl Job for KeepStill {
     type Output = ();
 
     fn run(self, host: &dyn Host) -> Result<()> {
-        host.emit(&imaging::encode_png(&framed_still(host, &self.original, self.framing)?, None)?);
+        let picture = framed_still(host, &self.original, self.framing)?;
+        let has_floats = matches!(picture.samples, imaging::Samples::F32(_));
+        host.emit(&if has_floats {
+            imaging::encode_tiff(&picture, None)?
+        } else {
+            imaging::encode_png(&picture, None)?
+        });
         Ok(())
     }
 }

@@ -75,7 +75,7 @@ requests![
     importing::MakePaper,
     opening::ParseRecords,
     rasterising::LabelPatches,
-    rasterising::DrawLayer,
+    rasterising::DrawOverlay,
     mapping::MakeSom,
     mapping::MakeIsomap,
     mapping::TryNeighbourhoods,
@@ -104,5 +104,6 @@ requests![
     exporting::Render,
     exporting::Features,
     exporting::Coco,
+    exporting::Pages,
     exporting::Zip,
 ];

@@ -13,12 +13,18 @@ pub struct Opaque<T> {
     content: PhantomData<T>,
 }
 
+impl<T> PartialEq for Opaque<T> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.bytes == other.bytes
+    }
+}
+
 impl<T: Serialize + DeserializeOwned> Opaque<T> {
-    pub(super) fn of(value: &T) -> Self {
+    pub fn of(value: &T) -> Self {
         Self { bytes: encode(value), content: PhantomData }
     }
 
-    pub(super) fn open(&self) -> Result<T> {
+    pub fn open(&self) -> Result<T> {
         decode(&self.bytes)
     }
 }

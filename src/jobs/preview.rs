@@ -1,6 +1,6 @@
 //! Jobs whose results are looked at: masks for the screen, close-ups and the inspector.
 
-use super::{FeatureStore, Host, Job, ModelPart, Original};
+use super::{FeatureStore, Host, Job, ModelPart, Opaque, Original};
 use crate::features::inspection::Inspection;
 use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{Mask, Picture, Rect, look::Look};
@@ -8,14 +8,12 @@ use crate::labels::PatchRef;
 use crate::model::Detail;
 use crate::{Result, math};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-/// A mask for the screen has this many pixels for each patch, so that outlines can run inside one,
-const MASK_PIXELS_PER_PATCH: usize = 4;
-/// within a side that fills a panel and one that is still quick to draw after every label.
-const MIN_MASK_SIDE: usize = 900;
+/// A larger mask would be slow to draw after every label.
 const MAX_MASK_SIDE: usize = 2048;
 
-/// The mask of the store's one image, at a size for the screen.
+/// The model's result for the store's one image: the very pixels of its export, unless the image is larger than a screen.
 #[derive(Serialize, Deserialize)]
 pub struct Preview {
     pub store: FeatureStore,
@@ -24,9 +22,9 @@ pub struct Preview {
     pub detail: Detail,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Previewed {
-    pub mask: Mask,
+    pub mask: Arc<Opaque<Mask>>,
     /// For each patch, how narrowly its class won, from 0 (clearly) to 1.
     pub doubts: Vec<f32>,
 }
@@ -39,12 +37,11 @@ impl Job for Preview {
         let features = self.store.open(host).image_features(0)?;
         let layout = features.layout;
         let probabilities = model.probabilities(&features, self.detail);
-        let patches = layout.grid.cols().max(layout.grid.rows());
-        let side = (MASK_PIXELS_PER_PATCH * patches).clamp(MIN_MASK_SIDE, MAX_MASK_SIDE);
+        let side = layout.width.max(layout.height).min(MAX_MASK_SIDE);
         let size = Picture::fitted_size(layout.width, layout.height, side);
         let mask = model.segment(&features, &probabilities, self.detail, size, &|| self.original.picture(host))?;
-        let doubts = math::rows(&probabilities).map(|shares| 1.0 - math::margin(shares)).collect();
-        Ok(Previewed { mask, doubts })
+        let doubts = math::rows(&model.with_unknown(&probabilities)).map(|shares| 1.0 - math::margin(shares)).collect();
+        Ok(Previewed { mask: Arc::new(Opaque::of(&mask)), doubts })
     }
 }
 

@@ -37,6 +37,16 @@ impl Label {
         Self { class, origin: Origin::Direct }
     }
 
+    /// Whether a person gave it a class: it is neither a mere suggestion nor ignored.
+    pub fn is_taught(self) -> bool {
+        self.class != IGNORED && self.origin != Origin::Suggested
+    }
+
+    /// Whether it goes over a model's result in the final mask.
+    pub fn overrides_model(self) -> bool {
+        self.origin == Origin::Direct || self.class == IGNORED
+    }
+
     /// What a pixel holds after `new` is laid over `old`: a weaker label does not replace a stronger one.
     pub fn over(old: Option<Self>, new: Option<Self>) -> Option<Self> {
         if new.map(|label| label.origin) >= old.map(|label| label.origin) { new } else { old }
@@ -168,6 +178,11 @@ impl Layer {
         self.rects().next().is_none()
     }
 
+    /// Whether any of its labels is [taught](Label::is_taught).
+    pub fn is_taught(&self) -> bool {
+        self.rects().any(|(_, label)| label.is_taught())
+    }
+
     /// The labelled rectangles, from the top.
     pub fn rects(&self) -> impl Iterator<Item = (Rect, Label)> {
         let mut bottom = 0;
@@ -205,10 +220,7 @@ impl Layer {
     pub fn to_plane<T: Copy>(&self, width: usize, height: usize, value: impl Fn(Option<Label>) -> T) -> Plane<T> {
         let mut plane = Plane::filled(width, height, value(None));
         for (rect, label) in self.rects() {
-            let value = value(Some(label));
-            for y in rect.y..rect.y + rect.height {
-                plane.row_mut(y)[rect.x..][..rect.width].fill(value);
-            }
+            plane.fill(rect, value(Some(label)));
         }
         plane
     }

@@ -46,6 +46,12 @@ impl Layout {
         Rect { x, y, width: self.x(col + 1) - x, height: self.y(row + 1) - y }
     }
 
+    /// The middle of a patch, in the image's pixels.
+    pub fn centre(&self, patch: usize) -> [f32; 2] {
+        let Rect { x, y, width, height } = self.rect(patch);
+        [x as f32 + width as f32 / 2.0, y as f32 + height as f32 / 2.0]
+    }
+
     /// A square of `growth` patches about a patch, moved inside the area where it would stick out.
     pub fn window(&self, patch: usize, growth: f32) -> Rect {
         let own = self.rect(patch);

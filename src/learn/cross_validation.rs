@@ -5,6 +5,7 @@ use crate::classify::examples;
 use crate::features::FeatureSource;
 use crate::labels::{ClassId, Label, Layer};
 use crate::math::{self, Random};
+use crate::train::near_duplicates::{self, NearDuplicates};
 use crate::train::{Effort, Grouping, LabelledImage, PatchLabels, TrainingSpec};
 use crate::{Result, ensure};
 use itertools::{Itertools, iproduct};
@@ -17,8 +18,9 @@ const IMAGE_FOLDS: usize = 5;
 
 /// All folds in turn. Groups are kept whole and classes balanced, as in scikit-learn's `StratifiedGroupKFold`.
 pub fn run(spec: &TrainingSpec, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
-    let folds = (0..most_folds(spec)).map(|index| fold(spec, index, source, originals));
-    Evaluation::of_parts(folds.collect::<Result<Vec<_>>>()?)
+    let folds = Folds::new(spec, source)?;
+    let parts = (0..most_folds(spec)).map(|index| folds.evaluate(index, source, originals));
+    Evaluation::of_parts(parts.collect::<Result<Vec<_>>>()?)
 }
 
 /// The folds to run. With fewer groups than this, the last ones are empty.
@@ -26,29 +28,50 @@ pub fn most_folds(spec: &TrainingSpec) -> usize {
     if spec.config.unit.is_patch() { PATCH_FOLDS } else { IMAGE_FOLDS }
 }
 
-/// One fold's part of the evaluation, which is empty where there are too few groups for it.
-pub fn fold(spec: &TrainingSpec, fold: usize, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
-    let (all_labels, grouping) = PatchLabels::of(&spec.labelled_images);
-    ensure!(!all_labels.is_empty(), "there is nothing to test on: label some samples first");
-    let (method, split) = if spec.painting.is_some() {
-        (EvaluationMethod::PaintedMap, Split::of_painted_map(spec, fold))
-    } else if grouping == Grouping::Regions {
-        (EvaluationMethod::Regions, Split::by_region(spec, &all_labels[0], fold))
-    } else {
-        let folds = all_labels.iter().map(|image| image.group).unique().count().min(most_folds(spec));
-        let method = if grouping == Grouping::Groups {
-            EvaluationMethod::GroupFolds { folds }
-        } else {
-            EvaluationMethod::TimeFolds { folds }
-        };
-        (method, Split::by_group(spec, &all_labels, folds, fold))
-    };
-    let mut evaluation = Evaluation::empty(&spec.classes, method);
-    if let Some(split) = split {
-        let model = spec.train_on(&split.train, grouping, source, split.effort)?.model;
-        evaluation.add(&model, &split.test, source, originals)?;
+/// The labels as they are dealt into folds, with near-duplicates in one group.
+pub struct Folds {
+    spec: TrainingSpec,
+    all_labels: Vec<PatchLabels>,
+    grouping: Grouping,
+    has_given_groups: bool,
+    near_duplicates: NearDuplicates,
+}
+
+impl Folds {
+    pub fn new(spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Self> {
+        let mut images = spec.labelled_images.clone();
+        let has_given_groups = !images.iter().map(|image| image.group).all_unique();
+        let near_duplicates = near_duplicates::join_groups(&mut images, source)?;
+        let (all_labels, grouping) = PatchLabels::of(&images);
+        ensure!(!all_labels.is_empty(), "there is nothing to test on: label some samples first");
+        let spec = TrainingSpec { labelled_images: images, ..spec.clone() };
+        Ok(Self { spec, all_labels, grouping, has_given_groups, near_duplicates })
     }
-    Ok(evaluation)
+
+    /// One fold's part of the evaluation, which is empty where there are too few groups for it.
+    pub fn evaluate(&self, fold: usize, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
+        let Self { ref spec, ref all_labels, grouping, has_given_groups, near_duplicates } = *self;
+        let (method, split) = if spec.painted_classifier().is_some() {
+            (EvaluationMethod::PaintedMap, Split::of_painted_map(spec, fold))
+        } else if grouping == Grouping::Regions {
+            (EvaluationMethod::Regions, Split::by_region(spec, &all_labels[0], fold))
+        } else {
+            let folds = all_labels.iter().map(|image| image.group).unique().count().min(most_folds(spec));
+            let method = if grouping == Grouping::Groups {
+                EvaluationMethod::GroupFolds { folds, has_given_groups }
+            } else {
+                EvaluationMethod::TimeFolds { folds }
+            };
+            (method, Split::by_group(spec, all_labels, folds, fold))
+        };
+        let mut evaluation = Evaluation::empty(&spec.classes, method);
+        evaluation.near_duplicates = near_duplicates;
+        if let Some(split) = split {
+            let model = spec.train_on(&split.train, grouping, source, split.effort)?.model;
+            evaluation.add(&model, &split.test, source, originals)?;
+        }
+        Ok(evaluation)
+    }
 }
 
 /// What one fold trains on and is tested on. A fold with nothing on one side has none.

@@ -11,6 +11,7 @@
 //!      [`Guide::start_round`].
 //! 3. In [`Phase::Asking`], show [`Guide::prompt`]. Store the person's label with the prompt's origin and call
 //!    [`Guide::answer`], or call [`Guide::skip`] or [`Guide::stop`].
+//! 4. When a round has ended and the model has learned from it, call [`Guide::measure_change`].
 //!
 //! A sample is named by its index in `labels`, which holds the present label of every sample.
 //!
@@ -32,7 +33,9 @@
 use crate::labels::{ClassId, IGNORED, Label, Origin};
 use crate::math::{self, Random};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
+use std::sync::Arc;
 
 /// The thesis's schedule starts with this many rounds of active learning,
 const OPENING_ACTIVE_ROUNDS: usize = 4;
@@ -122,20 +125,22 @@ impl Prompt<'_> {
 }
 
 /// The learning curve after one round.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CurvePoint {
     /// The questions answered or skipped so far, in all rounds.
     pub decisions: usize,
     /// The share of the round's answers that the model already gave before the round.
     pub known: f32,
-    /// The share of samples whose predicted class changed between the start of the previous round and of this one.
+    /// The share of samples whose predicted class its answers changed, once that is measured.
     pub changed: Option<f32>,
+    /// Fewer than half of its questions were answered, so a small change says little.
+    pub is_short: bool,
 }
 
 impl CurvePoint {
     /// Whether the result has almost stopped changing, so that this is a good time to stop.
     pub fn has_converged(&self) -> bool {
-        self.changed.is_some_and(|changed| changed < CONVERGED_CHANGE)
+        !self.is_short && self.changed.is_some_and(|changed| changed < CONVERGED_CHANGE)
     }
 }
 
@@ -143,32 +148,40 @@ impl CurvePoint {
 struct Round {
     kind: RoundKind,
     /// The samples of each question.
-    questions: Vec<Vec<u32>>,
+    questions: Vec<Arc<[u32]>>,
     /// The index of the open question.
     current: usize,
     /// The model's class for every sample when the round started.
-    predictions: Option<Vec<ClassId>>,
+    predictions: Option<Arc<[ClassId]>>,
     /// The answers that were compared with those predictions, and how many of them agreed.
     compared: usize,
     agreed: usize,
 }
 
 /// The state of guided labelling in one project. The [module](self) says how to drive it.
+///
+/// Its copies share their large parts, so one can be kept for each answer that may be undone.
 #[derive(Clone, Debug, Default)]
 pub struct Guide {
     /// The guided mode's next place in its schedule, while it is on.
     next_round: Option<usize>,
     round: Option<Round>,
     /// Samples that are not asked about again, under the numbering that `numbering` stands for.
-    skipped: HashSet<u32>,
+    skipped: Vec<Arc<[u32]>>,
     numbering: u64,
     decisions: usize,
     curve: Vec<CurvePoint>,
-    /// The predictions of the last round that ended.
-    earlier_predictions: Option<Vec<ClassId>>,
+    /// The predictions from before the curve's last round, until its change is measured.
+    unmeasured: Option<Arc<[ClassId]>>,
 }
 
 impl Guide {
+    /// Goes on with a learning curve from before.
+    pub fn resume(&mut self, curve: Vec<CurvePoint>) {
+        self.decisions = curve.last().map_or(0, |last| last.decisions);
+        self.curve = curve;
+    }
+
     pub fn phase(&self) -> Phase {
         match (&self.round, self.next_round) {
             (Some(_), _) => Phase::Asking,
@@ -212,7 +225,8 @@ impl Guide {
             self.skipped.clear();
         }
         let mut candidates = samples_where(labels, |label| label.is_none_or(|label| label.origin < kind.origin()));
-        candidates.retain(|sample| !self.skipped.contains(sample));
+        let skipped: HashSet<&u32> = self.skipped.iter().flat_map(|samples| samples.iter()).collect();
+        candidates.retain(|sample| !skipped.contains(sample));
         RoundRequest { kind, candidates }
     }
 
@@ -229,6 +243,11 @@ impl Guide {
     ) -> Phase {
         let samples_of = |cluster: &Vec<usize>| cluster.iter().map(|&index| request.candidates[index]).collect();
         let questions = clusters.iter().map(samples_of).collect();
+        if let Some(predictions) = &predictions {
+            self.measure_change(predictions);
+        }
+        self.unmeasured = None;
+        let predictions = predictions.map(Arc::from);
         self.round = Some(Round { kind: request.kind, questions, current: 0, predictions, compared: 0, agreed: 0 });
         if clusters.is_empty() {
             self.end_round();
@@ -266,10 +285,22 @@ impl Guide {
         self.advance()
     }
 
+    /// Hears that the person, looking closer, labelled a part of the open question. It ends when none is left.
+    pub fn answer_in_part(&mut self, class: ClassId, was_labelled: impl Fn(u32) -> bool) -> Phase {
+        let Some(round) = &mut self.round else { return self.phase() };
+        let samples = &mut round.questions[round.current];
+        let rest: Arc<[u32]> = samples.iter().copied().filter(|&sample| !was_labelled(sample)).collect();
+        if rest.is_empty() {
+            return self.answer(class, was_labelled);
+        }
+        *samples = rest;
+        Phase::Asking
+    }
+
     /// Passes over the open question. Its samples are not asked about again.
     pub fn skip(&mut self) -> Phase {
         if let Some(round) = &self.round {
-            self.skipped.extend(&round.questions[round.current]);
+            self.skipped.push(round.questions[round.current].clone());
         }
         self.advance()
     }
@@ -278,6 +309,18 @@ impl Guide {
     pub fn stop(&mut self) {
         self.next_round = None;
         self.end_round();
+    }
+
+    /// Whether the last point of the curve waits for [`Self::measure_change`].
+    pub fn is_measuring(&self) -> bool {
+        self.unmeasured.is_some()
+    }
+
+    /// Completes the last point of the curve, by the `predictions` of a model that has learned from its round.
+    pub fn measure_change(&mut self, predictions: &[ClassId]) {
+        if let (Some(before), Some(point)) = (self.unmeasured.take(), self.curve.last_mut()) {
+            point.changed = changed_share(&before, predictions);
+        }
     }
 
     /// The questions answered or skipped so far.
@@ -304,14 +347,11 @@ impl Guide {
     fn end_round(&mut self) {
         let Some(round) = self.round.take() else { return };
         if round.compared > 0 {
-            let changed = match (&self.earlier_predictions, &round.predictions) {
-                (Some(earlier), Some(later)) => changed_share(earlier, later),
-                _ => None,
-            };
             let known = round.agreed as f32 / round.compared as f32;
-            self.curve.push(CurvePoint { decisions: self.decisions, known, changed });
+            let is_short = 2 * round.compared < round.questions.len();
+            self.curve.push(CurvePoint { decisions: self.decisions, known, changed: None, is_short });
+            self.unmeasured = round.predictions;
         }
-        self.earlier_predictions = round.predictions;
     }
 }
 

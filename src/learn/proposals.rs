@@ -1,9 +1,10 @@
 //! Classes for a person who has none yet.
 
 use crate::features::FeatureReader;
+use crate::imaging::{Picture, Plane};
 use crate::labels::PatchRef;
 use crate::maps::{isomap::Point, kmeans};
-use crate::math::{self, Distance, Match, Random, References};
+use crate::math::{self, Match, Random, References};
 use crate::{Result, ensure};
 use std::cmp::Reverse;
 
@@ -11,6 +12,10 @@ use std::cmp::Reverse;
 const MAX_FITTED: usize = 4000;
 /// k-means depends on its start, so the best of a few is taken.
 const KMEANS_TRIES: usize = 4;
+/// Each of these is an original to decode.
+const PROBES: usize = 16;
+/// What is larger than this many doublings of a pixel is lighting or layout, and not texture.
+const OCTAVES: usize = 6;
 
 /// For each sample, the index of its proposed class, or none if it lies too far out to be suggested.
 pub type Proposal = Vec<Option<u16>>;
@@ -32,21 +37,50 @@ pub fn by_features(reader: FeatureReader, patch_refs: &[PatchRef], count: usize)
     Ok(proposal(patch_refs.len(), &clusters))
 }
 
-/// Grades (Turtinen 2007, 5.2.2.3): k-means on an Isomap, ordered along its first axis and cut to equal sizes.
-pub fn grades(points: &[Point], count: usize) -> Proposal {
-    if points.is_empty() {
-        return Vec::new();
+/// Grades (Turtinen 2007, 5.2.2.3): equal parts of an Isomap along its first axis, from its coarse end to its fine one.
+///
+/// `probes` are some of the points, such as [`probes`] chooses, each with the [`coarseness`] of its sample.
+pub fn grades(points: &[Point], count: usize, probes: &[(usize, f32)]) -> Proposal {
+    let mean = probes.iter().map(|(_, coarseness)| coarseness).sum::<f32>() / probes.len() as f32;
+    let covariance: f32 = probes.iter().map(|&(index, coarseness)| points[index][0] * (coarseness - mean)).sum();
+    let mut order = along_first_axis(points);
+    if covariance > 0.0 {
+        order.reverse();
     }
-    let rows = math::matrix(points.concat(), 2);
-    let clusters = kmeans::cluster(rows.view(), count, Distance::Euclidean, KMEANS_TRIES, &mut Random::new(0));
-    let mut grades = members_by_distance(&clusters.members, count);
-    let position = |members: &[usize]| points[members[0]][0];
-    grades.sort_by(|a, b| position(a).total_cmp(&position(b)));
-    let smallest = grades.iter().map(Vec::len).min().unwrap_or(0);
-    for members in &mut grades {
-        members.truncate(smallest);
+    let count = count.min(points.len());
+    let mut proposal = vec![None; points.len()];
+    for (rank, sample) in order.into_iter().enumerate() {
+        proposal[sample] = Some((rank * count / points.len()) as u16);
     }
-    proposal(points.len(), &grades)
+    proposal
+}
+
+/// A few points from all along the first axis, which tell its coarse end.
+pub fn probes(points: &[Point]) -> Vec<usize> {
+    along_first_axis(points).into_iter().step_by(points.len().div_ceil(PROBES).max(1)).collect()
+}
+
+/// The mean octave of the picture's variance: 0 if all of it is between neighbouring pixels, and one more for each
+/// doubling of the structures' size.
+pub fn coarseness(picture: &Picture) -> f32 {
+    let mut plane = picture.brightness();
+    let mut variances = vec![variance(&plane, 1)];
+    while plane.width.min(plane.height) >= 2 && variances.len() <= OCTAVES {
+        plane = plane.block_sums(2);
+        variances.push(variance(&plane, 1 << (2 * variances.len())));
+    }
+    // What an octave still holds lies in all the octaves up to it.
+    (variances[1..].iter().sum::<f64>() / variances[0].max(f64::EPSILON)) as f32
+}
+
+/// Of the means of squares of `pixels` pixels, whose `sums` are given.
+fn variance(sums: &Plane<i32>, pixels: usize) -> f64 {
+    let means: ndarray::Array1<f64> = sums.data.iter().map(|&sum| f64::from(sum) / pixels as f64).collect();
+    means.var(0.0)
+}
+
+fn along_first_axis(points: &[Point]) -> Vec<usize> {
+    math::order(&points.iter().map(|point| point[0]).collect::<Vec<_>>())
 }
 
 /// The members of each cluster that has any, nearest to its centre first. `nearest` has each sample's centre.

@@ -5,9 +5,9 @@
 
 use super::Model;
 use super::outline::Outline;
-use crate::features::{ImageFeatures, Input};
+use crate::features::Input;
 use crate::imaging::{Picture, Plane};
-use crate::labels::{Grid, Layout};
+use crate::labels::Grid;
 use crate::math::{self, Matrix};
 use crate::{Result, work};
 use itertools::Itertools;
@@ -43,8 +43,8 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
             let means: Vec<&[f32]> = centres.iter().map(|&(y, x)| math::row(&lines[y / step], x)).collect();
             let grid = Grid { width: cols - left, height: rows - top, patch: step };
             let rows = math::matrix(means.concat(), cells.ncols());
-            let shifted = ImageFeatures { layout: Layout { grid, ..layout }, rows, augmented: None, guide: None };
-            (centres, model.predict_proba(&config.expand(&shifted, None)))
+            let probabilities = model.predict_proba(&spec.expand(&rows, grid.cols(), None));
+            (centres, model.with_unknown(&probabilities).into_owned())
         });
         for (&(y, x), shares) in grids.iter().flat_map(|(centres, shares)| centres.iter().zip(math::rows(shares))) {
             outline.classes.row_mut(y)[x] = math::argmax(shares) as u8;

@@ -16,13 +16,14 @@ pub use novelty::{Novelty, NoveltyDetector};
 
 use crate::classify::{Classifier, MAX_CLASSES};
 use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale};
-use crate::imaging::{Framing, Mask, Picture};
-use crate::labels::{Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
+use crate::imaging::{Framing, Mask, Picture, mask::UNLABELLED};
+use crate::labels::{Areas, Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
 use crate::{Error, Result, ensure, error};
 use outline::Outline;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
+use std::borrow::Cow;
 use strum::{Display, EnumString, VariantArray};
 
 /// The patches of an image that its novelty is judged by: enough for a quantile, and few enough for every frame.
@@ -72,6 +73,18 @@ pub struct Verdict {
     /// Far from everything that the model was taught.
     pub unknown: bool,
     pub probabilities: Vec<f32>,
+}
+
+impl Verdict {
+    fn new(probabilities: &[f32], novelty_score: f32) -> Self {
+        let class = math::argmax(probabilities);
+        Self {
+            class,
+            confidence: probabilities[class],
+            unknown: novelty_score > 1.0,
+            probabilities: probabilities.into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -149,10 +162,23 @@ impl Model {
     fn verdict(&self, row: &Matrix) -> (Verdict, Option<Novelty>) {
         let prediction = self.classifier.predict_with_novelty(self.transform.apply(row).view());
         let novelty = self.novelty_of(row, prediction.novelty_scores);
-        let probabilities = prediction.probabilities.row(0).to_vec();
-        let class = math::argmax(&probabilities);
-        let unknown = novelty.as_ref().is_some_and(|novelty| novelty.unknown);
-        (Verdict { class, confidence: probabilities[class], unknown, probabilities }, novelty)
+        let score = novelty.as_ref().map_or(0.0, |novelty| novelty.score);
+        (Verdict::new(math::row(&prediction.probabilities, 0), score), novelty)
+    }
+
+    /// The verdicts on whole images, each of which is one of the rows from [`FeatureConfig::expand`].
+    pub fn verdicts(&self, rows: &Matrix) -> Vec<Verdict> {
+        let prediction = self.classifier.predict_with_novelty(self.transform.apply(rows).view());
+        let scores = match self.detector_for(rows) {
+            Some((detector, rows)) => detector.scores(&rows, prediction.novelty_scores),
+            None => vec![0.0; rows.nrows()],
+        };
+        math::rows(&prediction.probabilities).zip(scores).map(|(shares, score)| Verdict::new(shares, score)).collect()
+    }
+
+    /// The novelty detector, if the model has one, and the rows as that sees them.
+    fn detector_for<'a>(&self, rows: &'a Matrix) -> Option<(&NoveltyDetector, Cow<'a, Matrix>)> {
+        Some((self.novelty.as_ref()?, self.display.as_ref()?.fitted_som.transform.apply(rows)))
     }
 
     fn mask(&self, features: &ImageFeatures, rows: &Matrix, size: (usize, usize), original: Original) -> Result<Mask> {
@@ -161,17 +187,31 @@ impl Model {
     }
 
     fn novelty_of(&self, rows: &Matrix, classifier_scores: Option<Vec<f32>>) -> Option<Novelty> {
-        let display = self.display.as_ref()?;
-        let detector = self.novelty.as_ref()?;
         let probes = math::select(rows.view(), &Random::new(0).sample(rows.nrows(), NOVELTY_PROBES));
-        let probes = display.fitted_som.transform.apply(&probes);
+        let (detector, probes) = self.detector_for(&probes)?;
         let score = detector.score(&probes, classifier_scores);
-        Some(Novelty { node: display.main_node(&probes), score, unknown: score > 1.0 })
+        Some(Novelty { node: self.display.as_ref()?.main_node(&probes), score })
     }
 
     /// The class probabilities of rows from [`FeatureConfig::expand`], each by itself.
+    ///
+    /// They sum to one, except for patches of a single class: what is missing there is the chance of "unknown".
     pub fn predict_proba(&self, rows: &Matrix) -> Matrix {
+        if self.classifier.method().is_none()
+            && self.config.unit.is_patch()
+            && let Some((detector, rows)) = self.detector_for(rows)
+        {
+            return math::matrix(detector.known_shares(&rows), 1);
+        }
         self.classifier.predict_proba(self.transform.apply(rows).view())
+    }
+
+    /// The probabilities of patches, for a single class with those of "unknown" as a second column.
+    pub fn with_unknown<'a>(&self, probabilities: &'a Matrix) -> Cow<'a, Matrix> {
+        if self.classes.len() > 1 {
+            return Cow::Borrowed(probabilities);
+        }
+        Cow::Owned(math::join(&[probabilities.clone(), 1.0 - probabilities]))
     }
 
     /// The probabilities of every patch of an image, at that detail.
@@ -187,7 +227,7 @@ impl Model {
         }
     }
 
-    /// Class ids at `size`, which covers the whole image.
+    /// Class ids at `size`, which covers the whole image. What a model of one class does not know is unlabelled.
     pub fn segment(
         &self,
         features: &ImageFeatures,
@@ -197,7 +237,8 @@ impl Model {
         original: Original,
     ) -> Result<Mask> {
         let layout = &features.layout;
-        let ids: Vec<u8> = self.classes.iter().map(|class| class.id as u8).collect();
+        let ids: Vec<u8> = self.classes.iter().map(|class| class.id as u8).chain([UNLABELLED]).collect();
+        let probabilities = &*self.with_unknown(probabilities);
         Ok(match (detail, &features.guide) {
             (Detail::Discs, _) => discs::outline(self, &original()?)?.render(layout, &ids, size),
             (Detail::Pixels, Some(guide)) => {
@@ -205,6 +246,16 @@ impl Model {
             }
             _ => outline::blocks(probabilities, layout, &ids, size),
         })
+    }
+
+    /// The areas in a mask from [`Self::classify`].
+    pub fn areas(&self, mask: &Mask) -> Areas {
+        let mut areas = Areas::of(mask, &self.classes);
+        if self.classes.len() == 1 {
+            let seen = self.framing.for_still(mask.width, mask.height).area(mask.width, mask.height);
+            areas.counted = self.config.layout(seen.width, seen.height).area.pixels().max(areas.counted);
+        }
+        areas
     }
 
     /// The same model with its display map, painted with indices into its classes, as the classifier.

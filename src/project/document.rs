@@ -1,7 +1,9 @@
 //! The document, and the edit: the only way in which it changes.
 
+use super::SpotCheck;
 use crate::imaging::{Framing, Header};
 use crate::labels::{Class, ClassId, Layer};
+use crate::learn::evaluation::TestSplit;
 use crate::train::{MapSettings, PaintedMap, TrainingSpec};
 
 use crate::features::FeatureConfig;
@@ -61,8 +63,13 @@ impl ImageEntry {
 
     /// The name, with the page where its file has several.
     pub fn title(&self, id: ImageId) -> String {
-        if self.pages > 1 { format!("{}#{}", self.name, id.page + 1) } else { self.name.clone() }
+        image_title(&self.name, (self.pages > 1).then_some(id.page as usize))
     }
+}
+
+/// How tables name an image, or a page of one. `page` counts from 0.
+pub fn image_title(name: &str, page: Option<usize>) -> String {
+    page.map_or_else(|| name.to_owned(), |page| format!("{name}#{}", page + 1))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,9 +89,12 @@ pub struct Document {
     pub classes: Vec<Class>,
     pub images: BTreeMap<ImageId, ImageEntry>,
     pub labels: BTreeMap<ImageId, Arc<Layer>>,
+    /// For images that have labels by the patch, which these must not replace: their label as a whole, or a blank.
+    pub whole_labels: BTreeMap<ImageId, Arc<Layer>>,
     /// Masks to compare with, which are never trained on.
     pub truths: BTreeMap<ImageId, Arc<Layer>>,
     pub painted: Option<PaintedMap>,
+    pub spot_check: Option<SpotCheck>,
 }
 
 /// The new value of one part of the document. It is also the unit that is saved.
@@ -94,8 +104,10 @@ pub enum Record {
     Classes(Vec<Class>),
     Image(ImageId, Option<ImageEntry>),
     Labels(ImageId, Option<Arc<Layer>>),
+    WholeLabel(ImageId, Option<Arc<Layer>>),
     Truth(ImageId, Option<Arc<Layer>>),
     Painted(Option<Box<PaintedMap>>),
+    SpotCheck(Option<SpotCheck>),
 }
 
 /// One gesture, and one undo step.
@@ -124,8 +136,10 @@ impl Document {
         let mut records = vec![Record::Settings(self.settings.clone().into()), Record::Classes(self.classes.clone())];
         records.extend(self.images.iter().map(|(&id, entry)| Record::Image(id, Some(entry.clone()))));
         records.extend(self.labels.iter().map(|(&id, layer)| Record::Labels(id, Some(layer.clone()))));
+        records.extend(self.whole_labels.iter().map(|(&id, layer)| Record::WholeLabel(id, Some(layer.clone()))));
         records.extend(self.truths.iter().map(|(&id, layer)| Record::Truth(id, Some(layer.clone()))));
         records.extend(self.painted.clone().map(|painted| Record::Painted(Some(painted.into()))));
+        records.extend(self.spot_check.clone().map(|check| Record::SpotCheck(Some(check))));
         records
     }
 
@@ -154,6 +168,8 @@ impl Document {
             Record::Classes(new) => Record::Classes(std::mem::replace(&mut self.classes, new)),
             Record::Image(id, entry) => Record::Image(id, put(&mut self.images, id, entry)),
             Record::Labels(id, layer) => Record::Labels(id, put(&mut self.labels, id, layer)),
+            Record::WholeLabel(id, layer) => Record::WholeLabel(id, put(&mut self.whole_labels, id, layer)),
+            Record::SpotCheck(new) => Record::SpotCheck(std::mem::replace(&mut self.spot_check, new)),
             Record::Truth(id, layer) => Record::Truth(id, put(&mut self.truths, id, layer)),
             Record::Painted(new) => {
                 Record::Painted(std::mem::replace(&mut self.painted, new.map(|map| *map)).map(Box::new))
@@ -183,42 +199,56 @@ impl Document {
         self.settings.config.layout(entry.header.width, entry.header.height)
     }
 
+    /// The image's labels for the kind of sample that the project now has.
+    pub fn layer(&self, id: ImageId) -> Option<&Arc<Layer>> {
+        self.whole_labels.get(&id).filter(|_| self.settings.config.unit.is_image()).or_else(|| self.labels.get(&id))
+    }
+
     /// The painted map, if it is in the features now chosen and has a class on it.
     pub fn active_painting(&self) -> Option<&PaintedMap> {
         self.painted.as_ref().filter(|map| map.is_in(&self.settings.config) && map.classes.iter().any(Option::is_some))
     }
 
+    /// Whether a painted map stands in for missing labels, so that unlabelled images teach too.
+    pub fn is_filled_by_painting(&self) -> bool {
+        self.active_painting().is_some_and(|map| map.is_superseded)
+    }
+
     /// What a model is trained from.
     pub fn training_spec(&self) -> TrainingSpec {
+        let is_filled = self.is_filled_by_painting();
+        let layer = |id, header: &Header| {
+            let is_open = is_filled && !self.truths.contains_key(&id);
+            let blank = || is_open.then(|| Arc::new(Layer::filled(header.width, header.height, None)));
+            self.layer(id).cloned().or_else(blank)
+        };
         TrainingSpec {
             config: self.settings.config.clone(),
             classes: self.classes.clone(),
-            labelled_images: self.labelled_images(&self.labels),
+            labelled_images: self.labelled_images(layer),
             options: self.settings.training,
             painting: self.active_painting().cloned(),
         }
     }
 
-    /// One entry for each included image that has one of the `layers`. Its index counts the included images.
-    pub fn labelled_images(&self, layers: &BTreeMap<ImageId, Arc<Layer>>) -> Vec<LabelledImage> {
+    /// The ground truth that can test the labels, if any can.
+    pub fn test_split(&self) -> Option<TestSplit> {
+        if self.truths.is_empty() {
+            return None;
+        }
+        TestSplit::new(self.training_spec(), self.labelled_images(|id, _| self.truths.get(&id).cloned()))
+    }
+
+    /// One entry for each included image that has a `layer`. Its index counts the included images.
+    fn labelled_images(&self, layer: impl Fn(ImageId, &Header) -> Option<Arc<Layer>>) -> Vec<LabelledImage> {
         let mut groups = std::collections::HashMap::new();
         let labelled_image = |(image, (id, entry)): (usize, (ImageId, &ImageEntry))| {
             let next = groups.len() as u32;
             let group = *groups.entry(entry.group.clone().ok_or(id.file)).or_insert(next);
             let moment =
                 entry.header.taken.unwrap_or(0).saturating_mul(MOMENTS_PER_FILE).saturating_add(id.page.into());
-            Some(LabelledImage { image, group, moment, layout: self.layout(entry), layer: layers.get(&id)?.clone() })
+            Some(LabelledImage { image, group, moment, layout: self.layout(entry), layer: layer(id, &entry.header)? })
         };
         self.included().enumerate().filter_map(labelled_image).collect()
-    }
-
-    /// The ground truth of the groups that have no labels: on the others it would test nothing.
-    pub fn unseen_truths(&self) -> Vec<LabelledImage> {
-        let taught: std::collections::HashSet<u32> =
-            self.labelled_images(&self.labels).iter().map(|one| one.group).collect();
-        self.labelled_images(&self.truths)
-            .into_iter()
-            .filter(|labelled_image| !taught.contains(&labelled_image.group))
-            .collect()
     }
 }

@@ -5,14 +5,14 @@
 
 use super::saved_painting::SavedPainting;
 use super::saved_settings::SavedSettings;
-use super::{Document, FileId, ImageEntry, ImageId, Record};
+use super::{CheckedSample, Document, FileId, ImageEntry, ImageId, Record, SpotCheck};
 use crate::imaging::{Header, MAX_PIXELS};
 use crate::labels::{Class, IGNORED, Label, Layer, Origin};
 use crate::{Context, Result, ensure, error};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 pub fn check_version(version: u32) -> Result<()> {
     ensure!(
@@ -43,6 +43,38 @@ struct SavedImage {
     excluded: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+struct SavedSpotCheck {
+    images: usize,
+    whole: bool,
+    /// The image as in its key, a point in it, and the class.
+    answers: Vec<(String, [f32; 2], u16)>,
+}
+
+impl SavedSpotCheck {
+    fn of(check: &SpotCheck) -> Self {
+        let answers = check.answers.iter().map(|answer| (image_key(answer.image), answer.at, answer.class)).collect();
+        Self { images: check.images, whole: check.is_of_whole_images, answers }
+    }
+
+    fn restore(self) -> Result<SpotCheck> {
+        let answer =
+            |(key, at, class): (String, _, _)| Some(CheckedSample { image: parse_image_key(&key)?, at, class });
+        let answers: Option<_> = self.answers.into_iter().map(answer).collect();
+        let answers = answers.ok_or_else(|| error!("damaged: an answer names no image"))?;
+        Ok(SpotCheck { images: self.images, is_of_whole_images: self.whole, answers })
+    }
+}
+
+fn image_key(id: ImageId) -> String {
+    format!("{}-{}", id.file, id.page)
+}
+
+fn parse_image_key(key: &str) -> Option<ImageId> {
+    let (file, page) = key.split_once('-')?;
+    Some(ImageId { file: FileId::from_hex(file)?, page: page.parse().ok()? })
+}
+
 /// Strips of (rows, runs), and runs of (length, class, origin). Origin 0 is no label.
 type SavedLayer = Vec<(u32, Vec<(u32, u16, u8)>)>;
 
@@ -67,7 +99,7 @@ fn layer_json(layer: &Layer) -> String {
 
 /// The record's key, and its text or `None` if the record is to be deleted.
 pub fn encode(record: &Record) -> (String, Option<String>) {
-    let key = |folder: &str, id: &ImageId| format!("{folder}/{}-{}", id.file, id.page);
+    let key = |folder: &str, id: &ImageId| format!("{folder}/{}", image_key(*id));
     match record {
         Record::Settings(settings) => ("settings".into(), Some(json(&SavedSettings::of(settings)))),
         Record::Painted(painted) => ("painted".into(), painted.as_ref().map(|map| json(&SavedPainting::of(map)))),
@@ -86,6 +118,8 @@ pub fn encode(record: &Record) -> (String, Option<String>) {
             (key("images", id), saved.as_ref().map(json))
         }
         Record::Labels(id, layer) => (key("labels", id), layer.as_deref().map(layer_json)),
+        Record::WholeLabel(id, layer) => (key("whole-labels", id), layer.as_deref().map(layer_json)),
+        Record::SpotCheck(check) => ("spot-check".into(), check.as_ref().map(|check| json(&SavedSpotCheck::of(check)))),
         Record::Truth(id, layer) => (key("truths", id), layer.as_deref().map(layer_json)),
     }
 }
@@ -112,11 +146,7 @@ fn parse_layer(text: &str) -> Result<Option<Arc<Layer>>> {
 
 fn decode(key: &str, text: &str) -> Result<Record> {
     let (folder, rest) = key.split_once('/').unwrap_or((key, ""));
-    let id = || {
-        let (file, page) = rest.split_once('-')?;
-        Some(ImageId { file: FileId::from_hex(file)?, page: page.parse().ok()? })
-    };
-    Ok(match (folder, id()) {
+    Ok(match (folder, parse_image_key(rest)) {
         ("settings", _) => Record::Settings(parse::<SavedSettings>(text)?.restore().about("damaged")?.into()),
         ("painted", _) => Record::Painted(Some(parse::<SavedPainting>(text)?.restore().about("damaged")?.into())),
         ("classes", _) => {
@@ -134,6 +164,8 @@ fn decode(key: &str, text: &str) -> Result<Record> {
             Record::Image(id, Some(ImageEntry { name, pages, header, group, excluded }))
         }
         ("labels", Some(id)) => Record::Labels(id, parse_layer(text)?),
+        ("whole-labels", Some(id)) => Record::WholeLabel(id, parse_layer(text)?),
+        ("spot-check", _) => Record::SpotCheck(Some(parse::<SavedSpotCheck>(text)?.restore()?)),
         ("truths", Some(id)) => Record::Truth(id, parse_layer(text)?),
         _ => return Err(error!("not a part of a project")),
     })
@@ -146,7 +178,7 @@ pub fn decode_document(saved: impl IntoIterator<Item = (String, String)>) -> Res
     let known: std::collections::HashSet<_> = document.classes.iter().map(|class| class.id).chain([IGNORED]).collect();
     ensure!(known.len() == document.classes.len() + 1, "damaged: two classes share an id");
     document.settings.config.check()?;
-    for (id, layer) in document.labels.iter().chain(&document.truths) {
+    for (id, layer) in document.labels.iter().chain(&document.whole_labels).chain(&document.truths) {
         let entry = document.images.get(id).ok_or_else(|| error!("damaged: there are labels for a missing image"))?;
         let strips = layer.strips();
         let fits = strips.iter().map(|strip| strip.rows as usize).sum::<usize>() == entry.header.height
@@ -160,6 +192,11 @@ pub fn decode_document(saved: impl IntoIterator<Item = (String, String)>) -> Res
             entry.name
         );
     }
+    let mut answers = document.spot_check.iter().flat_map(|check| &check.answers);
+    ensure!(
+        answers.all(|answer| document.images.contains_key(&answer.image) && known.contains(&answer.class)),
+        "damaged: the spot check names a missing image or class"
+    );
     if let Some(map) = &document.painted {
         let fits = map.config.check().is_ok()
             && map.fitted_som.fits(&map.config)

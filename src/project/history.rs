@@ -41,7 +41,7 @@ impl Change {
     fn bytes(&self, document: &Document) -> usize {
         let held = match self {
             Self::Labels(_, difference) | Self::Truth(_, difference) => difference.bytes(),
-            Self::Whole(Record::Labels(_, layer) | Record::Truth(_, layer)) => {
+            Self::Whole(Record::Labels(_, layer) | Record::WholeLabel(_, layer) | Record::Truth(_, layer)) => {
                 layer.as_ref().map_or(0, |own| own.bytes())
             }
             Self::Whole(Record::Image(_, entry)) => entry.as_ref().map_or(0, |entry| entry.name.len()),
@@ -92,7 +92,7 @@ impl History {
 
     /// Applies a new edit, and returns it as it was applied, to be saved. One that changes nothing is no step.
     pub fn commit(&mut self, document: &mut Document, edit: Edit) -> Option<Edit> {
-        let edit = document.mended(edit);
+        let edit = document.mended(document.superseding(edit));
         let step = Step::taking_back(&edit, document);
         if step.changes.is_empty() {
             return None;

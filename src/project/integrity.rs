@@ -1,7 +1,7 @@
 //! Keeps an edit from leaving labels of an image or a class that is gone, which no saved project may hold.
 //! Work that ends late can bring such an edit about, and so can undoing past an image that was set aside.
 
-use super::{Document, Edit, ImageId, Record};
+use super::{CheckedSample, Document, Edit, ImageId, Record};
 use crate::labels::{ClassId, IGNORED, Layer};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -32,6 +32,11 @@ impl Document {
         };
         let mend = |record: &Record| match record {
             Record::Labels(id, Some(layer)) => mend_layer(id, layer).map(|layer| Record::Labels(*id, layer)),
+            Record::WholeLabel(id, Some(layer)) => mend_layer(id, layer).map(|layer| Record::WholeLabel(*id, layer)),
+            Record::SpotCheck(Some(check)) => {
+                let is_whole = |answer: &CheckedSample| exists(&answer.image) && known.contains(&answer.class);
+                (!check.answers.iter().all(is_whole)).then(|| check.changed(|answer| Some(answer).filter(is_whole)))
+            }
             Record::Truth(id, Some(layer)) => mend_layer(id, layer).map(|layer| Record::Truth(*id, layer)),
             Record::Painted(Some(old)) => {
                 let mut map = old.clone();

@@ -7,7 +7,9 @@ mod history;
 mod integrity;
 mod saved_painting;
 mod saved_settings;
+mod spot_check;
 
-pub use document::{Document, Edit, FileId, ImageEntry, ImageId, MAX_IMAGES, Record, Settings};
+pub use document::{Document, Edit, FileId, ImageEntry, ImageId, MAX_IMAGES, Record, Settings, image_title};
 pub use edits::Paint;
 pub use history::History;
+pub use spot_check::{CheckedSample, SpotCheck};

@@ -15,6 +15,8 @@ pub struct SavedPainting {
     recipe: SavedRecipe,
     atlas: SavedAtlas,
     classes: Vec<Option<u16>>,
+    #[serde(default)]
+    superseded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,6 +82,7 @@ impl SavedPainting {
             recipe: SavedRecipe::of(&painting.config.resolved()),
             atlas: SavedAtlas { lens, som },
             classes: painting.classes.clone(),
+            superseded: painting.is_superseded,
         }
     }
 
@@ -104,6 +107,7 @@ impl SavedPainting {
             config: self.recipe.restore()?,
             fitted_som: Arc::new(FittedSom { transform, som }),
             classes: self.classes,
+            is_superseded: self.superseded,
         })
     }
 }

@@ -24,6 +24,8 @@ const PROTOTYPES: usize = 120;
 const KNOWN_PATCHES: f32 = 0.99;
 const KNOWN_IMAGES: f32 = 0.96;
 const KNOWN_BY_CLASSIFIER: f32 = 0.95;
+/// The same for the mask of a single class. Smoothing wins back most of the rest.
+const KNOWN_IN_MASK: f32 = 0.8;
 /// Few samples say little of the tail, so this many of them double the limit.
 const FEW_SAMPLES: f32 = 12.0;
 /// Neighbouring frames or patches are more alike than new ones will be, which widens the limit by this factor.
@@ -39,7 +41,11 @@ pub fn fit(
 ) -> Result<(DisplaySom, NoveltyDetector)> {
     // A classifying SOM is its own display, so the lit node never contradicts the answer.
     let display = match fit.classifier.as_som() {
-        Some(som) => of_som(som, fit.transform.clone()),
+        Some(LabelledSom { som, .. }) => {
+            let shares = fit.classifier.predict_proba(som.codebook.view());
+            let node_classes = math::rows(&shares).map(|shares| math::argmax(shares) as u16).collect();
+            DisplaySom::new(FittedSom { transform: fit.transform.clone(), som: som.clone() }, node_classes)
+        }
         None => fit_map(config, examples, images)?,
     };
     let classifier_limit = match (fit.classifier.held_out(), config.unit) {
@@ -84,13 +90,15 @@ pub fn calibrate(
         let others = row.iter().zip(&prototypes.groups).filter(|(_, group)| *group != own);
         others.map(|(&distance, _)| distance).reduce(f32::min)
     };
-    let held_out = math::rows(&distances).zip(&examples.groups).filter_map(to_other_groups).collect();
+    let held_out: Vec<f32> = math::rows(&distances).zip(&examples.groups).filter_map(to_other_groups).collect();
     let known_share = match unit {
         Unit::Image => KNOWN_IMAGES,
         Unit::Patch(_) => KNOWN_PATCHES,
     };
+    let draws_a_mask = unit.is_patch() && examples.classes == 1;
+    let mask_limit = limit(held_out.clone(), KNOWN_IN_MASK, grouping).filter(|_| draws_a_mask);
     let distance_limit = limit(held_out, known_share, grouping).unwrap_or(f32::INFINITY);
-    NoveltyDetector::new(distance, prototypes.rows, distance_limit, classifier_limit)
+    NoveltyDetector::new(distance, prototypes.rows, distance_limit, classifier_limit).with_mask_limit(mask_limit)
 }
 
 /// For a map without any example to set a limit by: nothing is unknown to it.

@@ -1,6 +1,6 @@
 //! From labels and features to a model.
 //!
-//! Start at [`TrainingSpec::train`], whose steps are in `pipeline.rs`:
+//! Start at [`TrainingSpec::train`]. It groups `near_duplicates`, and then takes the steps in `pipeline.rs`:
 //!
 //! 1. `patch_labels` reads each image's layer of labels patch by patch.
 //! 2. `plan` settles all that the settings and the labels decide, before any feature is read.
@@ -16,6 +16,7 @@ mod error;
 mod holdout;
 pub mod keyframes;
 mod maps;
+pub mod near_duplicates;
 mod options;
 mod painted;
 mod patch_labels;

@@ -75,7 +75,7 @@ impl PatchLabels {
         (all, grouping)
     }
 
-    fn read(source: &LabelledImage) -> Self {
+    pub(super) fn read(source: &LabelledImage) -> Self {
         let labels = source.layer.patch_labels(&source.layout);
         Self {
             image: source.image,

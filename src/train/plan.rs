@@ -124,7 +124,8 @@ impl<'a> Plan<'a> {
                 && !(is_preview || has_bins || has_keyframes),
             // Keyframes are chosen by distance, whatever the classifier.
             standardises: blocks.need_standardising() && (has_keyframes || !method.info().standardises),
-            has_display: effort == Effort::Full,
+            // The mask of a single class is where that class is known.
+            has_display: effort == Effort::Full || (is_preview && classes == 1 && config.unit.is_patch()),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What training is given, and what it gives back.
 
 use super::error::Result;
-use super::{Decision, Grouping, LabelledImage, PaintedMap, PatchLabels, TrainingOptions, painted, pipeline};
+use super::{Decision, Grouping, LabelledImage, PaintedMap, PatchLabels, TrainingOptions};
+use super::{near_duplicates, painted, pipeline};
 use crate::features::{FeatureConfig, FeatureReader, FeatureSource};
 use crate::labels::{Class, PatchRef, check_mask_ids};
 use crate::model::Model;
@@ -26,10 +27,10 @@ pub enum Effort {
 pub struct TrainingSpec {
     pub config: FeatureConfig,
     pub classes: Vec<Class>,
-    /// In rising order of their images.
+    /// In rising order of their images. Those for a superseded painting to label are blank.
     pub labelled_images: Vec<LabelledImage>,
     pub options: TrainingOptions,
-    /// If there is one, it is the classifier.
+    /// It is the classifier, or once superseded it labels what has no label.
     pub painting: Option<PaintedMap>,
 }
 
@@ -42,8 +43,18 @@ pub struct Trained {
 
 impl TrainingSpec {
     pub fn train(&self, source: &dyn FeatureSource, effort: Effort) -> Result<Trained> {
-        let (labels, grouping) = PatchLabels::of(&self.labelled_images);
+        let mut images = self.labelled_images.clone();
+        // Groups only matter where some are held out.
+        if matches!(effort, Effort::Answers | Effort::Full) {
+            near_duplicates::join_groups(&mut images, source)?;
+        }
+        let (labels, grouping) = PatchLabels::of(&images);
         self.train_on(&labels, grouping, source, effort)
+    }
+
+    /// The painting, while no newer label has taken its place as the classifier.
+    pub fn painted_classifier(&self) -> Option<&PaintedMap> {
+        self.painting.as_ref().filter(|painting| !painting.is_superseded)
     }
 
     /// Trains on these labels in place of the spec's own, as one fold of a cross-validation does.
@@ -60,6 +71,10 @@ impl TrainingSpec {
         }
         let reader = FeatureReader { config: &self.config, source };
         match &self.painting {
+            Some(painting) if painting.is_superseded => {
+                let filled = painting.fill_in(labels, &self.labelled_images, reader)?;
+                pipeline::train(self, &filled, grouping, reader, effort)
+            }
             Some(painting) => painted::train(self, painting, labels, grouping, reader),
             None => pipeline::train(self, labels, grouping, reader, effort),
         }

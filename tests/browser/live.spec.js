@@ -41,6 +41,20 @@ async function turnsTo(page, material) {
     await page.waitForFunction(shows, [SHOWN.indexOf(material), expected], { polling: 30 });
 }
 
+async function record(app, materials) {
+  const { page } = app;
+  for (const name of materials) {
+    await app.button(`Hold to record ${name}`).hover();
+    await turnsTo(page, name);
+    await page.waitForTimeout(250);
+    await page.mouse.down();
+    await page.waitForTimeout(1500);
+    await page.mouse.up();
+    await expect(page.locator(".rows li", { hasText: name })).toContainText(/([3-9]|\d\d) images/);
+  }
+  await app.idle();
+}
+
 function trainOnSavedFrames(folder, materials) {
   const frame = (name, n) => [`${name}/${n}.png`, png(320, 240, (x, y) => greyOf(name, x + 24 * n, y + 30 * n))];
   writeTree(
@@ -59,17 +73,7 @@ test(
     for (const name of MATERIALS) await app.name(name);
     await app.click("Middle only");
     await page.getByTestId("start-camera").click();
-    for (const name of MATERIALS) {
-      const button = app.button(`Hold to record ${name}`);
-      await button.hover();
-      await turnsTo(page, name);
-      await page.waitForTimeout(250);
-      await page.mouse.down();
-      await page.waitForTimeout(1500);
-      await page.mouse.up();
-      await expect(page.locator(".rows li", { hasText: name })).toContainText(/([3-9]|\d\d) images/);
-    }
-    await app.idle();
+    await record(app, MATERIALS);
     const count = async () => parseInt(await page.getByTestId("image-count").textContent());
     const taught = await count();
 
@@ -126,6 +130,23 @@ test(
     exported.close();
   },
 );
+
+test("a material that is taught after a click of paint is recognised", CAMERA, async ({ app, page }) => {
+  await app.click("Use the camera");
+  for (const name of MATERIALS) await app.name(name);
+  await page.getByTestId("start-camera").click();
+  await record(app, MATERIALS);
+  await app.choose("Repaint boundaries with", "gravel");
+  await page.getByTestId("live-map").scrollIntoViewIfNeeded();
+  await app.drag("live-map", [0.55, 0.55]);
+  await expect(app.button("Remove the painting")).toBeVisible();
+  await app.name("checks");
+  await record(app, ["checks"]);
+  for (const name of AFTER_START) {
+    await turnsTo(page, name);
+    await expect(page.getByTestId("verdict")).toHaveText(name, { timeout: 2800 });
+  }
+});
 
 test("a model of saved images reads the camera, is repainted, and its log is kept", CAMERA, async ({ app, page }) => {
   await app.tab("Live");

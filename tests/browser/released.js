@@ -3,7 +3,7 @@ import { unzipSync } from "fflate";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { rows, text } from "./app.js";
-import { readMask } from "./pictures.js";
+import { readMask, upload } from "./pictures.js";
 
 /**
  * Fills the storage of the site's origin from a zip. Its `storage.json` has each key's value for `indexedDB`,
@@ -57,6 +57,14 @@ function summariseMasks(zip) {
   return summaries;
 }
 
+/** The images of an unzipped project file, to be picked under their own names. */
+function originalsOf(files) {
+  return Object.entries(files).flatMap(([path, bytes]) => {
+    const hash = path.match(/^records\/images\/(\w+)-/)?.[1];
+    return hash ? [upload(JSON.parse(text(bytes)).name.split("/").at(-1), files[`files/${hash}`])] : [];
+  });
+}
+
 /** What the open project holds and computes, as a person can see or download it. */
 export async function answersOf(app) {
   const { page } = app;
@@ -74,21 +82,52 @@ export async function answersOf(app) {
     counts: await app.counts(),
     suggestions: await numbersIn(page.locator(".suggestions")),
     isPainted: await app.button("Remove the painting").isVisible(),
-    labels: summariseMasks(await app.export("Download masks", ofLabels)),
-    masks: summariseMasks(await app.export("Download masks")),
   };
+  // Only once they are accepted do suggestions reach a download.
+  if (labelling.suggestions) await app.click("Accept");
+  const labels = summariseMasks(await app.export("Download masks", ofLabels));
+  if (labelling.suggestions) await app.click("Undo");
 
   await app.tab("Results");
+  // As new images they get the model's result alone.
+  const copies = originalsOf(Object.fromEntries(files));
+  const masks = summariseMasks(await app.download(() => page.getByTestId("apply-model").setInputFiles(copies)));
   const againstTruth = await numbersIn(page.getByTestId("figures"));
   await app.choose("Tested against", "My labels, by cross-validation");
   await app.idle();
   const againstLabels = await numbersIn(page.getByTestId("figures"));
-  await app.choose("Tested against", "Ground truth of unlabelled images");
+  await app.choose("Tested against", "Ground truth");
 
   await app.tab("Live");
   const log = rows((await app.download(() => app.button("Download the log").click())).bytes);
   const alarms = [];
   for (const link of await page.getByTestId("alarms").getByRole("link").all())
     alarms.push(digest((await app.download(() => link.click())).bytes));
-  return { ...labelling, againstTruth, againstLabels, log: log.slice(1).map((row) => row.join()), alarms };
+  return {
+    ...labelling,
+    labels,
+    masks,
+    againstTruth,
+    againstLabels,
+    log: log.slice(1).map((row) => row.join()),
+    alarms,
+  };
+}
+
+/** The same for what a project holds from version 2 on. */
+export async function additionsOf(app) {
+  const { page } = app;
+  await app.tab("Results");
+  const spotCheck = await numbersIn(page.getByTestId("spot-check"));
+  await app.tab("Live");
+  const hasRegion = await app.button("Whole frame").isVisible();
+  await app.tab("Label");
+  const isSuperseded = (await page.locator(".advice").textContent()).includes("newer labels");
+  await app.click("Settings");
+  const balance = await page.getByRole("combobox", { name: "Weight of each class" }).locator(":checked").textContent();
+  await app.choose("Each sample is", "A whole image: I want one class each");
+  await app.press("Escape");
+  const wholeCounts = await app.counts();
+  await app.click("Undo");
+  return { spotCheck, hasRegion, isSuperseded, balance, wholeCounts };
 }

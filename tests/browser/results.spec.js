@@ -1,4 +1,4 @@
-// Classifiers, their honest figures, and the helpers that ask for labels.
+// Classifiers and their honest figures.
 import { readFileSync } from "node:fs";
 import { expect, rows, test, textonic } from "./app.js";
 import { distance, grid, scaleValue, tintOf } from "./canvas.js";
@@ -38,7 +38,7 @@ async function addScenes(app) {
 test("a folder of classes gives a classifier, its figures, and the label that it doubts", async ({ app, page }) => {
   await app.addFolder("materials", { ...classFolders(10), "brick/stray.png": sample("gravel", 20) });
   expect(await app.counts()).toEqual([11, 10, 10, 0]);
-  await app.add(MATERIALS.map((name) => upload(`new-${name}.png`, sample(name, 22))));
+  await app.add(MATERIALS.map((name) => upload(`new-${name}.png`, sample(name, 12))));
   await app.tab("Results");
   await expect(page.getByTestId("figures")).toContainText("96.8%Accuracy, 31 images");
   await page.getByRole("button", { name: "brick taken for gravel: 1" }).click();
@@ -50,12 +50,34 @@ test("a folder of classes gives a classifier, its figures, and the label that it
   await expect(page.getByRole("group", { name: "Predictions" }).locator(".tag")).toHaveText(MATERIALS);
 
   await app.click("Check 50 random samples");
+  const dialog = page.getByRole("dialog");
+  await dialog.getByRole("button", { name: "brick" }).dblclick();
+  await expect(dialog, "a double click is one answer").toContainText("2 to go");
+  await app.click("Back");
   for (let left = 3; left > 0; left--) {
-    await expect(page.getByRole("dialog")).toContainText(`${left} to go`);
-    const name = await page.getByRole("dialog").getByRole("img").getAttribute("aria-label");
+    await expect(dialog).toContainText(`${left} to go`);
+    const name = await dialog.getByRole("img").getAttribute("aria-label");
     await app.press(String(1 + MATERIALS.findIndex((material) => name.includes(material))));
   }
-  await expect(page.getByTestId("spot-check")).toContainText(/100\.0%\D+3\D+43\.8%\D+100\.0%/);
+  const checked = page.getByTestId("spot-check");
+  await expect(checked).toContainText(/100\.0%\D+3\D+43\.8%\D+100\.0%/);
+  await app.click("Undo");
+  await expect(checked).toContainText("on 2 random samples");
+  await app.click("Redo");
+  await app.open();
+  await app.tab("Results");
+  await expect(checked).toContainText("on 3 random samples");
+
+  // A model that has lost the labels of grass fails that answer.
+  await app.tab("Label");
+  await app.menu("Map of…", "Class: grass");
+  await app.press("a", "Delete");
+  await app.tab("Results");
+  await expect(checked).toContainText("66.7%");
+  await app.click("Use the answers as labels");
+  await expect(checked).toHaveCount(0);
+  await app.tab("Label");
+  expect(await app.counts()).toEqual([11, 1, 12, 0]);
 });
 
 test("every classifier can be chosen, and smaller models show what they buy", async ({ app, page }) => {
@@ -174,6 +196,18 @@ test("scenes get pixel figures, search and physical areas", async ({ app, page }
     1,
   );
   await expect(page.locator(".card", { hasText: "differs from the ground truth" })).toContainText("Truth: ");
+
+  // Neither a spot check nor labels from it cost the test its images.
+  await app.click("Check 50 random samples");
+  await app.press(...Array(20).fill("1"), "Escape");
+  await expect(page.getByRole("main")).toContainText(printed.method);
+  const figures = await page.getByTestId("figures").textContent();
+  await app.click("Use the answers as labels");
+  await expect(page.getByRole("main")).toContainText(/Tested on 4 images.*trained again/);
+  await expect(page.getByTestId("figures")).toHaveText(figures);
+  await expect(page.getByRole("main")).toContainText("On 4 images with ground truth");
+  await app.click("Undo");
+
   await page.getByRole("checkbox", { name: "gravel" }).check();
   await app.tab("Label");
   await app.tab("Results");
@@ -184,6 +218,9 @@ test("scenes get pixel figures, search and physical areas", async ({ app, page }
       .map((row) => row[1].at(-5))
       .sort(),
   ).toEqual(["0", "2", "4", "6", "8"]);
+  const shares = ranking.slice(1).map((row) => Number(row[3]));
+  expect(shares).toEqual(shares.toSorted((a, b) => b - a));
+  expect(shares[0]).toBeCloseTo(1 / 3, 1);
   await expect(page.locator(".chart figcaption")).toHaveText("gravel (area 1.00)");
 
   await app.click("Settings");
@@ -210,41 +247,19 @@ test("suggestions are never evidence, and labels by cluster are only agreement",
   await expect(page.getByTestId("figures")).not.toContainText(/accuracy/i);
 });
 
-test("the easy ones are suggested, and the guide asks about the hard ones and draws its curve", async ({
+test("sorted images follow the present model on the Live tab too, and the unknown is called so", async ({
   app,
   page,
 }) => {
-  await app.labelMaterials();
-  const counts = await app.counts();
-  await app.click("Label the easy ones");
-  await expect(page.locator(".suggestions")).toContainText(/^\d{3} /);
-  await app.click("Clear");
-  expect(await app.counts()).toEqual(counts);
-
-  await app.click("Suggest what to label");
-  await expect(page.locator(".advice")).toContainText(/\b1 of 17\b/);
-  expect(await page.locator(".tiles li").count()).toBeLessThanOrEqual(9);
-  const asked = await app.selected();
-  await app.press("2");
-  expect((await app.counts())[1]).toBe(counts[1] + asked);
-  await app.press("s");
-  await expect(page.locator(".advice")).toContainText(/\b3 of 17\b/);
-  await app.click("Stop");
-
-  await page.getByText("More ways").click();
-  await app.click("Guide me");
-  for (let round = 0; round < 4; round++) await app.press("1", ...Array(16).fill("s"));
-  await expect(page.locator(".curve circle").first()).toBeVisible();
-  await expect(page.locator(".suggestions"), "co-training follows four active rounds").toBeVisible();
-  await expect(page.locator(".advice")).toContainText(/\b1 of 17\b/);
-});
-
-test("sorted images follow the present model on the Live tab too", async ({ app }) => {
   await app.addFolder("materials", classFolders(6));
   await app.tab("Live");
-  await app.add(MATERIALS.map((name) => upload(`new-${name}.png`, sample(name, 22))));
+  await app.add([...MATERIALS, "checks"].map((name) => upload(`new-${name}.png`, sample(name, 12))));
   const sorted = Object.keys((await app.export("Download folders")).unzip());
-  expect(sorted.filter((name) => name.includes("new-")).sort()).toEqual(
-    MATERIALS.map((name) => `${name}/new-${name}.png`),
-  );
+  expect(sorted.filter((name) => name.includes("new-")).sort()).toEqual([
+    ...MATERIALS.map((name) => `${name}/new-${name}.png`),
+    "unknown/new-checks.png",
+  ]);
+  await app.tab("Results");
+  const first = page.getByRole("group", { name: "Predictions" }).locator("tbody tr").first();
+  await expect(first).toContainText(/new-checks.png\s*Unknown\s*nearest: [a-z]+[^%]*$/);
 });

@@ -3,7 +3,7 @@ import { unzipSync, zipSync } from "fflate";
 import { readFileSync } from "node:fs";
 import { App, expect, rows, test, textonic } from "./app.js";
 import { classFolders, sample, scene, sceneMask, seededRandom, upload } from "./pictures.js";
-import { answersOf, restoreStorage } from "./released.js";
+import { additionsOf, answersOf, restoreStorage } from "./released.js";
 
 const dozen = () =>
   Array.from({ length: 12 }, (_, n) => upload(`${String(n).padStart(2, "0")}.png`, sample("grass", n)));
@@ -123,6 +123,17 @@ test("the projects that the first release left in the browser are whole, and giv
   // Once more, from whatever this version has stored in their place.
   await app.open();
   expect(await answersOf(app)).toEqual(trained);
+});
+
+// "Painted" again, with newer labels, a label of a whole image, a spot check, a region and classes that count alike.
+test("a project of version 2 gives its answers, from the browser and from its file", async ({ unopened: app }) => {
+  const expected = JSON.parse(readFileSync("tests/fixtures/version-2/storage.json", "utf8"));
+  const answers = async () => ({ ...(await answersOf(app)), ...(await additionsOf(app)) });
+  await restoreStorage(app, "tests/fixtures/version-2/storage.zip");
+  await app.open();
+  expect(await answers()).toEqual(expected);
+  await app.add("tests/fixtures/version-2/checked.textonic-project");
+  expect(await answers()).toEqual({ ...expected, name: expect.stringContaining(expected.name) });
 });
 
 test("a second tab cannot overwrite the first", async ({ app, page, context }) => {

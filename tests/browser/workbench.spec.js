@@ -2,7 +2,7 @@
 import { PNG } from "pngjs";
 import { expect, rows, test } from "./app.js";
 import { blend, distance, litNodes, scaleColour, scaleValue, Snapshot } from "./canvas.js";
-import { MATERIALS, greyOf, readMask, sample, upload } from "./pictures.js";
+import { LANDSCAPES, MATERIALS, greyOf, readMask, sample, upload } from "./pictures.js";
 
 const shareOf = (files, name, id) => {
   const { mask } = readMask(files[`masks/${name}.png`]);
@@ -216,7 +216,7 @@ async function paintLeftColumn(app) {
   await app.drag("map", [0.06, 0.06], [0.06, 0.94]);
 }
 
-test("a painted map is the classifier, and stays as painted over a reload", async ({ app }) => {
+test("a painted map is the classifier, and stays as painted until newer labels come", async ({ app, page }) => {
   await paintLeftColumn(app);
   await app.name("right");
   await app.drag("map", [0.94, 0.06], [0.94, 0.94]);
@@ -240,6 +240,23 @@ test("a painted map is the classifier, and stays as painted over a reload", asyn
   expect((await app.export("Download masks")).unzip()["masks/materials/all-three.png"]).toEqual(
     before["masks/all-three.png"],
   );
+
+  page.once("dialog", (question) => question.dismiss());
+  await app.menu("Map of…", "Everything, rebuilt");
+  await expect(app.button("Remove the painting"), "the painting is not dropped unasked").toBeVisible();
+
+  // A class that comes after the painting is learned, also in an image where it was not labelled.
+  await app.show("all-three.jpg");
+  await app.click("Select patches (V)");
+  await app.drag("image", [0.1, 0.15], [0.9, 0.15]);
+  await app.name("brick");
+  await expect(page.locator(".advice")).toContainText("newer labels");
+  const { mask } = readMask((await app.export("Download masks")).unzip()["masks/materials/brick.png"]);
+  expect(mask.filter((id) => id === 3).length / mask.length).toBeGreaterThan(0.25);
+
+  await app.click("Settings");
+  await app.fill("Patch size, in scaled pixels", "64");
+  await expect(app.notices()).toContainText("set aside");
 });
 
 test("brush, fill and eraser label the image, and a cluster does not overwrite a stroke", async ({ app, page }) => {
@@ -340,23 +357,6 @@ test("patches are ignored, images excluded and the project cropped", async ({ ap
   expect(shareOf(files, "grass", 255)).toBe(64 / 512);
 });
 
-test("paper is graded in order along its Isomap", async ({ app, page }) => {
-  await app.example("Paper");
-  await page.getByText("More ways").click();
-  await app.click("Propose ordered grades");
-  await app.click("Accept");
-  const counts = (await app.counts()).slice(0, 4);
-  expect(new Set(counts).size, "the grades are balanced").toBe(1);
-  const graded = rows((await app.export("Download predictions")).bytes).slice(1);
-  const meanSize = (grade) => {
-    const sizes = graded
-      .filter((row) => row[1] === `Grade ${grade}`)
-      .map((row) => Number(row[0].match(/floc(\d+)/)[1]));
-    return sizes.reduce((sum, size) => sum + size) / sizes.length;
-  };
-  expect(Math.abs(meanSize(1) - meanSize(4))).toBeGreaterThan(3);
-});
-
 test("presets are compared on the same samples, and one is adopted without losing a label", async ({ app, page }) => {
   await app.labelMaterials();
   const labels = () =>
@@ -369,14 +369,14 @@ test("presets are compared on the same samples, and one is adopted without losin
   const before = (await labels()).unzip();
   await app.tab("Compare");
   await expect(page.locator(".measures")).toHaveCount(3);
-  await expect(page.locator(".measures").first().locator("dt")).toHaveCount(7);
+  await expect(page.locator(".measures").first().locator("dt")).toHaveCount(8);
   const notation = page.getByRole("region", { name: "Preset 3" }).getByRole("textbox");
   for (const spec of ["raw:9,1", "ri:8,1"]) {
     await notation.fill(spec);
     await app.press("Enter");
     await expect(page.getByRole("alert")).toHaveCount(spec === "ri:8,1" ? 0 : 1);
   }
-  await expect(page.getByRole("region", { name: "Preset 3" }).locator(".measures dt")).toHaveCount(7);
+  await expect(page.getByRole("region", { name: "Preset 3" }).locator(".measures dt")).toHaveCount(8);
 
   // The same features give the same map, so the selection lights the same nodes on both.
   await notation.fill(await page.getByRole("region", { name: "Preset 1" }).getByRole("textbox").inputValue());
@@ -396,6 +396,22 @@ test("presets are compared on the same samples, and one is adopted without losin
   await app.alerts("P,R");
   await app.press("Escape");
   expect((await labels()).unzip()["masks/all-three.png"]).toEqual(before["masks/all-three.png"]);
+});
+
+test("a preset is scored at the patch size that adopting it gives", async ({ app, page }) => {
+  await app.add(LANDSCAPES.slice(0, 2));
+  await app.click("Propose classes");
+  await app.click("Accept");
+  await app.tab("Compare");
+  const figures = () => page.locator(".measures").allTextContents();
+  const before = await figures();
+  expect(before.map((text) => text.match(/\d+ px/)[0])).toEqual(["8 px", "16 px", "16 px"]);
+  expect(before.join()).not.toMatch(/-\d+\.\d%/);
+  await app.button("Use these features").first().click();
+  await app.idle();
+  expect(await figures()).toEqual(before);
+  await app.click("Settings");
+  await expect(page.getByRole("textbox", { name: "Patch size, in scaled pixels" })).toHaveValue("16");
 });
 
 test("a suggestion that agrees with a label does not mix a node", async ({ app }) => {

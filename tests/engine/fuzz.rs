@@ -72,7 +72,7 @@ fn project_files_and_their_records() {
                 (key.clone(), if key == damaged { String::from_utf8_lossy(bytes).into() } else { text.clone() })
             });
             for labelled_image in
-                format::decode_document(pairs).iter().flat_map(|document| document.labelled_images(&document.labels))
+                format::decode_document(pairs).iter().flat_map(|document| document.training_spec().labelled_images)
             {
                 assert_eq!(
                     labelled_image.layer.patch_labels(&labelled_image.layout).len(),

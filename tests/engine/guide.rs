@@ -136,28 +136,53 @@ fn without_a_question_nothing_counts_as_a_decision() {
 }
 
 #[test]
-fn the_curve_compares_answers_and_successive_predictions() {
+fn each_point_of_the_curve_has_the_change_that_its_own_round_made() {
     let mut guide = Guide::default();
     ask_about_each(&mut guide, &[1, 1, 2, 2]);
     for class in [1, 2, 2, 2] {
         guide.answer(class, |_| true);
     }
+    assert!(guide.is_measuring() && !guide.curve()[0].has_converged());
+    guide.measure_change(&[1, 2, 2, 2]);
+
+    // A round without an answer leaves no trace.
+    ask_about_each(&mut guide, &[1, 2, 2, 2]);
+    guide.stop();
     ask_about_each(&mut guide, &[1, 2, 2, 2]);
     guide.answer(2, |_| true);
     guide.skip();
     guide.answer(2, |_| true);
     guide.stop();
-    ask_about_each(&mut guide, &[1, 2, 2, 2]);
-    guide.answer(1, |_| true);
+    // The next round's predictions measure it too.
+    ask_about_each(&mut guide, &[2, 1, 2, 2]);
+    guide.answer(2, |_| true);
     guide.stop();
+    ask_about_each(&mut guide, &[2, 1, 2, 2]);
+    // The sample that was skipped is not asked about again.
+    for class in [2, 2, 2] {
+        guide.answer(class, |_| true);
+    }
+    guide.measure_change(&[2, 1, 2, 2]);
 
     let expected = [
-        CurvePoint { decisions: 4, known: 0.75, changed: None },
-        CurvePoint { decisions: 7, known: 0.5, changed: Some(0.25) },
-        CurvePoint { decisions: 8, known: 1.0, changed: Some(0.0) },
+        CurvePoint { decisions: 4, known: 0.75, changed: Some(0.25), is_short: false },
+        CurvePoint { decisions: 7, known: 0.5, changed: Some(0.5), is_short: false },
+        CurvePoint { decisions: 8, known: 1.0, changed: Some(0.0), is_short: true },
+        CurvePoint { decisions: 11, known: 1.0, changed: Some(0.0), is_short: false },
     ];
     assert_eq!(guide.curve(), expected);
-    assert_eq!(expected.map(|point| point.has_converged()), [false, false, true]);
+    assert_eq!(expected.map(|point| point.has_converged()), [false, false, false, true]);
+}
+
+#[test]
+fn a_question_that_is_answered_in_parts_ends_with_its_last_sample() {
+    let mut guide = Guide::default();
+    let request = guide.suggest(&[None; 4], NUMBERING);
+    guide.start_round(&request, &[vec![0, 1, 2], vec![3]], None);
+    guide.answer_in_part(1, |sample| sample == 1);
+    assert_eq!(guide.prompt(), Some(Prompt { samples: &[0, 2], origin: Origin::Answer, number: 1, total: 2 }));
+    guide.answer_in_part(2, |sample| sample < 3);
+    assert_eq!((guide.prompt().unwrap().number, guide.decisions()), (2, 1));
 }
 
 #[test]

@@ -36,16 +36,19 @@ fn figures_follow_from_the_confusion_matrix() {
 }
 
 #[test]
-fn near_copies_in_one_group_cannot_vouch_for_each_other() {
-    // The labels are arbitrary, so only a leak between the frames of a recording could predict them.
+fn the_frames_of_one_group_cannot_vouch_for_each_other() {
+    // The labels are arbitrary, so only a leak between the frames of a recording could predict them. They are turned
+    // too far to be near-duplicates.
     let frames = (0..72).map(|frame| {
-        whole_label(Texture::new(0, frame / 3).picture(48, 0.001 * frame as f32, 1.0), (frame / 3 % 2) as u16)
+        let orientation = [1, 3, 6][frame as usize % 3];
+        whole_label(Texture::new(0, frame / 3).picture(48, 0.0, 1.0).oriented(orientation), (frame / 3 % 2) as u16)
     });
     let (mut document, all_features) = project(FeatureConfig::default(), frames);
     document.settings.training.classifier = Options { classifier: Method::Knn, k: 1, ..Options::default() };
     assert!(cross_validate(&document, &all_features).unwrap().direct.accuracy().unwrap() > 0.85);
     document.images.values_mut().enumerate().for_each(|(frame, entry)| entry.group = Some((frame / 3).to_string()));
-    assert!(cross_validate(&document, &all_features).unwrap().direct.accuracy().unwrap() < 0.7);
+    let grouped = cross_validate(&document, &all_features).unwrap();
+    assert!(grouped.direct.accuracy().unwrap() < 0.7 && grouped.description().contains("of its group"));
 }
 
 #[test]
@@ -143,15 +146,17 @@ fn active_learning_asks_about_the_borders() {
 }
 
 #[test]
-fn grades_are_ordered_and_of_equal_size() {
-    let points: Vec<[f32; 2]> =
-        (0..90).map(|index| [[9.0, 0.0, 0.0, 0.0, 5.0, 5.0][index % 6] + 0.001 * index as f32, 0.0]).collect();
-    let grades = proposals::grades(&points, 3);
-    for (grade, position) in [(0, 0.0), (1, 5.0), (2, 9.0)] {
-        let members: Vec<f32> =
-            points.iter().zip(&grades).filter(|(_, own)| **own == Some(grade)).map(|(point, _)| point[0]).collect();
-        assert_close(&members, &[position; 15], 0.1);
-    }
+fn grades_are_equal_parts_of_the_first_axis_from_its_coarse_end() {
+    // The second axis spreads far more, and must not cut across the order.
+    let points: Vec<[f32; 2]> = [4, 0, 5, 2, 1, 3].map(|x| [x as f32, 100.0 * (x % 2) as f32]).into();
+    assert_eq!(proposals::grades(&points, 3, &[(1, 2.0), (2, 1.0)]), [2, 0, 2, 1, 0, 1].map(Some));
+    assert_eq!(proposals::grades(&points, 3, &[(1, 1.0), (2, 2.0)]), [0, 2, 0, 1, 2, 1].map(Some));
+}
+
+#[test]
+fn coarseness_counts_the_doublings_of_a_checkerboards_squares() {
+    let checks = |side: usize| grey(64, 64, |x, y| if (x / side + y / side).is_multiple_of(2) { 40 } else { 90 });
+    assert_close(&[1, 2, 8].map(|side| proposals::coarseness(&checks(side))), &[0.0, 1.0, 3.0], 1e-6);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod blocks;
 mod classifiers;
 mod context;
 mod documents;
+mod edits;
 mod exchange;
 mod features;
 mod formats;
@@ -18,6 +19,7 @@ mod maps;
 mod model_file;
 mod models;
 mod monitor;
+mod near_duplicates;
 mod released;
 #[path = "../support/mod.rs"]
 mod support;

@@ -30,7 +30,7 @@ impl Camera {
         let plan = self.monitor.plan(self.capture);
         let observation = Observation {
             shares: shares.to_vec(),
-            novelty: Novelty { node: 3, score, unknown: score > 1.0 },
+            novelty: Novelty { node: 3, score },
             needs_snapshot: plan.snapshot_above.is_some_and(|threshold| score > threshold),
         };
         let update = self.monitor.observe(self.capture, observation, self.capture.time + LATENCY).unwrap();
@@ -142,7 +142,7 @@ fn the_alarm_has_its_snapshot_although_several_frames_were_on_their_way() {
     let mut snapshots_of_alarms = Vec::new();
     for (capture, plan) in captures.into_iter().zip(plans) {
         let needs_snapshot = plan.snapshot_above.is_some_and(|threshold| threshold < 2.0);
-        let novelty = Novelty { node: 0, score: 2.0, unknown: true };
+        let novelty = Novelty { node: 0, score: 2.0 };
         let observation = Observation { shares: vec![1.0], novelty, needs_snapshot };
         if camera.monitor.observe(capture, observation, 700.0).unwrap().raises_alarm {
             snapshots_of_alarms.push(needs_snapshot);

@@ -1,10 +1,10 @@
 //! Drives the engine's [`Guide`]: gives its work to the workers, and shows its questions on a map.
 
-use super::navigation::{close_maps_to, open_map, reveal_selection};
+use super::navigation::reveal_selection;
 use super::suggestions::cotrain;
 use crate::platform::blobs::Attachments;
 use crate::platform::tasks::Task;
-use crate::project::{OpenProject, Selection};
+use crate::project::{LabelsChange, OpenProject, Selection, Tab};
 use crate::stages::library::Library;
 use crate::stages::maps::MapKind;
 use crate::stages::sample_set::SampleSet;
@@ -17,84 +17,122 @@ use textonic::learn::guide::{Guide, Phase, RoundKind, RoundRequest, Work};
 
 const PREPARING: &str = "Preparing the next round";
 
-/// Whether a question is open, and its map is the one in view.
-pub fn is_asking(project: OpenProject) -> bool {
-    let is_on_its_map = project.maps.top.get().is_some_and(|set| Some(set.id) == project.guide_set.get());
-    is_on_its_map && project.guide.read().phase() == Phase::Asking
-}
-
 /// One round of questions about what the model is least sure of.
 pub fn suggest(project: OpenProject) {
-    project.tasks.start("Looking for what to label", async move |task| {
+    stop(project);
+    prepare(project, "Looking for what to label", async move |task| {
         let (library, labels) = project.labelled_library().await?;
-        let request = project.guide.write().suggest(labels.all(), library.key);
+        let request = project.guide.guide.write().suggest(labels.all(), library.key);
         ask(project, task, library, request).await
     });
 }
 
 /// Turns the guided mode on.
 pub fn begin(project: OpenProject) {
-    project.tasks.start(PREPARING, async move |_| {
+    stop(project);
+    prepare(project, PREPARING, async move |task| {
         let (_, labels) = project.labelled_library().await?;
-        project.guide.write().begin(labels.all());
-        prepare_round(project);
-        Ok(())
+        if is_wanted(project, task) {
+            project.guide.guide.write().begin(labels.all());
+        }
+        next_round(project, task).await
     });
 }
 
-/// Hears that a selection has been labelled. If it was the question's, the next one comes.
-pub fn answer(project: OpenProject, selection: &Selection, class: ClassId) {
-    step(project, |guide| guide.answer(class, |sample| selection.contains(sample)));
-}
-
-pub fn skip(project: OpenProject) {
-    step(project, Guide::skip);
-}
-
-pub fn stop(project: OpenProject) {
-    project.guide.write().stop();
-    close_maps_to(project, 0);
-}
-
-fn step(project: OpenProject, step: impl FnOnce(&mut Guide) -> Phase) {
-    if is_asking(project) {
-        let phase = step(&mut project.guide.write());
-        enter(project, phase);
+/// Hears that a selection has been labelled, when the labels had the key `before`. If that settles the question, the
+/// next one comes.
+pub fn answer(project: OpenProject, selection: &Selection, class: ClassId, before: Option<u64>) {
+    let state = project.guide;
+    if state.depth().is_none() {
+        return;
+    }
+    if let (Some(from), Some(to)) = (before, project.labels.key()) {
+        state.remember(LabelsChange { from, to });
+    }
+    let decisions = state.guide.read().decisions();
+    let is_closer = state.is_looking_closer();
+    let answer = if is_closer { Guide::answer_in_part } else { Guide::answer };
+    answer(&mut state.guide.write(), class, |sample| selection.contains(sample));
+    if !is_closer || state.guide.read().decisions() > decisions {
+        go_on(project);
     }
 }
 
-/// Shows what the guide has come to.
-fn enter(project: OpenProject, phase: Phase) {
+pub fn skip(project: OpenProject) {
+    if project.guide.depth().is_some() {
+        project.guide.guide.write().skip();
+        go_on(project);
+    }
+}
+
+pub fn stop(project: OpenProject) {
+    if project.guide.depth().is_some() {
+        project.maps.close_to(0);
+        project.selection.clear();
+    }
+    project.view.image.release();
+    project.guide.preparing.set(None);
+    project.guide.guide.write().stop();
+}
+
+/// Returns to the open question if the selection has strayed from it, and otherwise stops.
+pub fn back_out(project: OpenProject) {
+    let selected = project.selection.with(Selection::samples);
+    let has_strayed = project.guide.guide.read().prompt().is_some_and(|prompt| prompt.samples != selected);
+    if has_strayed { show(project) } else { stop(project) }
+}
+
+/// Shows what the guide has come to: a question on its map, or else the map of everything.
+pub fn show(project: OpenProject) {
+    let state = project.guide;
+    project.maps.close_to(0);
+    project.selection.clear();
+    let phase = state.guide.read().phase();
     match phase {
         Phase::Asking => {
-            if let Some(prompt) = project.guide.read().prompt() {
+            if let (Some(map), Some(prompt)) = (state.map.get(), state.guide.read().prompt()) {
+                project.maps.open(map);
                 project.selection.set(Selection::of(prompt.samples.iter().copied(), prompt.origin));
             }
             reveal_selection(project);
         }
-        Phase::NeedsWork => {
-            close_maps_to(project, 0);
-            prepare_round(project);
-        }
-        Phase::Idle => {
-            close_maps_to(project, 0);
-            project.notices.tell("That was the last question of this round.");
-        }
+        Phase::NeedsWork => prepare(project, PREPARING, async move |task| next_round(project, task).await),
+        Phase::Idle => {}
     }
 }
 
-fn prepare_round(project: OpenProject) {
-    project.tasks.start(PREPARING, async move |task| {
-        loop {
-            let (library, labels) = project.labelled_library().await?;
-            let work = project.guide.write().next_work(labels.all(), library.key);
-            match work {
-                Some(Work::CoTrain { unlabelled }) => cotrain(project, task, &library, &unlabelled).await?,
-                Some(Work::Ask(request)) => return ask(project, task, library, request).await,
-                None => return Ok(()),
-            };
+fn go_on(project: OpenProject) {
+    show(project);
+    if project.guide.guide.read().phase() == Phase::Idle {
+        project.notices.tell("That was the last question of this round.");
+    }
+}
+
+fn prepare(project: OpenProject, title: &'static str, work: impl AsyncFnOnce(Task) -> Result<()> + 'static) {
+    project.view.image.release();
+    project.guide.preparing.set(Some(project.tasks.start(title, work)));
+}
+
+/// Whether the person has neither stopped nor undone the work that this task does.
+fn is_wanted(project: OpenProject, task: Task) -> bool {
+    project.guide.preparing.get() == Some(task)
+}
+
+async fn next_round(project: OpenProject, task: Task) -> Result<()> {
+    loop {
+        let (library, labels) = project.labelled_library().await?;
+        if !is_wanted(project, task) {
+            return Ok(());
         }
-    });
+        let work = project.guide.guide.write().next_work(labels.all(), library.key);
+        match work {
+            Some(Work::CoTrain { unlabelled }) => {
+                cotrain(project, task, &library, &unlabelled, || is_wanted(project, task)).await?
+            }
+            Some(Work::Ask(request)) => return ask(project, task, library, request).await,
+            None => return Ok(()),
+        };
+    }
 }
 
 async fn ask(project: OpenProject, task: Task, library: Arc<Library>, request: RoundRequest) -> Result<()> {
@@ -112,17 +150,18 @@ async fn ask(project: OpenProject, task: Task, library: Arc<Library>, request: R
     };
     let asked = project.pool.reporting_to(task).run(job, attachments).await?;
     let predictions = project.predictions.finished().await;
+    if !is_wanted(project, task) {
+        return Ok(());
+    }
     project.library.check_unchanged(&library)?;
 
     let samples = asked.members.iter().map(|&index| request.candidates[index]).collect();
-    let set = SampleSet::new(title, library, samples, request.kind.origin()).with_som(asked.layout);
-    project.guide_set.set(Some(set.id));
-    project.view.map_kind.set(MapKind::Som);
-    project.maps.close_to(0);
-    open_map(project, set);
-
+    let map = SampleSet::new(title, library, samples, request.kind.origin()).with_som(asked.layout);
     let predicted = predictions.map(|all| all.iter().map(|prediction| prediction.class).collect());
-    let phase = project.guide.write().start_round(&request, &asked.clusters, predicted);
-    enter(project, phase);
+    project.guide.map.set(Some(Arc::new(map)));
+    project.guide.guide.write().start_round(&request, &asked.clusters, predicted);
+    project.view.map_kind.set(MapKind::Som);
+    project.view.tab.set(Tab::Label);
+    go_on(project);
     Ok(())
 }

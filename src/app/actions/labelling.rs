@@ -2,7 +2,7 @@
 
 use super::{classes, guide, navigation, painting};
 use crate::project::OpenProject;
-use textonic::labels::{ClassId, IGNORED, Label, Layer, Origin};
+use textonic::labels::{ClassId, IGNORED, Label, Origin};
 use textonic::project::{Paint, Record};
 
 /// Labels the selection, and makes it the brush's class.
@@ -30,12 +30,19 @@ pub fn create_class(project: OpenProject, name: &str) {
     }
 }
 
-/// Labels the image in view, and goes on to the next.
+/// Labels the image in view, and goes on to the next. A key that comes just after a selection or a question has gone
+/// was meant for that, and labels nothing.
 pub fn label_current_image(project: OpenProject, class: ClassId) {
-    let Some(id) = project.view.image.get() else { return };
-    project.document.commit("Label 1 image", |document| {
-        document.paint(id, &Layer::whole(&document.images.get(&id)?.header, class), Paint::Replace)
-    });
+    if project.guide.is_asking() {
+        return guide::show(project);
+    }
+    if project.guide.is_preparing() {
+        return;
+    }
+    let Some(id) = project.view.image.in_hand() else {
+        return project.notices.tell("Nothing is selected. To label images one by one, click one in the list first.");
+    };
+    project.document.commit("Label 1 image", |document| document.label_whole(id, class));
     navigation::step_image(project, 1);
 }
 
@@ -46,6 +53,12 @@ fn label_selection(project: OpenProject, class: ClassId, paint: Paint, with: Opt
     let selection = project.selection.update(std::mem::take);
     // What is ignored stays so, whatever cluster is labelled later.
     let origin = if class == IGNORED { Origin::Direct } else { selection.origin };
+    let before = project.labels.key();
+    project.view.image.release();
     painting::label_samples(project, &selection.samples(), Label { class, origin }, paint, with);
-    guide::answer(project, &selection, class);
+    if paint != Paint::Erase {
+        guide::answer(project, &selection, class, before);
+    } else if project.guide.is_asking() {
+        guide::show(project);
+    }
 }

@@ -2,8 +2,10 @@
 
 pub mod classes;
 pub mod guide;
+pub mod history;
 pub mod labelling;
 pub mod navigation;
 pub mod painting;
+pub mod proposals;
 pub mod settings;
 pub mod suggestions;

@@ -1,15 +1,17 @@
 //! Moving about: between tabs, images and maps, and from a sample to those like it.
 
+use super::{guide, painting};
 use crate::platform::blobs::Attachments;
+use crate::platform::browser;
 use crate::platform::tasks::SILENT;
 use crate::platform::words::plural;
 use crate::project::{OpenProject, Selection, Tab};
 use crate::stages::labels::is_ignored;
 use crate::stages::sample_set::SampleSet;
 use leptos::prelude::*;
+use std::sync::Arc;
 use textonic::jobs::mapping::FindSimilar;
 use textonic::labels::{Label, Origin};
-use textonic::project::Record;
 
 /// The view stays on an image unless another has this many times as much of the selection.
 const REVEAL_RATIO: usize = 3;
@@ -56,12 +58,7 @@ pub fn reveal_selection(project: OpenProject) {
     {
         project.view.image.set(library.images[fullest]);
     }
-}
-
-pub fn open_map(project: OpenProject, set: SampleSet) {
-    project.maps.open(set);
-    project.selection.clear();
-    project.view.tab.set(Tab::Label);
+    project.view.image.release();
 }
 
 /// Opens a map of samples of the shown library.
@@ -70,7 +67,9 @@ pub fn open_map_of(project: OpenProject, title: impl Into<String>, samples: Vec<
         return project.notices.tell(format!("A map needs at least two {}.", plural(project.document.sample_noun())));
     };
     let origin = project.maps.top.get().map_or(Origin::Cluster, |set| set.origin);
-    open_map(project, SampleSet::new(title, library, samples, origin));
+    project.maps.open(Arc::new(SampleSet::new(title, library, samples, origin)));
+    project.selection.clear();
+    project.view.tab.set(Tab::Label);
 }
 
 /// Opens a map of the samples with a wanted label.
@@ -91,12 +90,20 @@ pub fn drill_down(project: OpenProject) {
 pub fn close_maps_to(project: OpenProject, depth: usize) {
     project.maps.close_to(depth);
     project.selection.clear();
+    if project.guide.is_asking() {
+        guide::show(project);
+    }
 }
 
-/// A painting is on the old map, and goes with it.
+/// A painting is on the old map, and would go with it, so the person is asked.
 pub fn rebuild_maps(project: OpenProject) {
+    if project.document.has_painting() {
+        if !browser::confirm("Your painting is on this map, and a new map will not have it. Remove it and rebuild?") {
+            return;
+        }
+        painting::remove_painted_map(project);
+    }
     project.maps.rebuild();
-    project.document.commit("Rebuild the painted map", |_| [Record::Painted(None)]);
 }
 
 /// Selects the samples that are most like `seed`.

@@ -3,9 +3,14 @@
 use crate::platform::tasks::SILENT;
 use crate::project::OpenProject;
 use crate::stages::library::Library;
+use crate::stages::sample_set::SomMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use textonic::labels::{Label, Layer};
+use textonic::labels::{ClassId, Label, Layer, Origin};
 use textonic::project::{Document, Paint, Record};
+use textonic::train::PaintedMap;
+
+pub const SUPERSEDED: &str = "Your newer labels now train the classifier. The painting stands in where there are none.";
 
 /// The records that give each of the samples, which are rising, its label.
 pub fn label_records(document: &Document, library: &Library, labelled: &[(u32, Label)], paint: Paint) -> Vec<Record> {
@@ -64,6 +69,26 @@ async fn offer_to_replace(project: OpenProject, library: Arc<Library>, mut sampl
         }
     };
     project.notices.offer(text, "Replace those too", replace);
+}
+
+/// Commits the classes of the nodes of a map, of which those in `stroke` were just painted.
+///
+/// Weak labels on those follow the stroke, so that it still holds when newer labels take the painting's place.
+pub fn paint_map(project: OpenProject, som: &SomMap, classes: Vec<Option<ClassId>>, stroke: &BTreeSet<usize>) {
+    let Some(library) = project.library.shown() else { return };
+    let labels = project.labels.shown();
+    let mut relabelled = Vec::new();
+    for (node, class) in stroke.iter().filter_map(|&node| Some((node, classes[node]?))) {
+        let differs = |&sample: &u32| labels.of(sample).is_some_and(|label| label.class != class);
+        relabelled.extend(som.members(node).filter(differs).map(|own| (own, Label { class, origin: Origin::Cluster })));
+    }
+    relabelled.sort_unstable();
+    let has_class = classes.iter().any(Option::is_some);
+    let map = PaintedMap::new(library.config.clone(), som.layout.fitted_som.clone(), classes);
+    project.document.commit("Paint the map", |document| {
+        let painted = Record::Painted(has_class.then(|| map.into()));
+        label_records(document, &library, &relabelled, Paint::Over).into_iter().chain([painted])
+    });
 }
 
 pub fn remove_painted_map(project: OpenProject) {

@@ -53,7 +53,7 @@ pub fn view(compared: Arc<Compared>, kind: MapKind) -> AnyView {
 
 impl Canvas {
     fn draw(&self, pen: &Pen, transform: Transform) {
-        let Compared { som, comparison, library } = &*self.compared;
+        let Compared { som, comparison, library, .. } = &*self.compared;
         // When the library changes, this may be drawn once more before it is taken down.
         if self.project.library.shown().as_ref() != Some(library) {
             return;

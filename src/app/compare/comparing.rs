@@ -1,20 +1,24 @@
 //! Chooses the samples to compare on, and maps and scores them in other features.
 
+use crate::actions::settings::refitted;
 use crate::platform::blobs::Attachments;
 use crate::platform::hashing::key_of;
 use crate::platform::tasks::Task;
 use crate::project::OpenProject;
 use crate::stages::features::attach_store;
-use crate::stages::labels::{SampleLabels, accepted_class, is_ignored};
+use crate::stages::labels::{accepted_class, is_ignored};
 use crate::stages::library::Library;
 use crate::stages::sample_set::SomMap;
+use itertools::Itertools;
+use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::features::{FeatureConfig, FeatureSpec};
 use textonic::jobs::mapping::Compare;
-use textonic::labels::{IGNORED, PatchRef};
+use textonic::jobs::rasterising::LabelPatches;
+use textonic::labels::{ClassId, Layer, Layout, PatchRef};
 use textonic::learn::comparison::Comparison;
 use textonic::math::Random;
-use textonic::project::ImageId;
+use textonic::project::{Document, ImageId};
 use textonic::train::MapSettings;
 use textonic::{Result, error};
 
@@ -27,6 +31,10 @@ const MAX_IMAGES: usize = 16;
 pub struct Compared {
     pub som: SomMap,
     pub comparison: Comparison,
+    /// What the project gets by adopting the preset.
+    pub config: FeatureConfig,
+    /// How many places were drawn. Several may lie in one of its patches.
+    pub places: usize,
     /// The project's, which numbers the samples.
     pub library: Arc<Library>,
 }
@@ -37,23 +45,50 @@ impl PartialEq for Compared {
     }
 }
 
-/// Labelled samples first, as the figures need them, and then others. Rising.
-fn choose_samples(library: &Library, labels: &SampleLabels) -> Vec<u32> {
+/// A point in one of the compared images. Each preset is judged by its own sample there.
+#[derive(Clone, Copy)]
+struct Place {
+    /// An index into those images.
+    image: usize,
+    at: [f32; 2],
+    class: Option<ClassId>,
+}
+
+/// Labelled images first, as the figures need them, and then others. In the library's order.
+fn choose_images(document: &Document, library: &Library) -> Vec<ImageId> {
+    let mut images = library.images.clone();
+    Random::new(0).shuffle(&mut images);
+    let is_labelled = |id| document.layer(id).is_some_and(|layer| layer.is_taught());
+    images.sort_by_cached_key(|&id| !is_labelled(id));
+    images.truncate(if library.config.unit.is_patch() { MAX_IMAGES } else { MAX_SAMPLES });
+    images.sort_unstable();
+    images
+}
+
+fn layouts(library: &Library, images: &[ImageId], config: &FeatureConfig) -> Vec<Layout> {
+    let own = images.iter().filter_map(|&id| Some(library.index.layouts[library.position(id)?]));
+    own.map(|layout| config.layout(layout.width, layout.height)).collect()
+}
+
+/// Labelled places first, and then others. They lie on the patches of the default features, whichever are in use, so
+/// that adopting a preset changes no figure.
+async fn choose_places(project: OpenProject, library: &Library, images: &[ImageId]) -> Result<Vec<Place>> {
+    let layouts = layouts(library, images, &refitted(project, |config| config.features = FeatureSpec::default()));
+    let layer =
+        |&id: &ImageId| project.document.content.read().layer(id).cloned().unwrap_or(Arc::new(Layer::default()));
+    let job = LabelPatches(layouts.iter().copied().zip(images.iter().map(layer)).collect());
+    let mut places = Vec::new();
+    for (image, runs) in project.pool.run(job, Attachments::default()).await?.into_iter().enumerate() {
+        let labels = runs.into_iter().flat_map(|(len, label)| std::iter::repeat_n(label, len as usize)).enumerate();
+        for (patch, label) in labels.filter(|&(_, label)| !is_ignored(label)) {
+            places.push(Place { image, at: layouts[image].centre(patch), class: accepted_class(label) });
+        }
+    }
+    let (labelled, others): (Vec<Place>, Vec<Place>) = places.into_iter().partition(|place| place.class.is_some());
     let mut random = Random::new(0);
-    let samples_of = |position: usize| library.index.samples(position).map(|sample| sample as u32);
-    let is_labelled = |sample: u32| accepted_class(labels.of(sample)).is_some_and(|class| class != IGNORED);
-    let mut positions: Vec<usize> = (0..library.images.len()).collect();
-    random.shuffle(&mut positions);
-    let (with_labels, without): (Vec<usize>, Vec<usize>) =
-        positions.into_iter().partition(|&position| samples_of(position).any(is_labelled));
-    let max_images = if library.config.unit.is_patch() { MAX_IMAGES } else { MAX_SAMPLES };
-    let samples = with_labels.into_iter().chain(without).take(max_images).flat_map(samples_of);
-    let (labelled, others): (Vec<u32>, Vec<u32>) =
-        samples.filter(|&sample| !is_ignored(labels.of(sample))).partition(|&sample| is_labelled(sample));
     let mut chosen = random.choose(&labelled, (MAX_SAMPLES / 2).max(MAX_SAMPLES.saturating_sub(others.len())));
     chosen.extend(random.choose(&others, MAX_SAMPLES - chosen.len()));
-    chosen.sort_unstable();
-    chosen
+    Ok(chosen)
 }
 
 pub async fn compare(
@@ -62,20 +97,21 @@ pub async fn compare(
     features: FeatureSpec,
     settings: MapSettings,
 ) -> Result<Compared> {
-    let (library, labels) = project.labelled_library().await?;
-    let config = FeatureConfig { features, ..library.config.clone() };
-    let samples = choose_samples(&library, &labels);
+    let library = project.library.require()?;
+    let config = refitted(project, |config| config.features = features);
+    let images = choose_images(&project.document.content.read(), &library);
+    let places = choose_places(project, &library, &images).await?;
 
     // The job gets the features of these images only, and numbers them from 0.
-    let mut images: Vec<ImageId> = Vec::new();
-    let mut patch_refs = Vec::new();
-    for &sample in &samples {
-        let id = library.image_of(sample);
-        if images.last() != Some(&id) {
-            images.push(id);
-        }
-        patch_refs.push(PatchRef { image: images.len() as u32 - 1, ..library.index.patch_ref(sample) });
-    }
+    let layouts = layouts(&library, &images, &config);
+    let located = |&Place { image, at, class }: &Place| {
+        let patch_ref = PatchRef { image: image as u32, patch: layouts[image].patch_at(at[0], at[1])? as u32 };
+        Some((patch_ref, library.sample_at(images[image], at)?, class))
+    };
+    // A patch that came twice would be its own nearest neighbour.
+    let located = places.iter().filter_map(located).unique_by(|(patch_ref, ..)| *patch_ref).sorted();
+    let (patch_refs, samples, labels): (Vec<_>, Vec<_>, Vec<_>) = located.multiunzip();
+
     if let Some(unreadable) = project.features.extract(task, &config, &images, || ()).await?.into_iter().next() {
         return Err(unreadable.error);
     }
@@ -85,9 +121,8 @@ pub async fn compare(
 
     let mut attachments = Attachments::default();
     let store = attach_store(&config, &locations, &mut attachments);
-    let labels = samples.iter().map(|&sample| accepted_class(labels.of(sample))).collect();
     let result =
         project.pool.reporting_to(task).run(Compare { store, patch_refs, labels, settings }, attachments).await?;
     let som = SomMap { layout: Arc::new(result.layout), samples: Arc::new(samples) };
-    Ok(Compared { som, comparison: result.comparison, library })
+    Ok(Compared { som, comparison: result.comparison, config, places: places.len(), library })
 }

@@ -2,6 +2,7 @@
 
 use crate::widgets::hint;
 use leptos::prelude::*;
+use textonic::labels::Unit;
 use textonic::learn::comparison::Comparison;
 use textonic::learn::confusion::percent;
 
@@ -19,6 +20,9 @@ struct Measure {
     /// `None` if it needs labels, and there are too few.
     value: fn(&Comparison) -> Option<f32>,
 }
+
+const RATE_REDUCTION: &str =
+    "The share of correct answers lost by going from the features to the map. Zero if the map has more";
 
 const MEASURES: [Measure; 7] = [
     Measure {
@@ -53,20 +57,20 @@ const MEASURES: [Measure; 7] = [
     },
     Measure {
         name: "CRR on the SOM",
-        meaning: "Correct answers lost on the map. Three votes suffice there, so crowded nodes make it negative",
+        meaning: RATE_REDUCTION,
         better: Better::Neither,
-        value: |comparison| Some(comparison.labelled?.som_reduction),
+        value: |comparison| Some(comparison.labelled?.som_reduction.max(0.0)),
     },
     Measure {
         name: "CRR on the Isomap",
-        meaning: "Correct answers lost by going from the features to the map",
+        meaning: RATE_REDUCTION,
         better: Better::Neither,
-        value: |comparison| Some(comparison.labelled?.isomap_reduction),
+        value: |comparison| Some(comparison.labelled?.isomap_reduction.max(0.0)),
     },
 ];
 
 /// Marks the figures in which none of `all` is better.
-pub fn view(own: &Comparison, all: &[&Comparison]) -> AnyView {
+pub fn view(own: &Comparison, all: &[&Comparison], unit: Unit) -> AnyView {
     let row = |measure: &Measure| {
         let value = (measure.value)(own)?;
         let mut others = all.iter().filter_map(|other| (measure.value)(other));
@@ -82,8 +86,16 @@ pub fn view(own: &Comparison, all: &[&Comparison]) -> AnyView {
             </div>
         })
     };
+    let patch_size = unit.patch_side().map(|side| {
+        view! {
+            <div title="The size that these features were scored at, and that the project gets with them">
+                <dt>"Patch size"</dt>
+                <dd>{format!("{side} px")}</dd>
+            </div>
+        }
+    });
     view! {
-        <dl class="measures">{MEASURES.iter().filter_map(row).collect_view()}</dl>
+        <dl class="measures">{patch_size}{MEASURES.iter().filter_map(row).collect_view()}</dl>
         {own.labelled.is_none().then(|| hint("Label two classes to see accuracy too."))}
     }
     .into_any()

@@ -2,17 +2,18 @@
 
 use super::state::CompareTab;
 use super::{canvas, measures};
-use crate::actions::settings::adopt_features;
+use crate::actions::settings::{adopt_features, refitted};
 use crate::parts::maps::kind_buttons;
 use crate::parts::settings_fields::{preset_of, presets};
 use crate::platform::reactive::shared_memo;
+use crate::platform::words::counted;
 use crate::project::use_project;
 use crate::stages::library::check_limits;
 use crate::widgets::{
     bare_choice, button, each, hint, icon_button, icons, nothing, placeholder, switch, text_box, when,
 };
 use leptos::prelude::*;
-use textonic::features::{FeatureConfig, FeatureSpec};
+use textonic::features::FeatureSpec;
 use textonic::labels::Origin;
 
 /// Fewer compare nothing, and more do not fit side by side.
@@ -31,8 +32,8 @@ pub fn view() -> AnyView {
         });
     };
     let samples = Memo::new(move |_| {
-        let count = tab.results().first()?.som.samples.len();
-        Some(format!("The same {}, sorted by each. ", project.document.counted_samples(count)))
+        let noun = if project.document.is_whole() { "image" } else { "place" };
+        Some(format!("The same {}, sorted by each. ", counted(tab.results().first()?.places, noun)))
     });
     let has_cluster_labels = move || project.labels.shown().iter().any(|label| label.origin == Origin::Cluster);
     let caveat = || hint("Labels given on a map follow from the features in use, so the figures below favour those.");
@@ -65,7 +66,8 @@ fn column(index: usize) -> AnyView {
     };
     let notation = Memo::new(move |_| spec().resolved(project.document.config.read().unit).to_string());
     let retype = move |text: &str| {
-        let config = FeatureConfig { features: text.parse()?, ..project.document.config.get() };
+        let features = text.parse()?;
+        let config = refitted(project, |config| config.features = features);
         check_limits(&project.document.content.read(), &config)?;
         replace(config.features);
         Ok(())
@@ -81,7 +83,7 @@ fn column(index: usize) -> AnyView {
         move || (compared.get(), tab.results()),
         |(own, all)| {
             let all: Vec<_> = all.iter().map(|other| &other.comparison).collect();
-            own.map_or_else(nothing, |own| measures::view(&own.comparison, &all))
+            own.map_or_else(nothing, |own| measures::view(&own.comparison, &all, own.config.unit))
         },
     );
     let adopt = move || match adopt_features(project, spec()) {

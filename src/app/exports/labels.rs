@@ -1,16 +1,22 @@
 //! The labels of whole images: as a table, and as a folder for each class.
 
 use super::download::{self, ZipContents};
-use super::rendering::ExportItem;
+use super::rendering::{BATCH, ExportItem};
+use crate::platform::batches::Batches;
+use crate::platform::blobs::{Attachments, Slice};
+use crate::platform::tasks::Task;
 use crate::project::OpenProject;
 use crate::stages::labels::{SampleLabels, accepted_class};
 use crate::stages::library::Library;
 use crate::stages::predictions::predict;
 use leptos::prelude::*;
-use std::collections::HashSet;
 use textonic::exchange::names;
+use textonic::jobs::Original;
+use textonic::jobs::exporting::Pages;
 use textonic::labels::{ClassId, IGNORED};
 use textonic::{Result, ensure};
+
+const SORTING: &str = "Sorting images";
 
 struct LabelledItem {
     item: ExportItem,
@@ -43,37 +49,53 @@ pub fn table(project: OpenProject) {
     });
 }
 
-/// By the person's label, or else by the model.
+/// By the person's label, or else by the model. What that does not know gets a folder of its own.
 pub fn sorted_images(project: OpenProject) {
-    project.tasks.start("Sorting images", async move |task| {
+    project.tasks.start(SORTING, async move |task| {
         let model = project.training.finished().await?;
         let library = project.library.require()?;
-        let mut predictions = Vec::new();
-        if model.has_several_classes() {
-            predictions = predict(project.services(), task, &library, &model).await?;
-        }
+        let predictions = predict(project.services(), task, &library, &model).await?;
         let labels = project.labels.finished().await?;
         project.library.check_unchanged(&library)?;
 
         let classes = project.document.classes.get();
         let class_names = classes.iter().map(|class| names::safe_part(&class.name));
-        let folders = names::distinct(class_names.chain(["unlabelled".into()]));
-        let mut seen = HashSet::new();
+        let folders = names::distinct(class_names.chain(["unknown".into()]));
+        let items = labelled_items(project, &library, &labels)?;
         let mut stems = Vec::new();
-        let mut files = Vec::new();
-        for LabelledItem { item, position, class } in labelled_items(project, &library, &labels)? {
-            let class = class.or_else(|| Some(predictions.get(position)?.class));
+        let mut extensions = Vec::new();
+        for LabelledItem { item, position, class } in &items {
+            let class = class.or(predictions[*position].known_class());
             let folder = &folders[classes.iter().position(|known| Some(known.id) == class).unwrap_or(classes.len())];
-            // The pages of one file are one file in each folder.
-            if seen.insert((folder, item.id.file)) {
-                let name = names::safe_part(names::file_name(&item.entry.name));
-                let (stem, extension) = name.split_at(names::without_extension(&name).len());
-                stems.push(format!("{folder}/{stem}"));
-                files.push((extension.to_owned(), item.file));
-            }
+            let name = if is_page(item) { format!("{}.tif", item.stem) } else { item.entry.name.clone() };
+            let name = names::safe_part(names::file_name(&name));
+            let (stem, extension) = name.split_at(names::without_extension(&name).len());
+            stems.push(format!("{folder}/{stem}"));
+            extensions.push(extension.to_owned());
         }
-        let named = names::distinct(stems).into_iter().zip(files);
-        let files = named.map(|(stem, (extension, file))| (stem + &extension, file)).collect();
-        download::zip(project, task, "-sorted.zip", ZipContents { texts: Vec::new(), files }).await
+        let paths = names::distinct(stems).into_iter().zip(extensions).map(|(stem, extension)| stem + &extension);
+        let files = own_files(project, task, items.into_iter().map(|labelled| labelled.item).collect()).await?;
+        let contents = ZipContents { texts: Vec::new(), files: paths.zip(files).collect() };
+        download::zip(project, task, "-sorted.zip", contents).await
     });
+}
+
+fn is_page(item: &ExportItem) -> bool {
+    item.entry.pages > 1
+}
+
+/// A file for each item: its original, or for a page of a stack a TIFF of that page alone.
+async fn own_files(project: OpenProject, task: Task, items: Vec<ExportItem>) -> Result<Vec<Slice>> {
+    let write = async |pages: Vec<&ExportItem>| {
+        let mut attachments = Attachments::default();
+        let page = |item: &ExportItem| {
+            (Original { id: item.id, file: attachments.add(&item.file) }, item.entry.header.microns_per_pixel)
+        };
+        let job = Pages(pages.into_iter().map(page).collect());
+        let reply = project.pool.run_for_blob(job, attachments).await?;
+        Ok(reply.output.into_iter().map(|span| reply.blob.at(span)).collect())
+    };
+    let batches = Batches::new(items.iter().filter(|item| is_page(item)), BATCH, |item| item.pixels());
+    let mut pages = batches.run(task, SORTING, project.pool.size(), write).await?.into_iter();
+    Ok(items.iter().filter_map(|item| if is_page(item) { pages.next() } else { Some(item.file.clone()) }).collect())
 }

@@ -4,6 +4,7 @@ use super::download;
 use crate::platform::blobs::Attachments;
 use crate::platform::browser;
 use crate::project::OpenProject;
+use crate::stages::labels::accepted_class;
 use crate::stages::maps::MapKind;
 use crate::stages::sample_set::SampleSet;
 use leptos::prelude::*;
@@ -44,7 +45,7 @@ pub fn numbers(project: OpenProject, numbers: Numbers, format: Format) {
         };
         let captions = (format == Format::Csv).then(|| {
             let class_name = |&sample: &u32| {
-                labels.of(sample).map_or(String::new(), |label| project.document.class_name(label.class))
+                accepted_class(labels.of(sample)).map_or(String::new(), |class| project.document.class_name(class))
             };
             Captions {
                 names: library.images.iter().map(|&id| project.document.title(id)).collect(),

@@ -6,18 +6,20 @@ use crate::platform::tasks::Task;
 use crate::project::OpenProject;
 use crate::stages::library::Library;
 use crate::stages::training::TrainedModel;
+use itertools::Itertools;
 use leptos::prelude::*;
+use std::collections::HashSet;
 use std::sync::Arc;
 use textonic::Result;
 use textonic::exchange::names;
 use textonic::jobs::Original;
 use textonic::jobs::exporting::{Basis, Product, Render, Rendered, Subject};
-use textonic::labels::Layer;
+use textonic::labels::{Class, ClassId, Layer};
 use textonic::learn::ranking::Thresholds;
 use textonic::project::{Document, ImageEntry, ImageId};
 
 /// Weighed in pixels.
-const BATCH: BatchSize = BatchSize { max_items: 100, max_weight: 2_000_000 };
+pub const BATCH: BatchSize = BatchSize { max_items: 100, max_weight: 2_000_000 };
 
 /// An image to be exported.
 #[derive(Clone)]
@@ -26,7 +28,7 @@ pub struct ExportItem {
     pub entry: ImageEntry,
     pub file: Slice,
     /// What its files are called, before their extension.
-    stem: String,
+    pub stem: String,
 }
 
 impl ExportItem {
@@ -61,16 +63,17 @@ impl ExportItem {
         Ok(Self::list(images))
     }
 
-    fn pixels(&self) -> u64 {
+    pub fn pixels(&self) -> u64 {
         (self.entry.header.width * self.entry.header.height) as u64
     }
 
-    fn attach(&self, attachments: &mut Attachments) -> Subject {
+    fn attach(&self, labels: Option<Arc<Layer>>, attachments: &mut Attachments) -> Subject {
         Subject {
             name: self.entry.name.clone(),
             stem: self.stem.clone(),
             original: Original { id: self.id, file: attachments.add(&self.file) },
             is_paged: self.entry.pages > 1,
+            labels,
         }
     }
 }
@@ -85,30 +88,49 @@ fn shared_folder_len(items: &[ExportItem]) -> usize {
 /// What masks are made from.
 #[derive(Clone, Copy)]
 pub enum MaskSource<'a> {
-    /// With the library that has the images' features, unless they are new.
+    /// The model's result for the project's images, with the direct labels over it.
+    Final(&'a TrainedModel, &'a Library),
+    /// Its result alone. With the library that has the images' features, unless they are new.
     Model(&'a TrainedModel, Option<&'a Library>),
     Labels,
 }
 
 impl MaskSource<'_> {
-    fn attach(self, document: &Document, items: &[ExportItem], attachments: &mut Attachments) -> Basis {
+    /// All that its masks may hold.
+    fn classes(self, document: &Document) -> Vec<Class> {
         match self {
-            Self::Model(model, library) => {
-                let store = library.and_then(|library| {
-                    let positions: Option<Vec<usize>> = items.iter().map(|item| library.position(item.id)).collect();
-                    Some(library.attach_images(&positions?, attachments))
-                });
-                Basis::Model { model: model.attach(attachments), store }
+            Self::Final(model, library) => {
+                // A thin stroke among others may have taught the model nothing.
+                let layers = library.images.iter().filter_map(|id| document.labels.get(id));
+                let direct = layers.flat_map(|layer| layer.rects()).filter(|(_, label)| label.overrides_model());
+                let mut missing: HashSet<ClassId> = direct.map(|(_, label)| label.class).dedup().collect();
+                missing.retain(|&id| model.facts.classes.iter().all(|class| class.id != id));
+                let others = document.classes.iter().filter(|class| missing.contains(&class.id));
+                model.facts.classes.iter().chain(others).cloned().collect()
             }
-            Self::Labels => {
-                let layer = |item: &ExportItem| {
-                    let blank = || Arc::new(Layer::filled(item.entry.header.width, item.entry.header.height, None));
-                    (document.layout(&item.entry), document.labels.get(&item.id).cloned().unwrap_or_else(blank))
-                };
-                Basis::Labels { classes: document.classes.clone(), layers: items.iter().map(layer).collect() }
-            }
+            Self::Model(model, _) => model.facts.classes.clone(),
+            Self::Labels => document.classes.clone(),
         }
     }
+
+    fn attach(self, document: &Document, items: &[ExportItem], attachments: &mut Attachments) -> Basis {
+        let (model, library) = match self {
+            Self::Final(model, library) => (model, Some(library)),
+            Self::Model(model, library) => (model, library),
+            Self::Labels => return Basis::Labels(items.iter().map(|item| document.layout(&item.entry)).collect()),
+        };
+        let store = library.and_then(|library| {
+            let positions: Option<Vec<usize>> = items.iter().map(|item| library.position(item.id)).collect();
+            Some(library.attach_images(&positions?, attachments))
+        });
+        Basis::Model { model: model.attach(attachments), store }
+    }
+}
+
+pub struct Rendering {
+    /// Those of the masks, in the order of their areas.
+    pub classes: Vec<Class>,
+    pub items: Vec<RenderedItem>,
 }
 
 pub struct RenderedItem {
@@ -126,12 +148,17 @@ pub async fn render(
     source: MaskSource<'_>,
     products: &[Product],
     thresholds: Thresholds,
-) -> Result<Vec<RenderedItem>> {
+) -> Result<Rendering> {
+    // The person may go on labelling meanwhile, and one export must be of one moment.
+    let document = project.document.content.get();
+    let classes = source.classes(&document);
+    let labels =
+        |item: &ExportItem| document.layer(item.id).filter(|_| !matches!(source, MaskSource::Model(..))).cloned();
     let render_batch = async |batch: Vec<ExportItem>| {
         let mut attachments = Attachments::default();
-        let subjects = batch.iter().map(|item| item.attach(&mut attachments)).collect();
-        let basis = source.attach(&project.document.content.read(), &batch, &mut attachments);
-        let job = Render { subjects, basis, products: products.to_vec(), thresholds };
+        let subjects = batch.iter().map(|item| item.attach(labels(item), &mut attachments)).collect();
+        let basis = source.attach(&document, &batch, &mut attachments);
+        let job = Render { subjects, basis, classes: classes.clone(), products: products.to_vec(), thresholds };
         let reply = project.pool.run_for_blob(job, attachments).await?;
         let rendered = |(item, outcome)| RenderedItem { item, outcome, pack: reply.blob.clone() };
         Ok(batch.into_iter().zip(reply.output).map(rendered).collect())
@@ -142,5 +169,5 @@ pub async fn render(
     let error_line = |one: &RenderedItem| Some(format!("{}: {}", one.item.entry.name, one.outcome.as_ref().err()?));
     project.notices.withdraw_files(rendered.iter().map(|one| one.item.entry.name.as_str()));
     project.notices.warn_of("image", "could not be done", rendered.iter().filter_map(error_line).collect());
-    Ok(rendered)
+    Ok(Rendering { classes, items: rendered })
 }

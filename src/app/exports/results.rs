@@ -1,7 +1,7 @@
 //! Masks, and the table of predictions.
 
 use super::download::{self, ZipContents};
-use super::rendering::{ExportItem, MaskSource, RenderedItem, render};
+use super::rendering::{ExportItem, MaskSource, RenderedItem, Rendering, render};
 use crate::platform::blobs::Attachments;
 use crate::platform::tasks::Task;
 use crate::project::OpenProject;
@@ -11,7 +11,6 @@ use leptos::prelude::*;
 use textonic::exchange::legend::{LEGEND_NAME, write_legend};
 use textonic::exchange::predictions;
 use textonic::jobs::exporting::{Coco, Product};
-use textonic::labels::Class;
 use textonic::learn::ranking::Thresholds;
 use textonic::{Result, ensure};
 
@@ -32,14 +31,15 @@ pub fn model_masks(project: OpenProject, products: Vec<Product>) {
 pub fn label_masks(project: OpenProject, products: Vec<Product>) {
     project.tasks.start(EXPORTING_MASKS, async move |task| {
         let mut items = ExportItem::of_project(project)?;
-        items.retain(|item| project.document.content.read().labels.contains_key(&item.id));
-        ensure!(!items.is_empty(), "nothing is labelled yet");
+        items.retain(|item| project.document.content.read().layer(item.id).is_some_and(|layer| layer.is_taught()));
+        ensure!(!items.is_empty(), "nothing is labelled yet; a suggestion counts once it is accepted");
         let rendered = render(project, task, items, MaskSource::Labels, &products, Thresholds::default()).await?;
-        download_masks(project, task, rendered, &project.document.classes.get(), ZipContents::default()).await
+        download_masks(project, task, rendered, ZipContents::default()).await
     });
 }
 
-/// The model's results for the items: a zip with masks, or with no products just the table.
+/// The model's results for the items: a zip with masks, or with no products just the table. Those of a `library` are
+/// the final masks.
 pub async fn download_results(
     project: OpenProject,
     task: Task,
@@ -48,7 +48,7 @@ pub async fn download_results(
     items: Vec<ExportItem>,
     products: &[Product],
 ) -> Result<()> {
-    let source = MaskSource::Model(model, library);
+    let source = library.map_or(MaskSource::Model(model, None), |library| MaskSource::Final(model, library));
     let rendered = render(project, task, items, source, products, Thresholds::default()).await?;
     let table = predictions_csv(model, &rendered);
     if products.is_empty() {
@@ -56,41 +56,37 @@ pub async fn download_results(
         return Ok(());
     }
     let contents = ZipContents { texts: vec![("predictions.csv".into(), table)], files: Vec::new() };
-    download_masks(project, task, rendered, &model.facts.classes, contents).await
+    download_masks(project, task, rendered, contents).await
 }
 
-fn predictions_csv(model: &TrainedModel, rendered: &[RenderedItem]) -> String {
-    let header = predictions::header(&model.facts.config, &model.facts.classes);
+fn predictions_csv(model: &TrainedModel, rendered: &Rendering) -> String {
+    let header = predictions::header(&model.facts.config, &rendered.classes);
     let row = |one: &RenderedItem| match &one.outcome {
         Ok(done) => done.row.clone(),
-        Err(error) => predictions::failed_row(&header, &one.item.entry.name, &error.to_string()),
+        Err(error) => predictions::failed_row(&header, &one.item.entry.title(one.item.id), &error.to_string()),
     };
-    download::csv(&header, rendered.iter().map(row))
+    download::csv(&header, rendered.items.iter().map(row))
 }
 
 /// Adds the rendered files and the legends to `contents`.
 async fn download_masks(
     project: OpenProject,
     task: Task,
-    rendered: Vec<RenderedItem>,
-    classes: &[Class],
+    Rendering { classes, items }: Rendering,
     mut contents: ZipContents,
 ) -> Result<()> {
     let legend = classes.iter().map(|class| vec![class.id.to_string(), class.name.clone(), class.hex()]);
-    contents.texts.push((LEGEND_NAME.into(), write_legend(classes)));
+    contents.texts.push((LEGEND_NAME.into(), write_legend(&classes)));
     contents.texts.push(("legend.csv".into(), download::csv(["id", "name", "colour"], legend)));
     let mut annotated = Vec::new();
-    for RenderedItem { outcome, pack, .. } in rendered {
+    for RenderedItem { outcome, pack, .. } in items {
         // A failure has been warned of.
         let Ok(done) = outcome else { continue };
         contents.files.extend(done.files.into_iter().map(|(path, span)| (path, pack.at(span))));
         annotated.extend(done.annotated);
     }
     if !annotated.is_empty() {
-        let reply = project
-            .pool
-            .run_for_blob(Coco { images: annotated, classes: classes.to_vec() }, Attachments::default())
-            .await?;
+        let reply = project.pool.run_for_blob(Coco { images: annotated, classes }, Attachments::default()).await?;
         contents.files.push(("coco.json".into(), reply.blob));
     }
     download::zip(project, task, "-masks.zip", contents).await

@@ -8,12 +8,11 @@ use crate::platform::words::counted;
 use crate::project::OpenProject;
 use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use textonic::Result;
 use textonic::exchange::label_table::{LabelTable, Row};
 use textonic::exchange::mask_classes;
 use textonic::exchange::names::Finder;
-use textonic::labels::{Layer, check_mask_ids, plain_name};
+use textonic::labels::{check_mask_ids, plain_name};
 use textonic::project::{ImageId, Record};
 
 pub struct TableFile {
@@ -69,9 +68,7 @@ pub fn apply(project: OpenProject, file: &TableFile, names: &ImageNames) -> Resu
             if row.group.is_some() {
                 records.extend(document.change_image(id, |entry| entry.group = row.group.clone()));
             }
-            if let (Some(entry), Some(&class)) = (document.images.get(&id), class_ids.get(row.value.as_str())) {
-                records.push(Record::Labels(id, Some(Arc::new(Layer::whole(&entry.header, class)))));
-            }
+            records.extend(class_ids.get(row.value.as_str()).and_then(|&class| document.label_whole(id, class)));
         }
         records.push(Record::Classes(classes));
         records

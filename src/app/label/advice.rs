@@ -1,8 +1,8 @@
 //! The line under the map that says what to do next.
 
-use super::guide::prompt;
+use super::guide;
 use super::state::{LabelTab, MapTool, use_tab};
-use crate::actions::{guide, navigation, painting};
+use crate::actions::{navigation, painting};
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{button, switch};
 use leptos::prelude::*;
@@ -10,9 +10,12 @@ use leptos::prelude::*;
 #[derive(Clone, Copy, PartialEq)]
 enum Advice {
     Answer,
+    AnswerInParts,
+    Wait,
     PaintWithoutClass,
     Name,
     Painted,
+    Superseded,
     Outgrown,
     Select,
     SecondClass,
@@ -22,9 +25,12 @@ enum Advice {
 impl Advice {
     fn most_urgent(project: OpenProject, tab: LabelTab) -> Self {
         match project.document.classes.get().len() {
-            _ if guide::is_asking(project) => Self::Answer,
+            _ if project.guide.is_asking() => Self::Answer,
+            _ if project.guide.is_looking_closer() => Self::AnswerInParts,
+            _ if project.guide.is_preparing() => Self::Wait,
             0 if tab.map_tool.get() == MapTool::Paint => Self::PaintWithoutClass,
             _ if project.has_selection() => Self::Name,
+            _ if project.document.content.read().is_filled_by_painting() => Self::Superseded,
             _ if project.document.has_painting() => Self::Painted,
             _ if project.maps.is_outgrown() => Self::Outgrown,
             0 => Self::Select,
@@ -36,17 +42,24 @@ impl Advice {
     fn view(self) -> AnyView {
         let project = use_project();
         let words = match self {
-            Self::Answer => return prompt(),
+            Self::Answer => return guide::prompt(),
+            Self::AnswerInParts => return guide::closer_prompt(),
+            Self::Wait => return guide::waiting(),
             Self::PaintWithoutClass => "Add a class first, then paint its nodes.",
             Self::Name => "Now name it: click the box under Classes and type, or press a class's number.",
-            Self::Painted => "The painted map is the classifier.",
+            Self::Painted => "The painted map is the classifier, until you label again.",
+            Self::Superseded => painting::SUPERSEDED,
             Self::Outgrown => "The images have changed since this map was made.",
             Self::Select => "Similar textures lie together. Drag across a part of the map that shows one thing.",
-            Self::SecondClass => "Select something different and name that too. Two classes give the first result.",
+            Self::SecondClass => {
+                "Select something different and name that too. One class alone gives only a rough result."
+            }
             Self::Refine => "Where the result is wrong, label more. Drill down into a mixed area.",
         };
         let action = match self {
-            Self::Painted => Some(button("Remove the painting", move || painting::remove_painted_map(project))),
+            Self::Painted | Self::Superseded => {
+                Some(button("Remove the painting", move || painting::remove_painted_map(project)))
+            }
             Self::Outgrown => Some(button("Rebuild it", move || navigation::rebuild_maps(project))),
             _ => None,
         };

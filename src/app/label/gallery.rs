@@ -1,7 +1,7 @@
 //! The selection's samples, the least typical first, so that strays are seen before they are labelled.
 
 use super::guide::learning_curve;
-use crate::actions::{guide, labelling, navigation};
+use crate::actions::{labelling, navigation};
 use crate::parts::thumbnails;
 use crate::platform::reactive::effect;
 use crate::project::{Dialog, OpenProject, Selection, use_project};
@@ -96,7 +96,7 @@ fn commands() -> AnyView {
 pub fn view() -> AnyView {
     let project = use_project();
     let count = Memo::new(move |_| project.selection.with(Selection::count));
-    let is_asking = Memo::new(move |_| guide::is_asking(project));
+    let is_asking = Memo::new(move |_| project.guide.is_asking());
     let pages = RwSignal::new(1);
     effect(move || {
         if count.get() == 0 {

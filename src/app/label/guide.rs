@@ -5,29 +5,54 @@ use crate::draw::chart::{Chart, Series, Tick};
 use crate::project::use_project;
 use crate::widgets::{button, hint, nothing, switch};
 use leptos::prelude::*;
+use textonic::learn::confusion::percent;
 use textonic::learn::guide::CurvePoint;
 
-pub fn prompt() -> AnyView {
-    let project = use_project();
-    let place = move || project.guide.read().prompt().map(|now| format!("Question {} of {}. ", now.number, now.total));
+fn question(words: &'static str) -> AnyView {
+    let guide = use_project().guide.guide;
+    let place = move || guide.read().prompt().map(|now| format!("Question {} of {}. ", now.number, now.total));
     view! {
         <p class="question">
             <strong>{place}</strong>
-            "What do most of these show? Press its number, or name a new class."
+            {words}
         </p>
-        {button("Skip", move || guide::skip(project))}
-        {button("Stop", move || guide::stop(project))}
+    }
+    .into_any()
+}
+
+fn stop_button() -> AnyView {
+    let project = use_project();
+    button("Stop", move || guide::stop(project))
+}
+
+pub fn prompt() -> AnyView {
+    let project = use_project();
+    let words = "What do most of these show? Press its number, or name a new class.";
+    [question(words), button("Skip", move || guide::skip(project)), stop_button()].into_any()
+}
+
+/// For a drill-down from the question.
+pub fn closer_prompt() -> AnyView {
+    let project = use_project();
+    let back = button("Back to it", move || guide::show(project));
+    [question("Select its parts here, and name each."), back, button("Skip", move || guide::skip(project))].into_any()
+}
+
+pub fn waiting() -> AnyView {
+    view! {
+        <p>"The next questions are being chosen…"</p>
+        {stop_button()}
     }
     .into_any()
 }
 
 /// When the model already knows the answers and little changes any more, it is time to stop.
 pub fn learning_curve() -> AnyView {
-    let project = use_project();
-    switch(move || project.guide.read().curve().to_vec(), plot)
+    let guide = use_project().guide.guide;
+    switch(move || (guide.read().curve().to_vec(), guide.read().is_measuring()), plot)
 }
 
-fn plot(points: Vec<CurvePoint>) -> AnyView {
+fn plot((points, is_measuring): (Vec<CurvePoint>, bool)) -> AnyView {
     let Some(last) = points.last() else { return nothing() };
     let known = points.iter().map(|point| [point.decisions as f32, point.known]);
     let changed = points.iter().filter_map(|point| Some([point.decisions as f32, point.changed?]));
@@ -41,16 +66,18 @@ fn plot(points: Vec<CurvePoint>) -> AnyView {
             Series::second("Change in the result", changed),
         ],
     };
-    let advice = if last.has_converged() {
-        "The result has almost stopped changing. This is a good time to stop."
-    } else {
-        "Go on until the change is near zero."
+    let change = format!("Last round: {} changed.", percent(last.changed));
+    let advice = match last.changed {
+        None if is_measuring => "Measuring what the last round changed…".into(),
+        None => "Go on until the change is near zero.".into(),
+        Some(_) if last.has_converged() => format!("{change} This is a good time to stop."),
+        Some(_) => format!("{change} Go on until a whole round is near zero."),
     };
     view! {
         <details class="disclosure curve" open>
             <summary>"Learning curve"</summary>
-            {chart.view()}
             {hint(advice)}
+            {chart.view()}
         </details>
     }
     .into_any()

@@ -1,6 +1,6 @@
 //! The buttons by which the app does part of the labelling.
 
-use crate::actions::{guide, suggestions};
+use crate::actions::{guide, proposals, suggestions};
 use crate::platform::words::counted;
 use crate::project::use_project;
 use crate::widgets::{bare_choice, button, choice, disclosure, switch, when};
@@ -24,20 +24,22 @@ fn offers(has_two_classes: bool, count: RwSignal<usize>) -> AnyView {
     let counts = PROPOSAL_COUNTS.map(|count| (count, count.to_string()));
     let propose = view! {
         <div class="pair">
-            {button("Propose classes", move || suggestions::propose_classes(project, count.get()))}
+            {button("Propose classes", move || proposals::classes(project, count.get()))}
             {bare_choice("How many", counts, move || count.get(), move |chosen| count.set(chosen))}
         </div>
     }
     .into_any();
-    let grades = button("Propose ordered grades", move || suggestions::propose_grades(project, count.get()));
+    let grades = button("Propose ordered grades", move || proposals::grades(project, count.get()));
     let guide_me = button("Guide me", move || guide::begin(project));
     if !has_two_classes {
         return [propose, guide_me, disclosure("More ways", grades)].into_any();
     }
+    let has_grades = move || proposals::grade_ids(&project.document.classes.read()).len() >= 2;
+    let reverse = move || button("Reverse the grades", move || proposals::reverse_grades(project));
     view! {
         {button("Suggest what to label", move || guide::suggest(project))}
         {button("Label the easy ones", move || suggestions::label_easy(project))}
-        {disclosure("More ways", [guide_me, propose, grades, round_size()].into_any())}
+        {disclosure("More ways", [guide_me, propose, grades, when(has_grades, reverse), round_size()].into_any())}
     }
     .into_any()
 }

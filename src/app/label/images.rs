@@ -121,25 +121,28 @@ fn cell(id: ImageId, place: usize, columns: RwSignal<usize>) -> AnyView {
     .into_any()
 }
 
-/// Shows the predicted classes over the thumbnail, or for a whole image a bar in its class's colour, if there are any.
+/// Shows the result over the thumbnail, or for a whole image a bar in its class's colour, if there are any.
 fn draw_classes(project: OpenProject, pen: &Pen, transform: Transform, id: ImageId) -> Option<()> {
     let library = project.library.shown()?;
     let position = library.position(id)?;
     let layout = library.index.layouts[position];
     let samples = library.index.samples(position);
     let palette = project.document.palette();
+    let labels = project.labels.shown();
     if layout.whole {
         let sample = samples.start as u32;
-        let (class, width) = match project.labels.shown().of(sample) {
+        let (class, width) = match labels.of(sample) {
             Some(label) => (label.class, pen.size[0]),
-            None => (project.predictions.of(sample)?.class, PREDICTED_BAR_WIDTH),
+            None => (project.predictions.of(sample)?.known_class()?, PREDICTED_BAR_WIDTH),
         };
         pen.rectangle(Area { x: 0.0, y: pen.size[1] - BAR_HEIGHT, width, height: BAR_HEIGHT });
         pen.fill_with(&css(palette.colour(class)), 1.0);
     } else {
         let predictions = project.predictions.shown.get()?;
-        let tints =
-            predictions.get(samples)?.iter().map(|predicted| rgba(palette.colour(predicted.class), TINT_OPACITY));
+        let tints = predictions.get(samples.clone())?.iter().zip(samples).map(|(predicted, sample)| {
+            let own = labels.of(sample as u32).filter(|label| label.overrides_model());
+            rgba(palette.colour(own.map_or(predicted.class, |label| label.class)), TINT_OPACITY)
+        });
         let sprite = sprite::from_pixels(&Vec::from_iter(tints), layout.grid.cols());
         pen.picture(&sprite, transform.area(thumbnails::grid_area(&layout)), Scaling::Smooth);
     }

@@ -47,7 +47,11 @@ fn on_other_key(project: OpenProject, tab: LabelTab, event: &KeyboardEvent) -> b
             let Some(set) = project.maps.top.get() else { return false };
             project.selection.set(Selection::of(set.samples.iter().copied(), set.origin));
         }
-        "escape" if project.has_selection() => project.selection.clear(),
+        "escape" if project.guide.is_asking() || project.guide.is_preparing() => guide::back_out(project),
+        "escape" if project.has_selection() => {
+            project.selection.clear();
+            project.view.image.release();
+        }
         "escape" => navigation::close_maps_to(project, project.maps.depth().saturating_sub(1)),
         "f" => {
             let Some(sample) = project.focused.get() else { return false };

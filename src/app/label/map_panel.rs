@@ -9,7 +9,7 @@ use crate::stages::maps::MapKind;
 use crate::widgets::{Face, bare_choice, button, each, icon_button, icons, menu, placeholder, segmented, switch, when};
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
-use textonic::labels::{Class, Label};
+use textonic::labels::{Class, IGNORED, Label};
 
 const SELECT: (MapTool, Face) = (MapTool::Select, Face::icon(icons::POINTER, "Select"));
 const LASSO: (MapTool, Face) = (MapTool::Lasso, Face::icon(icons::LASSO, "Lasso"));
@@ -80,7 +80,7 @@ fn map_menu() -> AnyView {
     let items = [
         button("What is unlabelled", of_unlabelled),
         when(move || !project.document.is_whole(), of_image),
-        each(move || project.document.classes.get(), of_class),
+        each(move || project.document.classes.get().into_iter().chain(project.document.class(IGNORED)), of_class),
         button("Everything, rebuilt", move || rebuild_maps(project)),
     ];
     menu("Map of…", items.into_any())

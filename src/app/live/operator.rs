@@ -84,7 +84,7 @@ fn repaint(project: OpenProject, model: Arc<TrainedModel>, nodes: Vec<u16>) {
             project.opened_model.set(Some(OpenedModel { model, is_repainted: true, ..opened }));
         } else if let Some(fitted_som) = reply.output.fitted_som {
             let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();
-            let map = PaintedMap { config: facts.config, fitted_som: fitted_som.into(), classes };
+            let map = PaintedMap::new(facts.config, fitted_som.into(), classes);
             project.document.commit("Paint the map", |_| [Record::Painted(Some(map.into()))]);
         }
         Ok(())
@@ -271,7 +271,7 @@ pub fn view() -> AnyView {
                 {when(move || !has_model_file(), showing_choice)}
                 {switch(move || tab.classes.get(), move |classes| brush_choice(panel.brush, classes))}
             </div>
-            {when(move || panel.brush.read().is_some(), || hint("Once painted, this map is the classifier."))}
+            {when(move || panel.brush.read().is_some(), || hint("Once painted, this map is the classifier, until you teach again."))}
             {when(has_model_file, download_buttons)}
         };
         card("Where the material is", body.into_any())

@@ -18,7 +18,10 @@ pub fn set_region(project: OpenProject, tab: LiveTab, region: Option<Region>) {
     let old = tab.saved_framing.get();
     let new = on_picture_in_view(tab, Framing { region, ..old });
     commit(project, "Change the region", new);
-    if project.opened_model.read().is_none() && rescales_recordings(&project.document.content.read(), new) {
+    let rescales = |framing| rescales_recordings(&project.document.content.read(), framing);
+    if project.opened_model.read().is_none() && rescales(new) {
+        let old = tab.taught_framing.get_value().filter(|_| rescales(old)).unwrap_or(old);
+        tab.taught_framing.set_value(Some(old));
         project.notices.offer(
             "The frames were recorded through a region of another size, so the same material now looks finer or \
              coarser. Record each class again, or put the region back.",

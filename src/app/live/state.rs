@@ -1,6 +1,7 @@
 //! What the Live tab keeps: the source's state, how frames are taken, and the engine's monitor.
 
 use super::recording::Recorder;
+use super::stills::Still;
 use crate::platform::blobs::Slice;
 use crate::platform::camera::Device;
 use crate::platform::reactive::effect;
@@ -27,7 +28,7 @@ pub enum Phase {
 /// An image of a series, as it is shown in place of the video.
 #[derive(Clone, PartialEq)]
 pub struct ShownStill {
-    pub name: String,
+    pub still: Still,
     pub jpeg: Slice,
 }
 
@@ -69,6 +70,8 @@ pub struct LiveTab {
     pub(super) mask_filter: StoredValue<Arc<Mutex<Option<Opaque<MaskFilter>>>>>,
     /// The time of the alarm whose material is still in view.
     pub(super) open_alarm: StoredValue<Option<String>>,
+    /// The last one that suited the recorded frames, to go back to.
+    pub(super) taught_framing: StoredValue<Option<Framing>>,
     pub(super) timeline_changed: Trigger,
     pub(super) pace: RwSignal<Option<Pace>>,
     /// The frames that workers have now.
@@ -115,6 +118,7 @@ impl LiveTab {
             mask: RwSignal::default(),
             mask_filter: StoredValue::default(),
             open_alarm: StoredValue::default(),
+            taught_framing: StoredValue::default(),
             timeline_changed: Trigger::new(),
             pace: RwSignal::default(),
             in_flight: StoredValue::default(),

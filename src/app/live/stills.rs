@@ -19,7 +19,7 @@ use textonic::project::ImageId;
 const TIME_IN_VIEW: Duration = Duration::from_millis(500);
 
 /// An image file, or one page of it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Still {
     pub name: String,
     id: ImageId,
@@ -69,6 +69,13 @@ pub async fn play(project: OpenProject, tab: LiveTab, mut sorted: Sorted) {
     }
 }
 
+/// Gives a running recording the still in view, if there is one.
+pub fn record_in_view(project: OpenProject, tab: LiveTab) {
+    if let Some(shown) = tab.source.still.get().filter(|_| tab.recorder.wants_frame()) {
+        tab.recorder.take(project, tab, Shot::Still(shown.still));
+    }
+}
+
 async fn show(project: OpenProject, tab: LiveTab, still: &Still, is_current: impl Fn() -> bool) -> Result<()> {
     // Unlike a frame, a still cannot be dropped, so it waits for the model.
     until(move || project.opened_model.read().is_some() || !tab.recorder.is_model_behind(project)).await;
@@ -80,16 +87,13 @@ async fn show(project: OpenProject, tab: LiveTab, still: &Still, is_current: imp
     // The verdict on the image before must not show on this one.
     tab.monitor.write().clear_reading();
     tab.mask.set(None);
-    tab.source.still.set(Some(ShownStill { name: still.name.clone(), jpeg }));
+    tab.source.still.set(Some(ShownStill { still: still.clone(), jpeg }));
     region::note_size(project, tab, still.size).await?;
     if !is_current() {
         return Ok(());
     }
+    record_in_view(project, tab);
     frames::classify(project, tab, Shot::Still(still.clone()), browser::now()).await?;
     browser::sleep(TIME_IN_VIEW).await;
-    // A correction is of the image that the person has just seen, and not of the next.
-    if is_current() && tab.recorder.wants_frame() {
-        tab.recorder.take(project, tab, Shot::Still(still.clone()));
-    }
     Ok(())
 }

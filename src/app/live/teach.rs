@@ -1,6 +1,7 @@
 //! The buttons and keys that record examples of a class.
 
 use super::state::{LiveTab, Phase, use_tab};
+use super::stills;
 use crate::actions::labelling::create_class;
 use crate::platform::{browser, keyboard};
 use crate::project::{OpenProject, use_project};
@@ -17,6 +18,8 @@ fn record(project: OpenProject, tab: LiveTab, class: ClassId) {
         return;
     }
     tab.recorder.start(class);
+    // It is about the image that the person sees, and not the next.
+    stills::record_in_view(project, tab);
     project.live_log.add_teaching(&project.document.class_name(class));
     // The material raised its alarm only because it had to be shown before it could be taught.
     if let Some(time) = tab.open_alarm.write_value().take() {

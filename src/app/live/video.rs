@@ -232,7 +232,8 @@ fn message(phase: Phase, error: Option<String>) -> AnyView {
     }
 }
 
-fn still_view(ShownStill { name, jpeg }: ShownStill) -> AnyView {
+fn still_view(ShownStill { still, jpeg }: ShownStill) -> AnyView {
+    let name = still.name;
     view! {
         <img src=address_of(&jpeg) alt="" />
         <p class="caption">{name}</p>

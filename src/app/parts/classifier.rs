@@ -7,7 +7,7 @@ use crate::widgets::{button, checkbox, choice, disclosure, number, switch, when}
 use leptos::prelude::*;
 use strum::VariantArray;
 use textonic::Result;
-use textonic::classify::{Coding, Decoding, Method, Options};
+use textonic::classify::{Balance, Coding, Decoding, Method, Options};
 use textonic::model::Detail;
 
 const TITLE: &str = "Change the classifier";
@@ -16,6 +16,11 @@ const CODINGS: [(Coding, &str); 2] =
     [(Coding::OneAgainstOne, "One against one"), (Coding::OneAgainstAll, "One against all")];
 const DECODINGS: [(Decoding, &str); 3] =
     [(Decoding::Probability, "Coupled probabilities"), (Decoding::Loss, "Loss-based"), (Decoding::Hamming, "Hamming")];
+const BALANCES: [(Balance, &str); 3] = [
+    (Balance::Auto, "As suits the method"),
+    (Balance::Equal, "All alike: finds rare ones"),
+    (Balance::Frequency, "By its size: fewest errors"),
+];
 const DETAILS: [(Detail, &str); 4] = [
     (Detail::Pixels, "Pixels, along the image's edges"),
     (Detail::Context, "Patches, with context"),
@@ -87,17 +92,22 @@ fn parameters(method: Method) -> AnyView {
 
 fn detail() -> AnyView {
     let project = use_project();
-    let choose = move |detail| {
-        settings::change(project, "Change the masks' detail", |settings| settings.training.detail = detail);
-    };
+    let choose = move |detail| settings::change_detail(project, detail);
     choice("Masks are made of", DETAILS, move || project.document.settings.read().training.detail, choose)
 }
 
 fn painting_banner() -> AnyView {
     let project = use_project();
+    let words = move || {
+        if project.document.content.read().is_filled_by_painting() {
+            painting::SUPERSEDED
+        } else {
+            "The painted map is the classifier, in place of this one."
+        }
+    };
     view! {
         <div class="banner">
-            <p>"The painted map is the classifier, in place of this one."</p>
+            <p>{words}</p>
             {button("Remove the painting", move || painting::remove_painted_map(project))}
         </div>
     }
@@ -109,12 +119,14 @@ pub fn view() -> AnyView {
     let form = Form(project);
     let methods = Method::VARIANTS.iter().map(|&method| (method, method.info().title));
     let method = move || form.get().classifier;
+    let set_balance = move |balance| form.pick(|options| options.balance = balance);
     // The unit and the features decide which fields and distances are offered.
     let case = move || (method(), project.document.is_whole(), project.document.config.get().features);
     view! {
         {when(move || project.document.has_painting(), painting_banner)}
         <div class="fields">
             {choice("Method", methods, method, move |method| form.pick(|options| options.classifier = method))}
+            {choice("Weight of each class", BALANCES, move || form.get().balance, set_balance)}
             {when(move || !project.document.is_whole(), detail)}
         </div>
         {disclosure("Parameters", switch(case, |(method, ..)| parameters(method)))}

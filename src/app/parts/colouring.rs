@@ -56,9 +56,9 @@ pub fn time_span(project: OpenProject) -> Option<(i64, i64)> {
 }
 
 pub fn shades(project: OpenProject, colouring: Colouring, samples: &[u32]) -> Vec<Option<Shade>> {
-    let by_prediction = |shade: fn(&Prediction) -> Shade| {
+    let by_prediction = |shade: fn(&Prediction) -> Option<Shade>| {
         let predictions = project.predictions.shown.get().unwrap_or_default();
-        samples.iter().map(|&sample| predictions.get(sample as usize).map(shade)).collect()
+        samples.iter().map(|&sample| predictions.get(sample as usize).and_then(shade)).collect()
     };
     let by_image = |shades: Vec<Option<Shade>>| {
         let library = project.library.shown();
@@ -70,8 +70,8 @@ pub fn shades(project: OpenProject, colouring: Colouring, samples: &[u32]) -> Ve
             let shade = |label: Label| Shade { value: label.class, is_faint: label.origin == Origin::Suggested };
             samples.iter().map(|&sample| labels.of(sample).map(shade)).collect()
         }
-        Colouring::Prediction => by_prediction(|prediction| Shade::plain(prediction.class)),
-        Colouring::Confidence => by_prediction(|prediction| Shade::on_scale(prediction.confidence)),
+        Colouring::Prediction => by_prediction(|prediction| prediction.known_class().map(Shade::plain)),
+        Colouring::Confidence => by_prediction(|prediction| Some(Shade::on_scale(prediction.known_confidence()))),
         Colouring::Image | Colouring::Folder => {
             let sorted = sources(project, colouring);
             let shade = |name: &String| sorted.binary_search(name).ok().map(|rank| Shade::plain(rank as u16));

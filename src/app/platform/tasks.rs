@@ -59,7 +59,7 @@ struct Running {
 }
 
 /// One piece of running work, through which it reports its progress.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Task {
     id: u64,
     running: RwSignal<Vec<Running>>,

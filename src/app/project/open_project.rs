@@ -1,5 +1,6 @@
 //! The open project, and how its parts are wired together.
 
+use super::guide_state::GuideState;
 use super::pending_masks::PendingMasks;
 use super::selection::Selection;
 use super::view_state::{Tab, ViewState};
@@ -27,7 +28,6 @@ use crate::store::project_store::ProjectStore;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::Result;
-use textonic::learn::guide::Guide;
 
 /// What the page lends to each project that it opens.
 #[derive(Clone, Copy)]
@@ -78,9 +78,7 @@ pub struct OpenProject {
     pub hovered: Scoped<Option<u32>>,
     /// The sample last clicked, for the inspector and for finding similar ones.
     pub focused: Scoped<Option<u32>>,
-    pub guide: RwSignal<Guide>,
-    /// The id of the sample set on which the guide's open round is asked.
-    pub guide_set: RwSignal<Option<u64>>,
+    pub guide: GuideState,
     pub pending_masks: RwSignal<Option<Arc<PendingMasks>>>,
     pub opened_model: RwSignal<Option<OpenedModel>>,
 }
@@ -117,7 +115,7 @@ impl OpenProject {
         let maps = Maps::new(services, document, library, labels, shown_map);
         let training = Training::new(services, document, library, labels, image);
         // Before the predictions, so that it gets a worker first.
-        let preview = preview_stage(services, document, training, shown_image, view.detail.into());
+        let preview = preview_stage(services, document, training, shown_image);
         let predictions = Predictions::new(services, training, wants_predictions);
 
         Self {
@@ -141,8 +139,7 @@ impl OpenProject {
             selection: Scoped::new(move || library.shown()),
             hovered: Scoped::new(move || library.shown()),
             focused: Scoped::new(move || library.shown()),
-            guide: RwSignal::default(),
-            guide_set: RwSignal::default(),
+            guide: GuideState::new(services, document, library, maps, predictions),
             pending_masks: RwSignal::default(),
             opened_model: RwSignal::default(),
         }

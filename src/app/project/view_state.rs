@@ -3,8 +3,7 @@
 use crate::stages::document::DocumentState;
 use crate::stages::maps::MapKind;
 use leptos::prelude::*;
-use textonic::labels::{ClassId, IGNORED};
-use textonic::model::Detail;
+use textonic::labels::{ClassId, IGNORED, Unit};
 use textonic::project::ImageId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
@@ -55,6 +54,7 @@ impl Colouring {
 pub struct Choice<T: Send + Sync + 'static> {
     chosen: RwSignal<Option<T>>,
     valid: Memo<Option<T>>,
+    is_in_hand: StoredValue<bool>,
 }
 
 impl<T: Copy + PartialEq + Send + Sync> Choice<T> {
@@ -68,7 +68,7 @@ impl<T: Copy + PartialEq + Send + Sync> Choice<T> {
             let wishes = [chosen.get(), earlier.copied().flatten()];
             wishes.into_iter().flatten().find(|&wish| exists(wish)).or_else(&first)
         });
-        Self { chosen, valid }
+        Self { chosen, valid, is_in_hand: StoredValue::new(true) }
     }
 
     pub fn get(self) -> Option<T> {
@@ -77,6 +77,17 @@ impl<T: Copy + PartialEq + Send + Sync> Choice<T> {
 
     pub fn set(self, value: T) {
         self.chosen.set(Some(value));
+        self.is_in_hand.set_value(true);
+    }
+
+    /// The person has turned to something else. It stays in view, but is no longer what a key is meant for.
+    pub fn release(self) {
+        self.is_in_hand.set_value(false);
+    }
+
+    /// The choice, unless it was released.
+    pub fn in_hand(self) -> Option<T> {
+        self.get().filter(|_| self.is_in_hand.get_value())
     }
 }
 
@@ -91,23 +102,14 @@ pub struct ViewState {
     pub image: Choice<ImageId>,
     /// What the brush paints.
     pub class: Choice<ClassId>,
-    /// The viewer's choice, where it differs from the project's.
-    pub chosen_detail: RwSignal<Option<Detail>>,
-    /// That choice if the features allow it, or else the project's.
-    pub detail: Memo<Detail>,
     /// How many samples one round of suggestions takes, if the person has said.
     pub round_size: RwSignal<Option<usize>>,
+    /// The patch size that the person typed, while the samples are whole images.
+    pub typed_unit: StoredValue<Option<Unit>>,
 }
 
 impl ViewState {
     pub(super) fn new(tab: RwSignal<Tab>, document: DocumentState) -> Self {
-        let chosen_detail = RwSignal::new(None);
-        let detail = Memo::new(move |_| {
-            let settings = document.settings.read();
-            let is_possible =
-                |detail: &Detail| *detail != Detail::Discs || settings.config.spec().check_discs().is_ok();
-            chosen_detail.get().filter(is_possible).unwrap_or(settings.training.detail)
-        });
         Self {
             tab,
             dialog: RwSignal::default(),
@@ -118,9 +120,8 @@ impl ViewState {
                 move |id| id == IGNORED || document.class(id).is_some(),
                 move || document.classes.read().first().map(|class| class.id),
             ),
-            chosen_detail,
-            detail,
             round_size: RwSignal::default(),
+            typed_unit: StoredValue::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use super::survey::{Survey, SurveyedImage};
 use crate::exports::download;
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{button, card, cells, class_tag, hint, paged, switch, table};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::exchange::names::file_name;
@@ -32,20 +32,16 @@ fn with_unit(square_microns: f64) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
-fn share(image: &SurveyedImage, pixels: u64) -> f64 {
-    pixels as f64 / image.areas.iter().sum::<u64>().max(1) as f64
-}
-
 fn download_areas(project: OpenProject, survey: &Survey) {
     let mut rows = Vec::new();
     for image in &survey.images {
         let pixel_area = pixel_area(project, image.id);
-        for (&class, &pixels) in survey.classes.iter().zip(&image.areas) {
+        for (&class, &pixels, share) in izip!(&survey.classes, &image.areas.pixels, image.areas.shares()) {
             rows.push(vec![
                 project.document.title(image.id),
                 project.document.class_name(class),
                 pixels.to_string(),
-                format!("{:.6}", share(image, pixels)),
+                format!("{share:.6}"),
                 pixel_area.map_or(String::new(), |area| (pixels as f64 * area).to_string()),
             ]);
         }
@@ -75,15 +71,15 @@ fn magnification_banner(project: OpenProject) -> Option<AnyView> {
 fn area_table(project: OpenProject, survey: &Survey, count: usize) -> AnyView {
     let row = |image: &SurveyedImage| {
         let pixel_area = pixel_area(project, image.id);
-        let area = |&pixels: &u64| {
-            let share = percent(Some(share(image, pixels) as f32));
+        let area = |(&pixels, share): (&u64, f64)| {
+            let share = percent(Some(share as f32));
             match pixel_area {
                 Some(area) => format!("{share} · {}", with_unit(pixels as f64 * area)),
                 None => share,
             }
         };
         let name = file_name(&project.document.title(image.id)).to_owned();
-        cells([name].into_iter().chain(image.areas.iter().map(area)))
+        cells([name].into_iter().chain(image.areas.pixels.iter().zip(image.areas.shares()).map(area)))
     };
     let mut head = cells(["Image"]);
     head.extend(survey.classes.iter().map(|&id| project.document.class(id).as_ref().map(class_tag).into_any()));
@@ -97,6 +93,7 @@ fn report(survey: Arc<Survey>) -> AnyView {
     view! {
         {magnification_banner(project)}
         {paged(PAGE, survey.images.len(), move |count| area_table(project, &shown, count))}
+        {hint("Of the masks as they are shown and exported: with your direct labels, and without what is ignored.")}
         {has_no_sizes.then(|| hint("Give the size of a pixel in Settings to get physical areas."))}
         <div class="actions">{button("Download the areas", move || download_areas(project, &survey))}</div>
     }

@@ -2,18 +2,54 @@
 
 use crate::platform::batches::Batches;
 use crate::platform::blobs::Attachments;
+use crate::platform::hashing::fresh_key;
 use crate::platform::tasks::Task;
 use crate::project::OpenProject;
 use crate::stages::library::Library;
-use crate::stages::training::ModelInUse;
-use textonic::Result;
+use crate::stages::training::{ModelInUse, TrainedModel};
+use leptos::prelude::*;
+use std::sync::Arc;
 use textonic::jobs::learning::{Evaluate, Test};
 use textonic::learn::cross_validation;
-use textonic::learn::evaluation::Evaluation;
+use textonic::learn::evaluation::{Evaluation, TestSplit};
 use textonic::model::Detail;
-use textonic::train::{LabelledImage, TrainingSpec};
+use textonic::train::{Effort, TrainingSpec};
+use textonic::{Result, error};
 
 pub const TESTING: &str = "Testing the classifier";
+
+/// The project's ground truth, with a model that has learned nothing from its images.
+pub struct TestSet {
+    id: u64,
+    pub in_use: ModelInUse,
+    pub split: TestSplit,
+}
+
+impl PartialEq for TestSet {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl TestSet {
+    /// `in_use` has the project's own model, which serves unless those images have labels.
+    pub async fn make(project: OpenProject, task: Task, mut in_use: ModelInUse) -> Result<Self> {
+        let split = project.document.content.read().test_split().ok_or_else(|| error!("there is no ground truth"))?;
+        if split.left_out > 0 {
+            let pool = project.pool.reporting_to(task);
+            let model = TrainedModel::train(pool, &in_use.library, split.training.clone(), Effort::Answers).await?;
+            in_use.model = Arc::new(model);
+        }
+        Ok(Self { id: fresh_key(), in_use, split })
+    }
+
+    pub async fn evaluate(&self, project: OpenProject, task: Task) -> Result<Evaluation> {
+        let mut attachments = Attachments::default();
+        let test = Test::Truth(self.in_use.model.attach(&mut attachments), self.split.clone());
+        let job = job(project, &self.in_use.library, self.split.training.options.detail, test, &mut attachments)?;
+        project.pool.reporting_to(task).run(job, attachments).await
+    }
+}
 
 /// With a worker for each fold.
 pub async fn cross_validate(
@@ -24,38 +60,26 @@ pub async fn cross_validate(
 ) -> Result<Evaluation> {
     let test_fold = async |folds: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let job = job(project, library, spec, Test::Fold(folds[0]), &mut attachments)?;
+        let job = job(project, library, spec.options.detail, Test::Fold(spec.clone(), folds[0]), &mut attachments)?;
         Ok(vec![project.pool.run(job, attachments).await?])
     };
     let folds = Batches::one_by_one(0..cross_validation::most_folds(spec));
     Evaluation::of_parts(folds.run(task, TESTING, project.pool.size(), test_fold).await?)
 }
 
-pub async fn test_on_truths(
-    project: OpenProject,
-    task: Task,
-    in_use: &ModelInUse,
-    truths: Vec<LabelledImage>,
-) -> Result<Evaluation> {
-    let mut attachments = Attachments::default();
-    let test = Test::Truth(in_use.model.attach(&mut attachments), truths);
-    let job = job(project, &in_use.library, &project.document.training_spec(), test, &mut attachments)?;
-    Evaluation::of_parts(vec![project.pool.reporting_to(task).run(job, attachments).await?])
-}
-
 fn job(
     project: OpenProject,
     library: &Library,
-    spec: &TrainingSpec,
+    detail: Detail,
     test: Test,
     attachments: &mut Attachments,
 ) -> Result<Evaluate> {
     let mut originals = Vec::new();
     // Only discs are computed from the pixels themselves.
-    if spec.options.detail == Detail::Discs {
+    if detail == Detail::Discs {
         for &id in &library.images {
             originals.push(project.document.attach_original(id, attachments)?);
         }
     }
-    Ok(Evaluate { store: library.attach(attachments), training_spec: spec.clone(), originals, test })
+    Ok(Evaluate { store: library.attach(attachments), originals, test })
 }

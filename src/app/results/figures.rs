@@ -2,7 +2,7 @@
 
 use super::review;
 use super::state::{TestAgainst, use_tab};
-use crate::platform::words::grouped;
+use crate::platform::words::{counted, grouped};
 use crate::project::use_project;
 use crate::widgets::{card, cells, choice, class_tag, figure, hint, nothing, switch, table, when};
 use leptos::prelude::*;
@@ -18,12 +18,22 @@ const MAX_CONFUSIONS: usize = 25;
 pub fn view() -> AnyView {
     let project = use_project();
     let tab = use_tab();
-    let has_truth = move || !project.document.content.read().unseen_truths().is_empty();
+    // The images with ground truth that test the model, and those that cannot.
+    let truths = Memo::new(move |_| {
+        let document = project.document.content.read();
+        let tested = document.test_split().map_or(0, |split| split.truths.len());
+        (tested, document.included().filter(|(id, _)| document.truths.contains_key(id)).count() - tested)
+    });
+    let has_truth = move || truths.get().0 > 0;
+    let untested = move |count| match count {
+        0 => nothing(),
+        _ => hint(format!(
+            "The ground truth of {} cannot test the model, which needs the labels there.",
+            counted(count, "image")
+        )),
+    };
     let source = move || {
-        let options = [
-            (TestAgainst::Truth, "Ground truth of unlabelled images"),
-            (TestAgainst::Labels, "My labels, by cross-validation"),
-        ];
+        let options = [(TestAgainst::Truth, "Ground truth"), (TestAgainst::Labels, "My labels, by cross-validation")];
         choice("Tested against", options, move || tab.test_against.get(), move |chosen| tab.test_against.set(chosen))
     };
     let figures = switch(
@@ -34,7 +44,7 @@ pub fn view() -> AnyView {
             Some(Ok(evaluation)) => Report::new(evaluation).view(),
         },
     );
-    card("How good is it?", [when(has_truth, source), figures].into_any())
+    card("How good is it?", [when(has_truth, source), switch(move || truths.get().1, untested), figures].into_any())
 }
 
 /// A cell of the confusion matrix, by the classes' places in the evaluation.
@@ -103,7 +113,7 @@ impl Report {
 
     fn remarks(&self) -> Vec<AnyView> {
         let evaluation = &self.evaluation;
-        let mut remarks = vec![hint(evaluation.method.to_string())];
+        let mut remarks = vec![hint(evaluation.description())];
         if evaluation.by_cluster.total() > 0 {
             remarks.push(hint(
                 "Labels given by the cluster follow from the features, so a classifier repeats them even where they \

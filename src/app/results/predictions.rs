@@ -2,14 +2,13 @@
 
 use super::review;
 use crate::exports::results;
-use crate::platform::words::counted;
+use crate::platform::words::{counted, grouped};
 use crate::project::use_project;
 use crate::stages::labels::accepted_class;
-use crate::widgets::{bare_choice, button, card, cells, class_tag, hint, paged, switch, table};
+use crate::widgets::{bare_choice, button, card, cells, hint, paged, prediction_cells, switch, table};
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::exchange::names::file_name;
-use textonic::learn::confusion::percent;
 use textonic::learn::prediction::Prediction;
 
 const PAGE: usize = 10;
@@ -48,23 +47,29 @@ fn list(predictions: Arc<Vec<Prediction>>, order: Order) -> AnyView {
     if samples.is_empty() {
         return hint("Every image has a label. Add more images, or apply the model to new ones.");
     }
-    let confidence = |sample: &u32| predictions[*sample as usize].confidence;
+    let confidence = |sample: &u32| predictions[*sample as usize].known_confidence();
     match order {
         Order::LeastSure => samples.sort_by(|a, b| confidence(a).total_cmp(&confidence(b))),
         Order::MostSure => samples.sort_by(|a, b| confidence(b).total_cmp(&confidence(a))),
         Order::Name => samples.sort_by_cached_key(|&sample| project.title_of_sample(sample)),
     }
+    let unknown = match samples.iter().filter(|&&sample| predictions[sample as usize].is_unknown).count() {
+        0 => String::new(),
+        count => format!(", {} of them unknown: far from all that you labelled", grouped(count)),
+    };
+    let count = hint(format!("{} without a label{unknown}.", counted(samples.len(), "image")));
     let row = move |&sample: &u32| {
-        let Prediction { class, confidence } = predictions[sample as usize];
+        let prediction = predictions[sample as usize];
+        let class = project.document.class(prediction.class);
+        let (answer, detail) = class.map(|class| prediction_cells(prediction, &class)).unzip();
         let name = file_name(&project.title_of_sample(sample)).to_owned();
         vec![
             view! { <span class="named">{review::picture(sample)}<span>{name}</span></span> }.into_any(),
-            project.document.class(class).as_ref().map(class_tag).into_any(),
-            percent(Some(confidence)).into_any(),
+            answer.into_any(),
+            detail.into_any(),
             review::label_choice(sample),
         ]
     };
-    let count = hint(format!("{} without a label.", counted(samples.len(), "image")));
     let rows = paged(PAGE, samples.len(), move |count| {
         let head = cells(["Image", "Class", "Confidence", "Your label"]);
         table("Predictions", head, samples.iter().take(count).map(&row).collect())

@@ -1,20 +1,21 @@
 //! The stages of the Results tab, which run only while it is shown, and what it keeps meanwhile.
 
-use super::evaluating::{TESTING, cross_validate, test_on_truths};
+use super::evaluating::{TESTING, TestSet, cross_validate};
+use super::search::RankBy;
 use super::smaller::Measurements;
-use super::spot_check::SpotCheck;
+use super::spot_check::SpotCheckDialog;
 use super::survey::Survey;
-use crate::platform::hashing::key_of;
 use crate::platform::stage::{Run, Stage};
 use crate::project::{OpenProject, Tab};
 use crate::stages::training::ModelInUse;
 use leptos::prelude::*;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use textonic::Result;
-use textonic::labels::ClassId;
+use textonic::labels::{ClassId, Layer};
 use textonic::learn::evaluation::Evaluation;
 use textonic::learn::ranking::Thresholds;
+use textonic::project::ImageId;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum TestAgainst {
@@ -25,10 +26,16 @@ pub enum TestAgainst {
 }
 
 #[derive(Clone, PartialEq)]
+struct TestSetInputs {
+    in_use: ModelInUse,
+    truths: BTreeMap<ImageId, Arc<Layer>>,
+}
+
+#[derive(Clone, PartialEq)]
 struct EvaluationInputs {
     in_use: ModelInUse,
-    /// The key of the ground truth that is tested on, which may be none.
-    truths_key: u64,
+    /// Without one, the labels are cross-validated.
+    test_set: Option<Arc<TestSet>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -43,11 +50,14 @@ type EvaluationOutcome = Result<Arc<Evaluation>>;
 #[derive(Clone, Copy)]
 pub struct ResultsTab {
     pub(super) survey: Memo<Option<Arc<Survey>>>,
+    /// The same on the ground truth's images, by a model that has not seen them.
+    pub(super) test_survey: Memo<Option<Arc<Survey>>>,
     pub(super) test_against: RwSignal<TestAgainst>,
     /// The classes that are searched for.
     pub(super) sought: RwSignal<HashSet<ClassId>>,
+    pub(super) rank_by: RwSignal<RankBy>,
     pub(super) thresholds: RwSignal<Thresholds>,
-    pub(super) spot_check: SpotCheck,
+    pub(super) spot_check: SpotCheckDialog,
     pub(super) measurements: Measurements,
     evaluation: Memo<Option<Arc<EvaluationOutcome>>>,
 }
@@ -56,25 +66,31 @@ impl ResultsTab {
     pub fn new(project: OpenProject) -> Self {
         let test_against = RwSignal::default();
         let thresholds = RwSignal::default();
-        let spot_check = SpotCheck::new(project);
-        // Each answer of a spot check changes the model, so the figures wait for its end.
         let full_model = move || {
-            let is_wanted = project.view.is_on(Tab::Results) && !spot_check.is_running();
+            let is_wanted = project.view.is_on(Tab::Results);
             project.training.in_use().filter(|in_use| is_wanted && project.training.is_current(&in_use.model))
         };
 
-        let truths = move || match test_against.get() {
-            TestAgainst::Truth => project.document.content.read().unseen_truths(),
-            TestAgainst::Labels => Vec::new(),
+        let inputs = move || {
+            let in_use = full_model()?;
+            let document = project.document.content.read();
+            document.test_split().map(|_| TestSetInputs { in_use, truths: document.truths.clone() })
         };
-        let inputs = move || Some(EvaluationInputs { in_use: full_model()?, truths_key: key_of(&truths()) });
+        let make = async move |run: &Run<TestSetInputs, TestSet>| {
+            TestSet::make(project, run.task, run.inputs.in_use.clone()).await.map(Arc::new)
+        };
+        let test_set = Stage::new(project.tasks, TESTING, inputs, make);
+
+        let inputs = move || {
+            let is_on_truth = test_against.get() == TestAgainst::Truth && test_set.inputs().is_some();
+            let test_set = if is_on_truth { Some(test_set.current()?) } else { None };
+            Some(EvaluationInputs { in_use: full_model()?, test_set })
+        };
         let evaluate = async move |run: &Run<EvaluationInputs, EvaluationOutcome>| {
-            let in_use = &run.inputs.in_use;
-            let truths = truths();
-            let outcome = if truths.is_empty() {
-                cross_validate(project, run.task, &in_use.library, &project.document.training_spec()).await
-            } else {
-                test_on_truths(project, run.task, in_use, truths).await
+            let EvaluationInputs { in_use, test_set } = &run.inputs;
+            let outcome = match test_set {
+                Some(test_set) => test_set.evaluate(project, run.task).await,
+                None => cross_validate(project, run.task, &in_use.library, &project.document.training_spec()).await,
             };
             Ok(Arc::new(outcome.map(Arc::new)))
         };
@@ -89,14 +105,31 @@ impl ResultsTab {
             })
         };
         let measure = async move |run: &Run<SurveyInputs, Survey>| {
-            Survey::make(project, run.task, &run.inputs.in_use, run.inputs.thresholds).await.map(Arc::new)
+            Survey::of_project(project, run.task, &run.inputs.in_use, run.inputs.thresholds).await.map(Arc::new)
         };
         // Areas get downloaded, so those of an earlier model are not shown.
         let survey = Stage::new(project.tasks, "Measuring areas", inputs, measure)
             .latest_while(move |made, _| project.training.is_current(&made.in_use.model));
 
-        let measurements = Measurements::new(project);
-        Self { survey, test_against, sought: RwSignal::default(), thresholds, spot_check, measurements, evaluation }
+        let inputs = move || Some((test_set.current().filter(|_| !project.document.is_whole())?, thresholds.get()));
+        let measure = async move |run: &Run<(Arc<TestSet>, Thresholds), Survey>| {
+            let (test_set, thresholds) = &run.inputs;
+            Survey::of_test_set(project, run.task, test_set, *thresholds).await.map(Arc::new)
+        };
+        let test_survey = Stage::new(project.tasks, TESTING, inputs, measure)
+            .latest_while(move |(made, _), _| test_set.current().as_ref() == Some(made));
+
+        Self {
+            survey,
+            test_survey,
+            test_against,
+            sought: RwSignal::default(),
+            rank_by: RwSignal::default(),
+            thresholds,
+            spot_check: SpotCheckDialog::new(project),
+            measurements: Measurements::new(project),
+            evaluation,
+        }
     }
 
     pub(super) fn evaluation(self) -> Option<EvaluationOutcome> {

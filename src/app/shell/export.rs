@@ -56,7 +56,7 @@ fn rows_for_patches() -> AnyView {
             MadeFrom::Labels => results::label_masks(project, products.collect()),
         }
     };
-    let sources = [(MadeFrom::Model, "The model's result"), (MadeFrom::Labels, "My labels alone")];
+    let sources = [(MadeFrom::Model, "The result, as it is shown"), (MadeFrom::Labels, "My labels alone")];
     let options = view! {
         {PRODUCTS.map(|(product, name)| member_checkbox(name, ticked, product))}
         {choice("Made from", sources, move || made_from.get(), move |chosen| made_from.set(chosen))}

@@ -1,8 +1,9 @@
 //! The top bar: the project, the tabs, undo, the save state and the ways in and out.
 
+use crate::actions::history;
 use crate::actions::navigation::show_tab;
 use crate::platform::{browser, keyboard};
-use crate::project::{Dialog, Tab};
+use crate::project::{Dialog, OpenProject, Tab};
 use crate::stages::document::DocumentState;
 use crate::store::autosave::SaveStatus;
 use crate::widgets::{Picker, icon, icon_button, icons};
@@ -43,7 +44,7 @@ fn history_button(
     verb: &'static str,
     outline: &'static str,
     next_step: fn(&DocumentState) -> Option<String>,
-    act: fn(&DocumentState),
+    act: fn(OpenProject),
 ) -> AnyView {
     let next_step = Memo::new(move |_| next_step(&workspace.project().document));
     view! {
@@ -53,7 +54,7 @@ fn history_button(
             aria-label=verb
             title=move || next_step.get().map_or(verb.into(), |step| format!("{verb}: {step}"))
             disabled=move || next_step.read().is_none()
-            on:click=move |_| act(&workspace.project().document)
+            on:click=move |_| act(workspace.project())
         >
             {icon(outline)}
         </button>
@@ -102,8 +103,8 @@ pub fn view(workspace: Workspace) -> AnyView {
                 {Tab::VARIANTS.iter().map(|&tab| tab_button(workspace, tab)).collect_view()}
             </div>
             <div class="commands">
-                {history_button(workspace, "Undo", icons::UNDO, DocumentState::undo_title, DocumentState::undo)}
-                {history_button(workspace, "Redo", icons::REDO, DocumentState::redo_title, DocumentState::redo)}
+                {history_button(workspace, "Undo", icons::UNDO, DocumentState::undo_title, history::undo)}
+                {history_button(workspace, "Redo", icons::REDO, DocumentState::redo_title, history::redo)}
                 {icon_button(icons::SLIDERS, "Settings", move || open(Dialog::Settings))}
                 {icon_button(icons::HELP, "Keys", move || open(Dialog::Keys))}
                 {Picker::files("Add images").test_id("add-images").view(add_face, add)}

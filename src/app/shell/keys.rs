@@ -1,5 +1,6 @@
 //! The shortcuts that work on every tab, and the dialog that lists all of them.
 
+use crate::actions::history;
 use crate::parts::dialog::dialog;
 use crate::platform::keyboard;
 use crate::project::Dialog;
@@ -17,7 +18,7 @@ const KEYS: [(&str, &str); 19] = [
     ("X", "Ignore the selection"),
     ("Delete", "Clear the selection's labels"),
     ("D", "Drill down: open a map of the selection. So does a double click on the SOM"),
-    ("Esc", "Clear the selection, or go back up a map"),
+    ("Esc", "Clear the selection, go back up a map, or stop the questions"),
     ("A", "Select everything on this map"),
     ("Shift, Alt", "Held while selecting: add, or take away"),
     ("Arrows, Space", "On the SOM or in the image: move, and select"),
@@ -25,7 +26,7 @@ const KEYS: [(&str, &str); 19] = [
     ("F", "Find samples like the one last clicked"),
     ("I", "Inspect the sample last clicked"),
     ("S", "Skip a suggested question"),
-    ("V  B  G  E", "In the image: select, brush, fill, erase"),
+    ("V  B  G  E", "In the image: select, brush, fill, erase. With Shift, a fill replaces direct labels too"),
     ("[  ]", "The previous or the next image"),
     ("Ctrl + Z", "Undo"),
     ("Ctrl + Shift + Z", "Redo"),
@@ -36,8 +37,8 @@ pub fn listen(workspace: Workspace) {
     keyboard::on_shortcut(move |event| {
         let project = workspace.project();
         match (keyboard::is_command(event), event.key().to_ascii_lowercase().as_str()) {
-            (true, "z") if !event.shift_key() => project.document.undo(),
-            (true, "z" | "y") => project.document.redo(),
+            (true, "z") if !event.shift_key() => history::undo(project),
+            (true, "z" | "y") => history::redo(project),
             (false, "?") => project.view.open(Dialog::Keys),
             _ => return false,
         }

@@ -1,15 +1,15 @@
 //! The project's settings: plain choices first, and the papers' parameters behind disclosures.
 
-use crate::actions::settings::{adopt_features, change, report, try_change};
+use crate::actions::settings::{adopt_features, change, change_unit, refitted, report, try_change};
 use crate::parts::classifier;
 use crate::parts::dialog::dialog;
 use crate::parts::settings_fields::{preset_of, presets};
-use crate::project::{OpenProject, use_project};
+use crate::project::use_project;
 use crate::widgets::{DialogStyle, choice, disclosure, hint, number, switch, text_box, when};
 use leptos::prelude::*;
 use textonic::ensure;
-use textonic::features::{FeatureConfig, FeatureSpec, Scale};
-use textonic::imaging::{Header, IntensityRange};
+use textonic::features::{FeatureSpec, Scale};
+use textonic::imaging::IntensityRange;
 use textonic::labels::Unit;
 
 /// The long side that fitted images get until another is typed.
@@ -39,17 +39,6 @@ pub fn view() -> AnyView {
     dialog("Settings", DialogStyle::Normal, body.into_any())
 }
 
-/// Changes the config, and gives it a patch size that suits the result.
-fn change_and_refit(project: OpenProject, title: &str, edit: impl FnOnce(&mut FeatureConfig, &[&Header])) {
-    let config = project.document.with_images(|document| {
-        let headers = document.headers();
-        let mut config = document.settings.config.clone();
-        edit(&mut config, &headers);
-        config.with_fitting_patch(&headers)
-    });
-    change(project, title, |settings| settings.config = config);
-}
-
 fn sample_fields() -> AnyView {
     let project = use_project();
     let has_range = move || project.document.config.read().range.is_some();
@@ -74,13 +63,7 @@ fn unit_fields() -> AnyView {
     let project = use_project();
     let units = [(false, "A patch: I want masks"), (true, "A whole image: I want one class each")];
     let is_whole = move || project.document.is_whole();
-    let set_whole = move |is_whole| {
-        change_and_refit(project, "Change the unit", |config, headers| {
-            let proposed = FeatureConfig::propose(headers, is_whole);
-            config.unit = proposed.unit;
-            config.scale = proposed.scale;
-        });
-    };
+    let set_whole = move |is_whole| change_unit(project, is_whole);
     let side = move || project.document.config.read().unit.patch_side();
     let set_side = move |side: Option<usize>| match side {
         Some(side) => try_change(project, "Change the patch size", |settings| settings.config.unit = Unit::Patch(side)),
@@ -104,10 +87,12 @@ fn scale_fields() -> AnyView {
     let is_fitted = move || side().is_some();
     let set_fitted = move |is_fitted| {
         let scale = if is_fitted { Scale::Fit(FITTED_SIDE) } else { Scale::Native };
-        change_and_refit(project, TITLE, |config, _| config.scale = scale);
+        let config = refitted(project, |config| config.scale = scale);
+        change(project, TITLE, |settings| settings.config = config);
     };
     let set_side = move |side: Option<usize>| {
-        try_change(project, TITLE, |settings| settings.config.scale = Scale::Fit(side.unwrap_or(FITTED_SIDE)))
+        let config = refitted(project, |config| config.scale = Scale::Fit(side.unwrap_or(FITTED_SIDE)));
+        try_change(project, TITLE, |settings| settings.config = config)
     };
     view! {
         {choice("Scale", scales, is_fitted, set_fitted)}

@@ -12,7 +12,7 @@ use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::jobs::rasterising::LabelPatches;
 use textonic::labels::{ClassId, IGNORED, Label, Layer, Origin};
-use textonic::project::Document;
+use textonic::project::{Document, ImageId};
 use textonic::{Result, error};
 
 /// About this many samples go in one job. A new label cancels the job in progress, and no more than that is then lost.
@@ -61,8 +61,8 @@ impl Layers {
     /// Only the layers that `earlier` does not have are hashed.
     fn of(document: &Document, library: Arc<Library>, earlier: Option<&Self>) -> Self {
         let earlier = earlier.filter(|earlier| earlier.library == library);
-        let keyed = |(position, id)| {
-            let layer = document.labels.get(id)?;
+        let keyed = |(position, id): (usize, &ImageId)| {
+            let layer = document.layer(*id).filter(|layer| !layer.is_blank())?;
             match earlier.and_then(|earlier| earlier.by_image.get(position)) {
                 Some(Some(known @ KeyedLayer { layer: old, .. })) if Arc::ptr_eq(old, layer) => Some(known.clone()),
                 _ => Some(KeyedLayer::new(layer)),

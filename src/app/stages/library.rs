@@ -80,6 +80,12 @@ impl Library {
         (self.index.layouts[patch_ref.image as usize], patch_ref.patch as usize)
     }
 
+    /// The sample at a point of an image, in that image's own pixels.
+    pub fn sample_at(&self, image: ImageId, [x, y]: [f32; 2]) -> Option<u32> {
+        let position = self.position(image)?;
+        Some((self.index.samples(position).start + self.index.layouts[position].patch_at(x, y)?) as u32)
+    }
+
     /// The square of its image that stands for a sample.
     pub fn crop(&self, sample: u32) -> Crop {
         let (layout, patch) = self.patch_of(sample);

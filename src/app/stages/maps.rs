@@ -3,11 +3,12 @@
 use super::document::DocumentState;
 use super::isomap::{IsomapInputs, IsomapMaker};
 use super::labels::{LabelsStage, is_ignored};
+use super::left_out::{Occasion, left_out};
 use super::library::{Library, LibraryStage};
 use super::sample_set::{IsomapEmbedding, SampleSet, SomMap};
 use super::services::Services;
 use super::som::{SomInputs, SomMaker};
-use crate::platform::reactive::Scoped;
+use crate::platform::reactive::{Scoped, effect};
 use crate::platform::stage::{Run, Stage};
 use crate::platform::tasks::SILENT;
 use leptos::prelude::*;
@@ -22,11 +23,13 @@ pub enum MapKind {
     Isomap,
 }
 
-/// The labels are no input: what is ignored leaves the map only when that is rebuilt.
+/// The labels are no input, so that the map stays put: what is ignored leaves it only when it is rebuilt.
 #[derive(Clone, PartialEq)]
 struct EverythingInputs {
     library: Arc<Library>,
     rebuilds: u32,
+    /// How often samples that had left have come back, as they are no longer ignored.
+    returns: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -53,16 +56,8 @@ impl Maps {
         shown: Signal<Option<MapKind>>,
     ) -> Self {
         let rebuilds = RwSignal::new(0);
-        let everything = Stage::new(
-            services.tasks,
-            SILENT,
-            move || Some(EverythingInputs { library: library.shown()?, rebuilds: rebuilds.get() }),
-            async move |run: &Run<EverythingInputs, SampleSet>| {
-                let samples = labels.finished().await?.samples_where(|label| !is_ignored(label));
-                Ok(Arc::new(SampleSet::new("All", run.inputs.library.clone(), samples, Origin::Cluster)))
-            },
-        );
-        let drill_downs = Scoped::<Vec<Arc<SampleSet>>>::new(move || everything.inputs());
+        let everything = everything_stage(services, library, labels, rebuilds);
+        let drill_downs = Scoped::<Vec<Arc<SampleSet>>>::new(move || (library.shown(), rebuilds.get()));
         let top = Memo::new(move |_| drill_downs.with(|all| all.last().cloned()).or_else(|| everything.current()));
         let set_to_map = move || top.get().filter(|set| !set.samples.is_empty() && shown.get().is_some());
         let rebuilds_if_everything = move || drill_downs.with(Vec::is_empty).then(|| rebuilds.get());
@@ -115,8 +110,8 @@ impl Maps {
         self.drill_downs.with(Vec::len)
     }
 
-    pub fn open(self, set: SampleSet) {
-        self.drill_downs.update(|all| all.push(Arc::new(set)));
+    pub fn open(self, set: Arc<SampleSet>) {
+        self.drill_downs.update(|all| all.push(set));
     }
 
     /// Closes drill-downs until `depth` are left.
@@ -148,4 +143,42 @@ impl Maps {
         let top = self.top.get()?;
         self.isomap.get().filter(|embedding| embedding.samples.len() == top.samples.len())
     }
+}
+
+fn everything_stage(
+    services: Services,
+    library: LibraryStage,
+    labels: LabelsStage,
+    rebuilds: RwSignal<u32>,
+) -> Stage<EverythingInputs, SampleSet> {
+    let returns = RwSignal::new(0);
+    let done = StoredValue::new((0, 0));
+    let absent = StoredValue::new(Vec::new());
+    let inputs =
+        move || Some(EverythingInputs { library: library.shown()?, rebuilds: rebuilds.get(), returns: returns.get() });
+    let work = async move |run: &Run<EverythingInputs, SampleSet>| {
+        let EverythingInputs { ref library, rebuilds, returns } = run.inputs;
+        let occasion = match done.get_value() {
+            (earlier, _) if earlier != rebuilds => Occasion::Rebuild,
+            (_, earlier) if earlier != returns => Occasion::Return,
+            _ => Occasion::NewLibrary,
+        };
+        let labels = labels.finished().await?;
+        let left_out = left_out(services.cache, library, &labels, occasion).await;
+        let mut samples = library.index.all();
+        samples.retain(|sample| left_out.binary_search(sample).is_err());
+        done.set_value((rebuilds, returns));
+        absent.set_value(left_out);
+        Ok(Arc::new(SampleSet::new("All", library.clone(), samples, Origin::Cluster)))
+    };
+    let stage = Stage::new(services.tasks, SILENT, inputs, work);
+    effect(move || {
+        if stage.current().is_some() && !labels.is_behind() {
+            let labels = labels.shown();
+            if absent.read_value().iter().any(|&sample| !is_ignored(labels.of(sample))) {
+                *returns.write() += 1;
+            }
+        }
+    });
+    stage
 }

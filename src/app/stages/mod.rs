@@ -9,6 +9,7 @@ pub mod document;
 pub mod features;
 pub mod isomap;
 pub mod labels;
+mod left_out;
 pub mod library;
 pub mod maps;
 pub mod predictions;

@@ -48,6 +48,12 @@ impl Predictions {
         self.shown.read().as_ref()?.get(sample as usize).copied()
     }
 
+    /// Those of the full model of the document as it is now.
+    pub fn current(self) -> Option<Arc<Vec<Prediction>>> {
+        let is_current = self.stage.inputs().is_some_and(|in_use| self.training.is_current(&in_use.model));
+        self.stage.current().filter(|_| is_current)
+    }
+
     /// Whether new ones, or a model that will lead to new ones, are on their way.
     pub fn is_working(self) -> bool {
         self.training.is_working() || self.stage.is_working()

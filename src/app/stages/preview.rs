@@ -33,13 +33,12 @@ pub fn preview_stage(
     document: DocumentState,
     training: Training,
     visible: Signal<Option<ImageId>>,
-    detail: Signal<Detail>,
 ) -> Memo<Option<Arc<MaskPreview>>> {
     let inputs = move || {
-        let in_use = training.in_use().filter(|_| !document.is_whole())?;
+        let in_use = training.with_library().filter(|_| !document.is_whole())?;
         let image = visible.get()?;
         let position = in_use.library.position(image)?;
-        Some(PreviewInputs { in_use, image, position, detail: detail.get() })
+        Some(PreviewInputs { in_use, image, position, detail: document.settings.read().training.detail })
     };
     let work = async move |run: &Run<PreviewInputs, MaskPreview>| {
         let PreviewInputs { ref in_use, image, position, detail } = run.inputs;
@@ -52,6 +51,7 @@ pub fn preview_stage(
         };
         Ok(Arc::new(MaskPreview { image, result: services.pool.run(job, attachments).await? }))
     };
-    let has_model = move || training.model.get().is_some_and(|model| model.has_several_classes());
-    Stage::new(services.tasks, SILENT, inputs, work).latest_while(move |_, _| has_model())
+    let is_included = move |image| document.image(image).is_some_and(|entry| !entry.excluded);
+    Stage::new(services.tasks, SILENT, inputs, work)
+        .latest_while(move |made, _| training.model.read().is_some() && is_included(made.image))
 }

@@ -109,7 +109,11 @@ impl Training {
             }
             let classes: Vec<ClassId> = content.classes.iter().map(|class| class.id).collect();
             let groups: Vec<_> = content.images.values().map(|entry| &entry.group).collect();
-            let key = key_of(&(library.key, labels.key(), content.settings.training, painting, classes, groups));
+            let is_filled = content.is_filled_by_painting();
+            // A painting does not fill in the images that have ground truth.
+            let tested: Vec<_> = content.truths.keys().filter(|_| is_filled).collect();
+            let key =
+                key_of(&(library.key, labels.key(), content.settings.training, painting, classes, groups, tested));
             Some(TrainingInputs { library, key })
         };
         let work = async move |run: &Run<TrainingInputs, TrainedModel>| {
@@ -145,8 +149,12 @@ impl Training {
 
     /// The latest model, if it tells classes apart.
     pub fn in_use(self) -> Option<ModelInUse> {
-        let model = self.model.get().filter(|model| model.has_several_classes())?;
-        Some(ModelInUse { model, library: self.library.current()? })
+        self.with_library().filter(|in_use| in_use.model.has_several_classes())
+    }
+
+    /// The latest model, also if it only tells one class from the unknown.
+    pub fn with_library(self) -> Option<ModelInUse> {
+        Some(ModelInUse { model: self.model.get()?, library: self.library.current()? })
     }
 
     /// Whether it is the full model of the document as it is now.

@@ -3,6 +3,10 @@
 use super::colours::{css, text_colour_on};
 use leptos::prelude::*;
 use textonic::labels::{Class, IGNORED};
+use textonic::learn::confusion::percent;
+use textonic::learn::prediction::Prediction;
+
+pub const UNKNOWN_COLOUR: [u8; 3] = [128, 134, 146];
 
 pub fn swatch(colour: [u8; 3]) -> AnyView {
     view! { <span class="swatch" style:background=css(colour)></span> }.into_any()
@@ -15,6 +19,16 @@ pub fn tag(colour: [u8; 3], name: &str) -> AnyView {
 
 pub fn class_tag(class: &Class) -> AnyView {
     tag(class.colour, &class.name)
+}
+
+/// What a model says of a sample, and its confidence. That would mislead for an unknown one, whose `class` is only the
+/// nearest.
+pub fn prediction_cells(prediction: Prediction, class: &Class) -> (AnyView, String) {
+    if prediction.is_unknown {
+        (tag(UNKNOWN_COLOUR, "Unknown"), format!("nearest: {}", class.name))
+    } else {
+        (class_tag(class), percent(Some(prediction.confidence)))
+    }
 }
 
 pub fn icon(outline: &'static str) -> AnyView {

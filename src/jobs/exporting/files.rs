@@ -1,14 +1,14 @@
-//! Jobs that each write one file into the blob.
+//! Jobs that write files into the blob.
 
 use crate::exchange::bundle::BundleWriter;
 use crate::exchange::coco::{self, Annotated};
 use crate::exchange::feature_table::{self, Captions};
 use crate::exchange::table;
-use crate::jobs::{Emitter, FeatureStore, Host, Job, Part};
+use crate::jobs::{Emitter, FeatureStore, Host, Job, Original, Part, Span};
 use crate::labels::{Class, PatchRef};
 use crate::maps::isomap::Point;
 use crate::math::{self, Matrix};
-use crate::{Context, Result, work};
+use crate::{Context, Result, imaging, work};
 use serde::{Deserialize, Serialize};
 use std::io::Write;
 
@@ -65,6 +65,22 @@ impl Job for Coco {
     fn run(self, host: &dyn Host) -> Result<()> {
         host.emit(coco::write(&self.images, &self.classes).as_bytes());
         Ok(())
+    }
+}
+
+/// Writes pages of stacks as TIFF files of their own, each with its microns per pixel.
+#[derive(Serialize, Deserialize)]
+pub struct Pages(pub Vec<(Original, Option<f64>)>);
+
+impl Job for Pages {
+    /// Where each is in the blob.
+    type Output = Vec<Span>;
+
+    fn run(self, host: &dyn Host) -> Result<Vec<Span>> {
+        let write = |(original, microns_per_pixel): &(Original, Option<f64>)| {
+            Ok(host.emit(&imaging::encode_tiff(&original.picture(host)?, *microns_per_pixel)?))
+        };
+        self.0.iter().map(write).collect()
     }
 }
 

@@ -3,5 +3,5 @@
 mod files;
 mod render;
 
-pub use files::{Coco, Features, Zip};
+pub use files::{Coco, Features, Pages, Zip};
 pub use render::{Basis, Product, Render, Rendered, Subject};

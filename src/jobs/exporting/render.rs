@@ -4,11 +4,13 @@ use crate::Result;
 use crate::exchange::coco::{self, Annotated};
 use crate::exchange::{names, predictions, renders};
 use crate::features::FeatureSource;
-use crate::imaging::{self, Mask, Picture, mask};
+use crate::imaging::{self, Mask, Picture};
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original, Span};
-use crate::labels::{Class, Layer, Layout, check_mask_ids};
+use crate::labels::{Areas, Class, IGNORED, Layer, Layout, check_mask_ids, counted_pixels, final_mask};
 use crate::learn::ranking::{self, Thresholds};
+use crate::math::Matrix;
 use crate::model::{Answer, Model};
+use crate::project::image_title;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::cell::OnceCell;
@@ -38,6 +40,7 @@ pub struct Subject {
     pub original: Original,
     /// Whether its file has several pages.
     pub is_paged: bool,
+    pub labels: Option<Arc<Layer>>,
 }
 
 /// Where the results come from.
@@ -48,11 +51,8 @@ pub enum Basis {
         /// The subjects' features. Without it they are new images, and their features are made here.
         store: Option<FeatureStore>,
     },
-    Labels {
-        classes: Vec<Class>,
-        /// For each subject.
-        layers: Vec<(Layout, Arc<Layer>)>,
-    },
+    /// The subjects' labels alone, with the layout of each.
+    Labels(Vec<Layout>),
 }
 
 /// Gives a result for each subject. One that fails gets an error of its own, and the others go on.
@@ -60,6 +60,8 @@ pub enum Basis {
 pub struct Render {
     pub subjects: Vec<Subject>,
     pub basis: Basis,
+    /// All that the masks may hold: the model's, and those of the labels that go over its result.
+    pub classes: Vec<Class>,
     pub products: Vec<Product>,
     pub thresholds: Thresholds,
 }
@@ -70,8 +72,8 @@ pub struct Rendered {
     pub files: Vec<(String, Span)>,
     /// Its row of `predictions.csv`.
     pub row: Vec<String>,
-    /// For each class, its pixels and its score for search.
-    pub areas: Vec<u64>,
+    pub areas: Areas,
+    /// For each class of the model, its score for search.
     pub scores: Vec<f32>,
     pub annotated: Option<Annotated>,
 }
@@ -92,10 +94,9 @@ impl Job for Render {
                 let model = model.load(host)?;
                 renderers.map(|renderer| renderer.of_model(&model, store.as_ref())).collect()
             }
-            Basis::Labels { classes, layers } => renderers
-                .zip(layers)
-                .map(|(renderer, (layout, layer))| renderer.of_labels(classes, layout, layer))
-                .collect(),
+            Basis::Labels(layouts) => {
+                renderers.zip(layouts).map(|(renderer, layout)| renderer.of_labels(layout)).collect()
+            }
         })
     }
 }
@@ -115,44 +116,61 @@ impl Renderer<'_> {
         self.picture.get_or_init(|| self.subject.original.picture(self.host)).as_ref().map_err(Clone::clone)
     }
 
-    fn of_labels(&self, classes: &[Class], layout: &Layout, layer: &Layer) -> Result<Rendered> {
-        check_mask_ids(classes)?;
-        self.of_mask(&renders::mask_of_labels(layer, layout), layout, classes)
+    /// Where its file has several.
+    fn page(&self) -> Option<usize> {
+        self.subject.is_paged.then_some(self.subject.original.id.page as usize)
+    }
+
+    fn of_labels(&self, layout: &Layout) -> Result<Rendered> {
+        check_mask_ids(&self.job.classes)?;
+        let blank = Layer::default();
+        self.products(&renders::mask_of_labels(self.subject.labels.as_deref().unwrap_or(&blank), layout), layout)
     }
 
     fn of_model(&self, model: &Model, store: Option<&FeatureStore>) -> Result<Rendered> {
         let Some(store) = store else {
             let picture = self.picture()?;
-            let layout = model.config.layout(picture.width, picture.height);
-            return self.of_answer(model, &model.classify(picture)?, &layout);
+            return self.of_answer(
+                model,
+                &model.classify(picture)?,
+                &model.config.layout(picture.width, picture.height),
+            );
         };
         let features = store.open(self.host).image_features(self.index)?;
-        let layout = features.layout;
+        let layout = &features.layout;
         let original = || self.picture().cloned();
-        let mut scores = Vec::new();
-        let answer = if layout.whole {
-            model.answer(&features, &original)?
-        } else {
-            let probabilities = model.probabilities(&features, model.detail);
-            scores = ranking::scores(&probabilities, layout.grid.cols(), self.job.thresholds);
-            let size = (layout.width, layout.height);
-            Answer::Mask(model.segment(&features, &probabilities, model.detail, size, &original)?)
-        };
-        Ok(Rendered { scores, ..self.of_answer(model, &answer, &layout)? })
+        if layout.whole {
+            return self.of_answer(model, &model.answer(&features, &original)?, layout);
+        }
+
+        let labels = self.subject.labels.as_deref();
+        let mut probabilities = model.probabilities(&features, model.detail);
+        let size = (layout.width, layout.height);
+        let mut mask = model.segment(&features, &probabilities, model.detail, size, &original)?;
+        if let Some(labels) = labels {
+            mask = final_mask(mask, labels, layout);
+            clear_ignored(&mut probabilities, labels, layout);
+        }
+        let areas = Areas { counted: counted_pixels(labels, layout), ..Areas::of(&mask, &self.job.classes) };
+        Ok(Rendered {
+            row: predictions::row_of_shares(&self.subject.name, self.page(), &areas),
+            scores: ranking::scores(&probabilities, layout.grid.cols(), self.job.thresholds),
+            areas,
+            ..self.products(&mask, layout)?
+        })
     }
 
     fn of_answer(&self, model: &Model, answer: &Answer, layout: &Layout) -> Result<Rendered> {
-        let page = self.subject.is_paged.then_some(self.subject.original.id.page as usize);
-        let row = predictions::row(model, &self.subject.name, page, answer);
+        let row = predictions::row(model, &self.subject.name, self.page(), answer);
         let rendered = match answer {
-            Answer::Mask(mask) => self.of_mask(mask, layout, &model.classes)?,
+            Answer::Mask(mask) => Rendered { areas: model.areas(mask), ..self.products(mask, layout)? },
             Answer::Class(_) => Rendered::default(),
         };
         Ok(Rendered { row, ..rendered })
     }
 
-    /// The areas of a mask, and its products.
-    fn of_mask(&self, mask: &Mask, layout: &Layout, classes: &[Class]) -> Result<Rendered> {
+    fn products(&self, mask: &Mask, layout: &Layout) -> Result<Rendered> {
+        let classes = &self.job.classes;
         let stem = &self.subject.stem;
         let folders = names::distinct(classes.iter().map(|class| names::safe_part(&class.name)));
         let mut files = Vec::new();
@@ -164,7 +182,7 @@ impl Renderer<'_> {
                 Product::Masks => add(format!("{stem}.png"), renders::palette_png(mask, classes)?),
                 Product::Ids => add(format!("{stem}.png"), renders::id_png(mask)?),
                 Product::Overlays => add(format!("{stem}.jpg"), renders::overlay_jpeg(self.picture()?, mask, classes)?),
-                Product::Coco => annotated = Some(coco::annotate(self.subject.name.clone(), mask)),
+                Product::Coco => annotated = Some(coco::annotate(image_title(&self.subject.name, self.page()), mask)),
                 Product::PerClass => {
                     for (class, folder) in classes.iter().zip(&folders) {
                         add(format!("{folder}/{stem}.png"), renders::class_png(mask, class)?);
@@ -180,8 +198,15 @@ impl Renderer<'_> {
                 }
             }
         }
-        let areas_by_id = mask::areas(mask);
-        let areas = classes.iter().map(|class| areas_by_id[usize::from(class.id)]).collect();
-        Ok(Rendered { files, areas, annotated, ..Rendered::default() })
+        Ok(Rendered { files, annotated, ..Rendered::default() })
+    }
+}
+
+/// Nothing is found in a patch that is ignored.
+fn clear_ignored(probabilities: &mut Matrix, labels: &Layer, layout: &Layout) {
+    for (mut shares, label) in probabilities.rows_mut().into_iter().zip(labels.patch_labels(layout)) {
+        if label.is_some_and(|label| label.class == IGNORED) {
+            shares.fill(0.0);
+        }
     }
 }

@@ -6,4 +6,4 @@ mod suggesting;
 
 pub use models::{ModelFacts, ModelMap, OpenModel, Populate, Reframe, Repaint, Repainted, Train};
 pub use predicting::{Evaluate, Predict, Test, Time};
-pub use suggesting::{Ask, Asked, LabelEasy, Propose};
+pub use suggesting::{Ask, Asked, GradeProbe, LabelEasy, Propose};

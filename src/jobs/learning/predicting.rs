@@ -4,10 +4,10 @@ use crate::Result;
 use crate::features::FeatureTransform;
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original};
 use crate::labels::PatchRef;
-use crate::learn::cross_validation;
-use crate::learn::evaluation::{self, Evaluation};
+use crate::learn::cross_validation::Folds;
+use crate::learn::evaluation::{Evaluation, TestSplit};
 use crate::learn::prediction::{self, Prediction};
-use crate::train::{LabelledImage, TrainingSpec};
+use crate::train::TrainingSpec;
 use serde::{Deserialize, Serialize};
 
 /// Browsers blur their clocks to a millisecond, so a timing must last many of those.
@@ -32,7 +32,6 @@ impl Job for Predict {
 #[derive(Serialize, Deserialize)]
 pub struct Evaluate {
     pub store: FeatureStore,
-    pub training_spec: TrainingSpec,
     /// One for each image of the store. Only discs need them.
     pub originals: Vec<Original>,
     pub test: Test,
@@ -41,9 +40,9 @@ pub struct Evaluate {
 #[derive(Serialize, Deserialize)]
 pub enum Test {
     /// One fold of a cross-validation, so that each can have a worker.
-    Fold(usize),
-    /// A trained model, against ground truth that it has not seen.
-    Truth(ModelPart, Vec<LabelledImage>),
+    Fold(TrainingSpec, usize),
+    /// A model of the split's training, against its ground truth.
+    Truth(ModelPart, TestSplit),
 }
 
 impl Job for Evaluate {
@@ -53,11 +52,8 @@ impl Job for Evaluate {
         let store = self.store.open(host);
         let originals = |image: usize| self.originals[image].picture(host);
         match &self.test {
-            Test::Truth(model, truths) => {
-                let model = model.load(host)?;
-                evaluation::test(&model, &self.training_spec.classes, truths, &store, &originals)
-            }
-            Test::Fold(fold) => cross_validation::fold(&self.training_spec, *fold, &store, &originals),
+            Test::Truth(model, split) => split.evaluate(&*model.load(host)?, &store, &originals),
+            Test::Fold(spec, fold) => Folds::new(spec, &store)?.evaluate(*fold, &store, &originals),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Jobs that do part of the labelling, or say what to label.
 
 use crate::Result;
-use crate::jobs::{FeatureStore, Host, Job};
+use crate::imaging::Rect;
+use crate::jobs::{FeatureStore, Host, Job, Original};
 use crate::labels::{ClassId, PatchRef};
 use crate::learn::active::Question;
 use crate::learn::sample_maps::SomLayout;
@@ -72,7 +73,15 @@ impl Job for LabelEasy {
 #[derive(Serialize, Deserialize)]
 pub enum Propose {
     Classes { store: FeatureStore, patch_refs: Vec<PatchRef>, count: usize },
-    Grades { points: Vec<Point>, count: usize },
+    Grades { points: Vec<Point>, count: usize, probes: Vec<GradeProbe> },
+}
+
+/// Where the sample of one of the points is.
+#[derive(Serialize, Deserialize)]
+pub struct GradeProbe {
+    pub point: usize,
+    pub original: Original,
+    pub area: Rect,
 }
 
 impl Job for Propose {
@@ -83,7 +92,12 @@ impl Job for Propose {
             Self::Classes { store, patch_refs, count } => {
                 proposals::by_features(store.open(host).reader(), &patch_refs, count)
             }
-            Self::Grades { points, count } => Ok(proposals::grades(&points, count)),
+            Self::Grades { points, count, probes } => {
+                let measure = |probe: &GradeProbe| {
+                    Ok((probe.point, proposals::coarseness(&probe.original.picture(host)?.cropped(probe.area))))
+                };
+                Ok(proposals::grades(&points, count, &probes.iter().map(measure).collect::<Result<Vec<_>>>()?))
+            }
         }
     }
 }

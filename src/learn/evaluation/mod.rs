@@ -1,9 +1,11 @@
 //! Honest figures: only from groups that the classifier did not see, and never from suggested labels.
 
 mod method;
+mod test_split;
 mod trial;
 
 pub use method::EvaluationMethod;
+pub use test_split::TestSplit;
 
 use super::confusion::Confusion;
 use crate::features::FeatureSource;
@@ -11,6 +13,7 @@ use crate::imaging::Picture;
 use crate::labels::{Class, ClassId, Origin, PatchRef};
 use crate::model::Model;
 use crate::train::LabelledImage;
+use crate::train::near_duplicates::NearDuplicates;
 use crate::{Result, error, work};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -36,6 +39,8 @@ pub struct Outcome {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evaluation {
     pub method: EvaluationMethod,
+    /// Among the tested images.
+    pub near_duplicates: NearDuplicates,
     pub classes: Vec<Class>,
     /// Against direct labels: accuracy.
     pub direct: Confusion,
@@ -55,6 +60,7 @@ impl Evaluation {
     pub(super) fn empty(classes: &[Class], method: EvaluationMethod) -> Self {
         Self {
             method,
+            near_duplicates: NearDuplicates::default(),
             classes: classes.to_vec(),
             direct: Confusion::new(classes.len()),
             by_cluster: Confusion::new(classes.len()),
@@ -82,6 +88,11 @@ impl Evaluation {
             sum.stages = Some([right_by_patch, right_in_context].map(|right| (right as f64 / pixels as f64) as f32));
         }
         Ok(sum)
+    }
+
+    /// How the figures were come by, in a sentence or two.
+    pub fn description(&self) -> String {
+        self.method.describe(self.near_duplicates)
     }
 
     /// What the matrices count.
@@ -166,7 +177,7 @@ pub fn test(
     source: &dyn FeatureSource,
     originals: Originals,
 ) -> Result<Evaluation> {
-    let mut evaluation = Evaluation::empty(classes, EvaluationMethod::TestSet { images: images.len() });
+    let mut evaluation = Evaluation::empty(classes, EvaluationMethod::TestSet { images: images.len(), left_out: 0 });
     evaluation.add(model, images, source, originals)?;
     Evaluation::of_parts([evaluation])
 }

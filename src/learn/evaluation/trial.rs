@@ -4,7 +4,7 @@ use super::Originals;
 use crate::Result;
 use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{Mask, Rect, mask};
-use crate::labels::{ClassId, IGNORED, Label, Layer, Origin, PatchRef};
+use crate::labels::{ClassId, Label, Layer, PatchRef};
 use crate::learn::prediction::Prediction;
 use crate::math::{self, Random};
 use crate::model::{Detail, Model};
@@ -121,7 +121,7 @@ impl Trial {
 
 /// The labels that a model may be judged by: not the ignored ones, and not its own suggestions.
 fn evidence(image: &LabelledImage) -> Layer {
-    image.layer.map(|label| (label.class != IGNORED && label.origin != Origin::Suggested).then_some(label))
+    image.layer.map(|label| label.is_taught().then_some(label))
 }
 
 fn right(counts: &[Count]) -> u64 {

@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::features::Purpose;
-use crate::imaging::{Mask, Picture, mask};
-use crate::math;
+use crate::imaging::{Mask, Picture};
+use crate::labels::Areas;
 use crate::model::{Answer, Model, Novelty};
 use serde::{Deserialize, Serialize};
 
@@ -40,10 +40,13 @@ impl FramePlan {
                 Ok((Observation { shares: verdict.probabilities, novelty, needs_snapshot }, None))
             }
             Answer::Mask(mask) => {
-                let areas = mask::areas(&mask);
-                let mut shares: Vec<f32> =
-                    model.classes.iter().map(|class| areas[usize::from(class.id)] as f32).collect();
-                math::normalise(&mut shares);
+                let mut areas = Areas::of(&mask, &model.classes);
+                if model.classes.len() == 1 {
+                    // The rest of what the crop leaves is unknown.
+                    let area = features.layout.area.rescaled((frame.width, frame.height), size);
+                    areas.counted = areas.counted.max(area.pixels());
+                }
+                let shares = areas.shares().map(|share| share as f32).collect();
                 Ok((Observation { shares, novelty, needs_snapshot }, Some(mask)))
             }
         }

@@ -171,12 +171,19 @@ fn save_novelty(detector: &NoveltyDetector, tensors: &mut Tensors) -> format::No
     if let Some(limit) = detector.classifier_limit {
         tensors.put_scalar("novelty.classifier_limit", limit);
     }
+    if let Some(limit) = detector.mask_limit {
+        tensors.put_scalar("novelty.mask_limit", limit);
+    }
     format::Novelty { distance: detector.distance.to_string() }
 }
 
 fn restore_novelty(saved: format::Novelty, tensors: &mut Tensors) -> Result<NoveltyDetector> {
     let mut own = tensors.group("novelty");
-    let classifier_limit = own.contains("classifier_limit").then(|| own.scalar("classifier_limit")).transpose()?;
+    let mut optional = |name| own.contains(name).then(|| own.scalar(name)).transpose();
+    let classifier_limit = optional("classifier_limit")?;
+    let mask_limit = optional("mask_limit")?;
     let prototypes = own.matrix("prototypes")?;
-    Ok(NoveltyDetector::new(saved.distance.parse()?, prototypes, own.scalar("distance_limit")?, classifier_limit))
+    let detector =
+        NoveltyDetector::new(saved.distance.parse()?, prototypes, own.scalar("distance_limit")?, classifier_limit);
+    Ok(detector.with_mask_limit(mask_limit))
 }

@@ -104,7 +104,7 @@ pub struct Display {
     pub som: BTreeMap<String, String>,
 }
 
-/// With the tensors `prototypes` and `distance_limit`, and perhaps `classifier_limit`.
+/// With the tensors `prototypes` and `distance_limit`, and perhaps `classifier_limit` or `mask_limit`.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Novelty {

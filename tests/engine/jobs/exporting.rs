@@ -5,10 +5,10 @@ use serde_json::json;
 use std::io::{Cursor, Read};
 use std::sync::Arc;
 use textonic::exchange::feature_table::Captions;
-use textonic::imaging::{self, Mask, Samples};
-use textonic::jobs::exporting::{Basis, Coco, Features, Product, Render, Subject, Zip};
+use textonic::imaging::{self, Mask, Picture, Samples};
+use textonic::jobs::exporting::{Basis, Coco, Features, Pages, Product, Render, Rendered, Subject, Zip};
 use textonic::jobs::{Original, Part};
-use textonic::labels::{Class, IGNORED, Label, Layer};
+use textonic::labels::{Class, IGNORED, Label, Layer, Origin};
 use textonic::learn::ranking::Thresholds;
 
 fn render(originals: &[Original], basis: Basis, products: &[Product]) -> Render {
@@ -17,9 +17,11 @@ fn render(originals: &[Original], basis: Basis, products: &[Product]) -> Render 
         stem: "a".into(),
         original: original.clone(),
         is_paged: false,
+        labels: None,
     };
     let subjects = originals.iter().map(subject).collect();
-    Render { subjects, basis, products: products.to_vec(), thresholds: Thresholds::default() }
+    let classes = (0..3).map(|id| Class::new(id, format!("kind {id}"), &[])).collect();
+    Render { subjects, basis, classes, products: products.to_vec(), thresholds: Thresholds::default() }
 }
 
 fn grey_values(file: &[u8]) -> Vec<u8> {
@@ -28,21 +30,23 @@ fn grey_values(file: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn labels_become_masks_patches_and_coco_with_ignored_pixels_left_out() {
-    // From the left: a patch of class 4, one of class 7, and one that is ignored.
+fn labels_become_masks_patches_and_coco_without_what_is_ignored_or_suggested() {
+    // From the left: a patch of class 4, one of class 7, and one that is half ignored and half suggested.
     let ids = Mask::from_fn(3 * PATCH, PATCH, |x, _| [4, 7, 255][x / PATCH]);
-    let layer = Layer::from_plane(&ids, |id| Some(Label::direct(if id == 255 { IGNORED } else { id.into() })));
+    let mut layer = Layer::default();
+    let [four, seven, ignored] = [4, 7, IGNORED].map(|class| Some(Label::direct(class)));
+    layer.push(16, [(16, four), (16, seven), (8, ignored), (8, Some(Label { class: 4, origin: Origin::Suggested }))]);
     let picture = grey(3 * PATCH, PATCH, |x, _| x as u8);
     let classes = vec![Class::new(4, "wet/dry", &[]), Class::new(7, "sand", &[])];
     let layout = config("riu2:8,1", Some(PATCH)).layout(picture.width, picture.height);
 
     let mut host = FakeHost::default();
     let original = attach_original(&mut host, png(&picture));
-    let basis = Basis::Labels { classes: classes.clone(), layers: vec![(layout, Arc::new(layer))] };
-    let reply =
-        host.run(render(&[original], basis, &[Product::Ids, Product::PerClass, Product::Patches, Product::Coco]));
+    let products = [Product::Ids, Product::PerClass, Product::Patches, Product::Coco];
+    let mut job = Render { classes: classes.clone(), ..render(&[original], Basis::Labels(vec![layout]), &products) };
+    job.subjects[0].labels = Some(Arc::new(layer));
+    let reply = host.run(job);
     let rendered = reply.output[0].clone().unwrap();
-    assert_eq!(rendered.areas, [256, 256]);
 
     let only = |class: u8| ids.map(|id| if id == class { 255 } else { 0 }).data;
     let patch = |left: usize| Mask::from_fn(PATCH, PATCH, |x, _| (left + x) as u8).data;
@@ -72,12 +76,82 @@ fn a_model_gives_the_same_mask_from_stored_features_as_from_the_file() {
         let reply = project.host.run(render(&project.originals[..1], basis, &[Product::Ids]));
         let rendered = reply.output[0].clone().unwrap();
         let ids = grey_values(&project.host.bytes(&reply.part(&rendered.files[0].1)));
-        assert_eq!(rendered.areas, [0, 1, 2].map(|class| ids.iter().filter(|&&id| id == class).count() as u64));
-        assert_eq!(rendered.row[1], format!("{:.6}", rendered.areas[0] as f64 / ids.len() as f64));
+        assert_eq!(rendered.areas.pixels, [0, 1, 2].map(|class| ids.iter().filter(|&&id| id == class).count() as u64));
+        assert_eq!(rendered.row[1], format!("{:.6}", rendered.areas.pixels[0] as f64 / ids.len() as f64));
         ids
     });
     assert_eq!(masks[0], masks[1]);
     assert!(share_equal(&masks[0], &mosaic(0).1.data) > 0.85);
+}
+
+/// The exported ids of the project's first image with these labels over the result, and its figures.
+fn final_ids(project: &mut Project, labels: Option<Layer>) -> (Vec<u8>, Rendered) {
+    let basis = Basis::Model { model: project.train(), store: Some(project.store.clone()) };
+    let mut job = render(&project.originals[..1], basis, &[Product::Ids]);
+    job.classes = project.document.classes.clone();
+    job.subjects[0].labels = labels.map(Arc::new);
+    let reply = project.host.run(job);
+    let rendered = reply.output[0].clone().unwrap();
+    (grey_values(&project.host.bytes(&reply.part(&rendered.files[0].1))), rendered)
+}
+
+#[test]
+fn direct_labels_overrule_the_result_and_what_is_ignored_is_in_no_share() {
+    let mut project = Project::of_mosaics();
+    let (alone, _) = final_ids(&mut project, None);
+    // A line of one pixel, a label by cluster, and an ignored quarter.
+    let marks =
+        Mask::from_fn(192, 128, |x, y| if y >= 96 { 3 } else { u8::from(y == 7) + 2 * u8::from(y > 7 && x < 50) });
+    let labels =
+        [None, Some(Label::direct(2)), Some(Label { class: 1, origin: Origin::Cluster }), Some(Label::direct(IGNORED))];
+    let (ids, rendered) = final_ids(&mut project, Some(Layer::from_plane(&marks, |mark| labels[usize::from(mark)])));
+    let expected = alone.iter().zip(&marks.data).map(|(&id, &mark)| [id, 2, id, 255][usize::from(mark)]).collect_vec();
+    assert_eq!(ids, expected);
+    let share = |class| format!("{:.6}", ids.iter().filter(|&&id| id == class).count() as f64 / (192.0 * 96.0));
+    assert_eq!(rendered.row[1..4], [0, 1, 2].map(share));
+}
+
+#[test]
+fn a_model_of_one_class_leaves_what_it_does_not_know_unlabelled() {
+    let only_stripes = |seed| {
+        let (picture, truth) = mosaic(seed);
+        (picture, Layer::from_plane(&truth, |kind| (kind == 1).then_some(Label::direct(1))))
+    };
+    let mut project = Project::new(config("auto", Some(8)), (0..3).map(only_stripes).collect());
+    let (ids, rendered) = final_ids(&mut project, None);
+    let truth = mosaic(0).1.map(|kind| if kind == 1 { 1 } else { 255 });
+    assert!(share_equal(&ids, &truth.data) > 0.8, "{}", share_equal(&ids, &truth.data));
+    let known = ids.iter().filter(|&&id| id == 1).count() as f64 / ids.len() as f64;
+    assert_eq!(rendered.row[1], format!("{known:.6}"));
+
+    let model = project.train();
+    let applied = project.host.run(render(&project.originals[..1], Basis::Model { model, store: None }, &[])).output;
+    assert_eq!(applied[0].as_ref().unwrap().row, rendered.row);
+}
+
+#[test]
+fn the_pages_of_a_stack_get_files_and_names_of_their_own() {
+    let pages = [1000_u16, 50_000].map(|level| (0..6).map(|at| level + at).collect_vec());
+    let mut stack = Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut stack).unwrap();
+    for page in &pages {
+        encoder.write_image::<tiff::encoder::colortype::Gray16>(3, 2, page).unwrap();
+    }
+    let mut host = FakeHost::default();
+    let mut second = attach_original(&mut host, stack.into_inner());
+    second.id.page = 1;
+    let reply = host.run(Pages(vec![(second.clone(), Some(0.0325))]));
+    let file = host.bytes(&reply.part(&reply.output[0]));
+    assert_eq!(imaging::decode(&file, 0).unwrap(), Picture::new(3, 2, Samples::U16(pages[1].clone())).unwrap());
+    let [header] = &imaging::headers(&file).unwrap()[..] else { panic!("it should have one page") };
+    assert!((header.microns_per_pixel.unwrap() - 0.0325).abs() < 1e-7);
+
+    let layout = config("riu2:8,1", Some(2)).layout(3, 2);
+    let mut job = render(&[second], Basis::Labels(vec![layout]), &[Product::Coco]);
+    job.subjects[0].is_paged = true;
+    let images = vec![host.run(job).output[0].clone().unwrap().annotated.unwrap()];
+    let coco: serde_json::Value = serde_json::from_slice(&host.download(Coco { images, classes: Vec::new() })).unwrap();
+    assert_eq!(coco["images"][0]["file_name"], "a.png#2");
 }
 
 #[test]

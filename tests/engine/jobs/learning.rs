@@ -1,5 +1,5 @@
 use super::{FakeHost, PER_KIND, Project};
-use crate::support::{assert_refused, share_equal};
+use crate::support::{assert_refused, grey, share_equal, texture, whole_label};
 use itertools::Itertools;
 use textonic::jobs::ModelPart;
 use textonic::jobs::learning::{Ask, Evaluate, LabelEasy, OpenModel, Populate, Predict, Propose, Repaint, Test, Time};
@@ -7,7 +7,7 @@ use textonic::labels::Class;
 use textonic::learn::cross_validation;
 use textonic::learn::evaluation::{Evaluation, EvaluationMethod};
 use textonic::learn::guide::{Guide, Phase, Work};
-use textonic::model::Model;
+use textonic::model::{Answer, Model};
 use textonic::train::MapSettings;
 
 fn predicted_classes(project: &mut Project, model: ModelPart) -> Vec<u16> {
@@ -17,8 +17,7 @@ fn predicted_classes(project: &mut Project, model: ModelPart) -> Vec<u16> {
 }
 
 fn evaluate(project: &mut Project, test: Test) -> Evaluation {
-    let training_spec = project.document.training_spec();
-    let job = Evaluate { store: project.store.clone(), training_spec, originals: project.originals.clone(), test };
+    let job = Evaluate { store: project.store.clone(), originals: project.originals.clone(), test };
     project.host.run(job).output
 }
 
@@ -33,6 +32,20 @@ fn a_trained_model_predicts_images_and_patches_that_had_no_label() {
         assert!(share_equal(&predicted, &truths) >= at_least);
         assert!(share_equal(&predicted[unlabelled.clone()], &truths[unlabelled]) >= at_least);
     }
+}
+
+#[test]
+fn an_image_of_an_untaught_kind_is_predicted_as_unknown_as_the_model_itself_says() {
+    let kinds = itertools::iproduct!(0..2, 0..12).map(|(kind, seed)| texture(kind, seed));
+    let pictures = kinds.chain([grey(64, 64, |x, y| 255 * ((x / 8 + y / 8) % 2) as u8)]).collect_vec();
+    let labelled = (0..).zip(&pictures).map(|(number, picture)| whole_label(picture.clone(), (number / 12).min(1)));
+    let mut project = Project::new(Default::default(), labelled.collect());
+    project.document.labels.pop_last();
+    let model = project.train();
+    let own = Model::from_bytes(&project.host.bytes(&model.part)).unwrap();
+    let predictions = project.host.run(Predict { store: project.store.clone(), model }).output;
+    assert_eq!(predictions.iter().positions(|prediction| prediction.is_unknown).collect_vec(), [24]);
+    assert!(matches!(own.classify(&pictures[24]).unwrap(), Answer::Class(verdict) if verdict.unknown));
 }
 
 #[test]
@@ -71,10 +84,11 @@ fn samples_fall_on_nodes_of_their_class_and_repainting_those_changes_the_answers
 #[test]
 fn the_folds_together_test_each_image_once() {
     let mut project = Project::of_textures();
-    let folds = cross_validation::most_folds(&project.document.training_spec());
-    let parts = (0..folds).map(|fold| evaluate(&mut project, Test::Fold(fold))).collect_vec();
+    let spec = project.document.training_spec();
+    let folds = cross_validation::most_folds(&spec);
+    let parts = (0..folds).map(|fold| evaluate(&mut project, Test::Fold(spec.clone(), fold))).collect_vec();
     let evaluation = Evaluation::of_parts(parts).unwrap();
-    assert_eq!(evaluation.method, EvaluationMethod::GroupFolds { folds: 5 });
+    assert_eq!(evaluation.method, EvaluationMethod::GroupFolds { folds: 5, has_given_groups: false });
     assert_eq!(evaluation.direct.rows().collect_vec(), [[6, 0, 0], [0, 6, 0], [0, 0, 6]]);
     assert!(evaluation.outcomes.iter().map(|outcome| outcome.patch_ref).sorted().eq(project.patch_refs()));
 }
@@ -82,11 +96,12 @@ fn the_folds_together_test_each_image_once() {
 #[test]
 fn ground_truth_is_counted_by_the_pixel() {
     let mut project = Project::of_mosaics();
-    let truth = project.document.training_spec().labelled_images.pop().unwrap();
-    project.document.labels.pop_last();
+    let truth = project.document.labels.pop_last();
+    project.document.truths.extend(truth);
+    let split = project.document.test_split().unwrap();
     let model = project.train();
-    let evaluation = evaluate(&mut project, Test::Truth(model, vec![truth]));
-    assert_eq!(evaluation.method, EvaluationMethod::TestSet { images: 1 });
+    let evaluation = evaluate(&mut project, Test::Truth(model, split));
+    assert_eq!(evaluation.method, EvaluationMethod::TestSet { images: 1, left_out: 0 });
     assert_eq!(evaluation.direct.total(), 192 * 128);
     assert!(evaluation.direct.accuracy().unwrap() > 0.8);
 }

@@ -18,15 +18,15 @@ fn truth_like(found: &Mask, seed: u64) -> Mask {
 }
 
 #[test]
-fn a_preview_is_the_images_mask_at_a_size_for_the_screen() {
+fn a_preview_is_the_images_mask_at_its_own_size() {
     let mut project = Project::of_mosaics();
     let model = project.train();
     let mut store = project.store.clone();
     store.images.drain(..2);
     let job = Preview { store, model, original: project.originals[2].clone(), detail: Detail::Pixels };
     let preview = project.host.run(job).output;
-    assert_eq!((preview.mask.width, preview.mask.height, preview.doubts.len()), (900, 600, 12 * 8));
-    assert!(share_equal(&preview.mask.data, &truth_like(&preview.mask, 2).data) > 0.85);
+    assert_eq!(preview.doubts.len(), 12 * 8);
+    assert!(share_equal(&preview.mask.open().unwrap().data, &mosaic(2).1.data) > 0.85);
 }
 
 #[test]

@@ -2,7 +2,8 @@ use super::FakeHost;
 use crate::support::config;
 use std::sync::Arc;
 use textonic::imaging::Mask;
-use textonic::jobs::rasterising::{DrawLayer, LabelPatches, LayerStyle, TINT_OPACITY};
+use textonic::jobs::Opaque;
+use textonic::jobs::rasterising::{DrawOverlay, LabelPatches, Overlay, TINT_OPACITY};
 use textonic::labels::{Class, Label, Layer, Origin};
 
 const SIDE: usize = 640;
@@ -19,8 +20,11 @@ fn layer() -> Arc<Layer> {
 }
 
 /// The colours in the middle of the top left, top right and bottom left quarters.
-fn draw(style: LayerStyle) -> [[u8; 4]; 3] {
-    let drawn = FakeHost::default().run(DrawLayer { layer: layer(), width: SIDE, height: SIDE, style }).output;
+fn draw(overlay: Overlay) -> [[u8; 4]; 3] {
+    let classes = (0..).zip([[255, 0, 0], [0, 0, 255], [0, 255, 0]]);
+    let classes = classes.map(|(id, colour)| Class { id, name: String::new(), colour }).collect();
+    let layout = config("riu2:8,1", Some(16)).layout(SIDE, SIDE);
+    let drawn = FakeHost::default().run(DrawOverlay { layout, classes, overlay }).output;
     let (pixels, _) = drawn.rgba.as_chunks();
     assert_eq!(pixels.len(), drawn.width * drawn.width);
     let quarter = drawn.width / 4;
@@ -37,14 +41,12 @@ fn patches_get_their_labels_as_runs() {
 
 #[test]
 fn a_layer_is_drawn_in_its_classes_colours_or_where_a_mask_differs() {
-    let class = |id, colour| Class { id, name: String::new(), colour };
-    let classes = vec![class(0, [255, 0, 0]), class(1, [0, 0, 255])];
-
-    let [brushed, by_cluster, blank] = draw(LayerStyle::AllLabels(classes.clone()));
+    let [brushed, by_cluster, blank] = draw(Overlay::Labels(layer()));
     assert!(brushed.starts_with(&[255, 0, 0]) && brushed[3] > TINT_OPACITY);
     assert_eq!([by_cluster, blank], [[0, 0, 255, TINT_OPACITY], [0; 4]]);
 
-    let is_drawn = |style| draw(style).map(|[.., opacity]| opacity > 0);
-    assert_eq!(is_drawn(LayerStyle::DirectLabels(classes)), [true, false, false]);
-    assert_eq!(is_drawn(LayerStyle::Errors(Mask::filled(40, 40, 0))), [false, true, false]);
+    let result = |id| Arc::new(Opaque::of(&Mask::filled(40, 40, id)));
+    let green = [0, 255, 0, TINT_OPACITY];
+    assert_eq!(draw(Overlay::Result(result(2), Some(layer()))), [brushed, green, green]);
+    assert_eq!(draw(Overlay::Errors(result(0), layer())).map(|[.., opacity]| opacity > 0), [false, true, false]);
 }

@@ -23,7 +23,7 @@ pub fn view() -> AnyView {
     let painted_tallies = Memo::new(move |_| {
         let is_painting_shown =
             project.view.colouring.get() == Colouring::Label && tab.som_view.get() != SomView::Mixed;
-        let painting = tools.painting().filter(|_| is_painting_shown)?;
+        let painting = is_painting_shown.then(|| tools.painting())??;
         Some(Vec::from_iter(painting.into_iter().map(Tally::painted)))
     });
     let shares = Memo::new(move |_| {

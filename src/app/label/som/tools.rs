@@ -1,6 +1,6 @@
 //! Selecting and painting the SOM's nodes, by pointer and by keys.
 
-use crate::actions::navigation;
+use crate::actions::{navigation, painting};
 use crate::draw::geometry::Point;
 use crate::draw::lasso::Lasso;
 use crate::draw::lattice::{self, node_at};
@@ -11,10 +11,9 @@ use crate::project::{OpenProject, Selection};
 use crate::stages::sample_set::SomMap;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
+use std::collections::BTreeSet;
 use textonic::labels::{ClassId, IGNORED};
 use textonic::math;
-use textonic::project::Record;
-use textonic::train::PaintedMap;
 
 /// The class of each node.
 type Painting = Vec<Option<ClassId>>;
@@ -41,6 +40,8 @@ pub struct SomTools {
     is_adding: StoredValue<bool>,
     /// The painting during a stroke, before it is committed.
     uncommitted: RwSignal<Option<Painting>>,
+    /// The nodes that it has touched.
+    stroke: StoredValue<BTreeSet<usize>>,
     earlier: StoredValue<EarlierSelections>,
 }
 
@@ -54,18 +55,33 @@ impl SomTools {
             pane,
             is_adding: StoredValue::new(true),
             uncommitted: RwSignal::default(),
+            stroke: StoredValue::default(),
             earlier: StoredValue::default(),
         }
     }
 
-    /// The painting in progress, or else the document's if that is on this map.
+    /// The painting in progress, or else the document's if that is on this map. A superseded one gives way to the
+    /// labels on each node that has any.
     pub fn painting(&self) -> Option<Painting> {
         self.uncommitted.get().or_else(|| {
             let som = self.project.maps.som.get()?;
             let document = self.project.document.content.read();
             let map = document.painted.as_ref().filter(|map| map.fitted_som == som.layout.fitted_som)?;
-            Some(map.classes.clone())
+            if !map.is_superseded {
+                return Some(map.classes.clone());
+            }
+            Some(self.labelled_classes(&som).into_iter().zip(&map.classes).map(|(own, &old)| own.or(old)).collect())
         })
+    }
+
+    /// The commonest class among the labels on each node.
+    fn labelled_classes(&self, som: &SomMap) -> Painting {
+        let labels = self.project.labels.shown();
+        let majority = |node| {
+            let classes = som.members(node).filter_map(|sample| labels.of(sample)).map(|label| label.class);
+            math::majority(classes.filter(|&class| class != IGNORED))
+        };
+        (0..som.lattice().nodes()).map(majority).collect()
     }
 
     /// Paints the nodes during a stroke of paint, and otherwise selects their samples.
@@ -75,6 +91,7 @@ impl SomTools {
             let class = self.project.view.class.get().filter(|&class| is_adding && class != IGNORED);
             for node in nodes {
                 painting[node] = class;
+                self.stroke.write_value().insert(node);
             }
             self.uncommitted.set(Some(painting));
         } else if let Some(set) = self.project.maps.top.get() {
@@ -90,22 +107,15 @@ impl SomTools {
         if self.project.maps.depth() > 0 {
             return self.project.notices.tell("Classes are painted on the map of everything. Go back to All first.");
         }
-        let labels = self.project.labels.shown();
-        let majority = |node| {
-            let classes = som.members(node).filter_map(|sample| labels.of(sample)).map(|label| label.class);
-            math::majority(classes.filter(|&class| class != IGNORED))
-        };
-        let painting = self.painting().unwrap_or_else(|| (0..som.lattice().nodes()).map(majority).collect());
-        self.uncommitted.set(Some(painting));
+        self.uncommitted.set(Some(self.painting().unwrap_or_else(|| self.labelled_classes(som))));
+        self.stroke.write_value().clear();
     }
 
     /// Commits any painting, and turns to the samples of the node where the gesture ended.
     fn finish(&self, som: &SomMap, node: Option<usize>) {
         let painting = self.uncommitted.write().take();
-        if let (Some(classes), Some(library)) = (painting, self.project.library.shown()) {
-            let has_class = classes.iter().any(Option::is_some);
-            let map = PaintedMap { config: library.config.clone(), fitted_som: som.layout.fitted_som.clone(), classes };
-            self.project.document.commit("Paint the map", |_| [Record::Painted(has_class.then(|| map.into()))]);
+        if let Some(classes) = painting {
+            painting::paint_map(self.project, som, classes, &self.stroke.read_value());
         }
         self.project.focused.set(node.and_then(|node| som.members(node).next()));
         navigation::reveal_selection(self.project);

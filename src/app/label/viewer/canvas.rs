@@ -39,7 +39,7 @@ pub fn view(shown: Memo<Option<ShownImage>>) -> AnyView {
         pen.save();
         pen.rectangle(kept);
         pen.clip();
-        for sprite in overlays.sprites() {
+        if let Some(sprite) = overlays.sprite() {
             sprite.draw(pen, transform, BLOCKY_OVERLAY_FROM);
         }
         pen.restore();

@@ -10,38 +10,30 @@ use crate::platform::reactive::shared_memo;
 use crate::platform::stage::{Run, Stage};
 use crate::platform::tasks::SILENT;
 use crate::project::OpenProject;
-use crate::stages::document::Palette;
 use crate::stages::preview::MaskPreview;
 use leptos::prelude::*;
-use std::mem::discriminant;
 use std::sync::Arc;
-use textonic::imaging::Mask;
-use textonic::imaging::mask::UNLABELLED;
-use textonic::jobs::rasterising::{DrawLayer, LayerStyle, TINT_OPACITY};
-use textonic::labels::{IGNORED, Layer, Layout, Origin};
+use textonic::jobs::rasterising::{self, DrawOverlay};
+use textonic::labels::{IGNORED, Layout};
 
-/// Borders are nearly solid, so that classes of like colour still part.
-const BORDER_OPACITY: u8 = 235;
 const UNCERTAINTY_OPACITY: u8 = 190;
 /// Selected patches are lightened a little, and the others darkened.
 const SELECTED: Rgba = [255, 255, 255, 24];
 const NOT_SELECTED: Rgba = [8, 10, 16, 178];
 
 #[derive(Clone, PartialEq)]
-struct LayerInputs {
+struct DrawingInputs {
     image: ShownImage,
-    layer: Arc<Layer>,
-    style: LayerStyle,
+    job: DrawOverlay,
 }
 
 #[derive(Clone, Copy)]
 pub struct Overlays {
-    /// The model's mask or its uncertainty.
-    of_model: Memo<Option<Sprite>>,
-    /// The labels or the ground truth.
-    of_layer: Memo<Option<Arc<Sprite>>>,
+    /// The final mask, the labels, the ground truth or the errors.
+    drawing: Memo<Option<Arc<Sprite>>>,
+    of_uncertainty: Memo<Option<Sprite>>,
     of_selection: Memo<Option<Sprite>>,
-    layer_stage: Stage<LayerInputs, Sprite>,
+    stage: Stage<DrawingInputs, Sprite>,
 }
 
 impl Overlays {
@@ -50,103 +42,59 @@ impl Overlays {
         let image = move || shown.get().filter(|image| !image.layout.whole);
         let preview =
             shared_memo(move || project.preview.get().filter(|own| Some(own.image) == image().map(|now| now.id)));
-        let of_model = Memo::new(move |_| model_sprite(project, tab.overlay.get(), image()?, &*preview.get()?));
 
-        let inputs = move || layer_inputs(project, tab.overlay.get(), image()?, preview.get().as_deref());
-        let work = async move |run: &Run<LayerInputs, Sprite>| {
-            let LayerInputs { image, layer, style } = run.inputs.clone();
-            let job = DrawLayer { layer, width: image.layout.width, height: image.layout.height, style };
-            let drawn = project.pool.express().run(job, Attachments::default()).await?;
-            Ok(Arc::new(Sprite {
-                canvas: sprite::from_pixels(drawn.rgba.as_chunks().0, drawn.width),
-                area: image.area(),
-            }))
+        let inputs = move || drawing_inputs(project, tab.overlay.get(), image()?, preview.get().as_deref());
+        let work = async move |run: &Run<DrawingInputs, Sprite>| {
+            let drawn = project.pool.express().run(run.inputs.job.clone(), Attachments::default()).await?;
+            let canvas = sprite::from_pixels(drawn.rgba.as_chunks().0, drawn.width);
+            Ok(Arc::new(Sprite { canvas, area: run.inputs.image.area() }))
         };
-        let layer_stage = Stage::new(project.tasks, SILENT, inputs, work);
-        // The last picture stays while the layer is drawn again after an edit.
-        let of_layer = layer_stage.latest_while(move |made, _| {
-            let is_alike =
-                |now: LayerInputs| now.image == made.image && discriminant(&now.style) == discriminant(&made.style);
-            layer_stage.inputs().is_some_and(is_alike)
-        });
+        let stage = Stage::new(project.tasks, SILENT, inputs, work);
+        // The last picture of an image stays while the next is drawn.
+        let drawing = stage.latest_while(move |made, _| stage.inputs().is_some_and(|now| now.image == made.image));
 
+        let of_uncertainty = Memo::new(move |_| {
+            let preview = preview.get().filter(|_| tab.overlay.get() == Overlay::Uncertainty)?;
+            uncertainty_sprite(&image()?.layout, &preview.result.doubts)
+        });
         let of_selection = Memo::new(move |_| selection_sprite(project, image()?));
-        Self { of_model, of_layer, of_selection, layer_stage }
+        Self { drawing, of_uncertainty, of_selection, stage }
     }
 
-    /// From the bottom up. A selection is judged on the bare image.
-    pub fn sprites(self) -> Vec<Sprite> {
-        match self.of_selection.get() {
-            Some(veil) => vec![veil],
-            None => self.of_model.get().into_iter().chain(self.of_layer.get().as_deref().cloned()).collect(),
-        }
+    /// A selection is judged on the bare image.
+    pub fn sprite(self) -> Option<Sprite> {
+        self.of_selection.get().or_else(|| self.of_uncertainty.get()).or_else(|| self.drawing.get().as_deref().cloned())
     }
 
     /// Whether the last edit is yet to be shown.
     pub fn is_catching_up(self) -> bool {
-        self.layer_stage.is_working()
+        self.stage.is_working()
     }
 }
 
-fn layer_inputs(
+fn drawing_inputs(
     project: OpenProject,
     overlay: Overlay,
     image: ShownImage,
     preview: Option<&MaskPreview>,
-) -> Option<LayerInputs> {
-    let classes = || project.document.classes.get().into_iter().chain(project.document.class(IGNORED)).collect();
+) -> Option<DrawingInputs> {
     let document = project.document.content.read();
-    let labels = document.labels.get(&image.id);
-    let truth = document.truths.get(&image.id);
-    let has_strokes = |layer: &&Arc<Layer>| layer.rects().any(|(_, label)| label.origin == Origin::Direct);
-    let (layer, style) = match (overlay, preview) {
-        (Overlay::Result, Some(_)) => (labels.filter(has_strokes)?, LayerStyle::DirectLabels(classes())),
-        (Overlay::Result | Overlay::Labels, _) => (labels?, LayerStyle::AllLabels(classes())),
-        (Overlay::Truth, _) => (truth?, LayerStyle::AllLabels(classes())),
-        (Overlay::Errors, Some(preview)) => (truth?, LayerStyle::Errors(preview.result.mask.clone())),
+    let labels = document.labels.get(&image.id).cloned();
+    let truth = document.truths.get(&image.id).cloned();
+    let overlay = match (overlay, preview.map(|preview| preview.result.mask.clone())) {
+        (Overlay::Result, Some(result)) => rasterising::Overlay::Result(result, labels),
+        (Overlay::Result | Overlay::Labels, _) => rasterising::Overlay::Labels(labels?),
+        (Overlay::Truth, _) => rasterising::Overlay::Labels(truth?),
+        (Overlay::Errors, Some(result)) => rasterising::Overlay::Errors(result, truth?),
         _ => return None,
     };
-    Some(LayerInputs { image, layer: layer.clone(), style })
+    let classes = project.document.classes.get().into_iter().chain(project.document.class(IGNORED)).collect();
+    Some(DrawingInputs { image, job: DrawOverlay { layout: image.layout, classes, overlay } })
 }
 
-fn model_sprite(project: OpenProject, overlay: Overlay, image: ShownImage, preview: &MaskPreview) -> Option<Sprite> {
-    let result = &preview.result;
-    match overlay {
-        Overlay::Result => {
-            let pixels = tinted(&result.mask, &project.document.palette());
-            Some(Sprite { canvas: sprite::from_pixels(&pixels, result.mask.width), area: image.area() })
-        }
-        Overlay::Uncertainty if result.doubts.len() == image.layout.grid.count() => {
-            Some(patch_sprite(&image.layout, result.doubts.iter().map(|&doubt| rgba(ramp(doubt), UNCERTAINTY_OPACITY))))
-        }
-        _ => None,
-    }
-}
-
-/// The mask in its classes' colours.
-fn tinted(mask: &Mask, palette: &Palette) -> Vec<Rgba> {
-    let mut colours: [Rgba; 256] = std::array::from_fn(|id| rgba(palette.colour(id as u16), TINT_OPACITY));
-    colours[usize::from(UNLABELLED)] = sprite::TRANSPARENT;
-    let ids = mask.data.as_slice();
-    let mut pixels: Vec<Rgba> = ids.iter().map(|&id| colours[usize::from(id)]).collect();
-    let mut mark_border = |one: usize, other: usize| {
-        for side in [one, other] {
-            if ids[side] != UNLABELLED {
-                pixels[side][3] = BORDER_OPACITY;
-            }
-        }
-    };
-    for at in 0..ids.len().saturating_sub(mask.width) {
-        let right = at + 1;
-        let below = at + mask.width;
-        if ids[right] != ids[at] && !right.is_multiple_of(mask.width) {
-            mark_border(at, right);
-        }
-        if ids[below] != ids[at] {
-            mark_border(at, below);
-        }
-    }
-    pixels
+fn uncertainty_sprite(layout: &Layout, doubts: &[f32]) -> Option<Sprite> {
+    let colours = doubts.iter().map(|&doubt| rgba(ramp(doubt), UNCERTAINTY_OPACITY));
+    (doubts.len() == layout.grid.count()).then(|| patch_sprite(layout, colours))
 }
 
 fn selection_sprite(project: OpenProject, image: ShownImage) -> Option<Sprite> {

@@ -3,17 +3,18 @@
 use super::canvas;
 use super::shown::ShownImage;
 use crate::actions::navigation::step_image;
+use crate::actions::settings::change_detail;
 use crate::import;
 use crate::label::state::{ImageTool, Overlay, use_tab};
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{
-    Face, Picker, bare_choice, button, class_tag, icons, menu, nothing, segmented, slider, switch, toggle, when,
+    Face, Picker, bare_choice, button, class_tag, icons, menu, nothing, prediction_cells, segmented, slider, switch,
+    toggle, when,
 };
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
 use textonic::imaging::look::Look;
 use textonic::labels::{Label, Origin};
-use textonic::learn::confusion::percent;
 use textonic::learn::prediction::Prediction;
 use textonic::model::Detail;
 
@@ -90,11 +91,8 @@ fn detail_choice(has_discs: bool) -> AnyView {
     if has_discs {
         options.push((Detail::Discs, "Discs"));
     }
-    let choose = move |detail| {
-        let differs = detail != project.document.settings.read().training.detail;
-        project.view.chosen_detail.set(differs.then_some(detail));
-    };
-    bare_choice("Detail", options, move || project.view.detail.get(), choose)
+    let detail = move || project.document.settings.read().training.detail;
+    bare_choice("Detail", options, detail, move |chosen| change_detail(project, chosen))
 }
 
 /// What is known of a whole image.
@@ -125,10 +123,11 @@ impl Verdict {
         });
         let prediction = self.prediction.and_then(|prediction| {
             let class = document.class(prediction.class)?;
+            let (answer, detail) = prediction_cells(prediction, &class);
             Some(view! {
                 <span>"Model"</span>
-                {class_tag(&class)}
-                <span>{percent(Some(prediction.confidence))}</span>
+                {answer}
+                <span>{detail}</span>
             })
         });
         view! { <div class="legend">{label}{prediction}</div> }.into_any()

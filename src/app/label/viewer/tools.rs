@@ -2,6 +2,7 @@
 
 use super::overlays::Overlays;
 use super::shown::ShownImage;
+use crate::actions::painting::label_samples;
 use crate::draw::geometry::{Area, Point, Transform, between, distance};
 use crate::draw::pane::{Combine, Controls, Gesture, Pane};
 use crate::draw::pen::Pen;
@@ -37,6 +38,8 @@ pub struct ImageTools {
     committed_stroke: RwSignal<Vec<Point>>,
     /// Whether the gesture in progress selects or deselects.
     is_adding: StoredValue<bool>,
+    /// How a fill by it treats stronger labels.
+    fill_paint: StoredValue<Paint>,
 }
 
 impl ImageTools {
@@ -63,6 +66,7 @@ impl ImageTools {
             stroke: RwSignal::default(),
             committed_stroke,
             is_adding,
+            fill_paint: StoredValue::new(Paint::Over),
         }
     }
 
@@ -131,7 +135,8 @@ impl ImageTools {
         });
     }
 
-    fn press(&self, at: Point, combine: Combine) {
+    fn press(&self, at: Point, combine: Combine, is_shifted: bool) {
+        self.fill_paint.set_value(if is_shifted { Paint::Replace } else { Paint::Over });
         self.is_adding.set_value(combine != Combine::Remove);
         self.stroke.set(vec![at]);
         if combine == Combine::Replace {
@@ -160,7 +165,7 @@ impl ImageTools {
             (ImageTool::Brush, Some(class)) => self.commit_stroke("Brush", stroke, class, Paint::Over),
             (ImageTool::Fill, Some(class)) => {
                 if let Some(seed) = sample {
-                    fill(self.project, seed, class, self.tab.fill_tolerance.get());
+                    fill(self.project, seed, class, self.tab.fill_tolerance.get(), self.fill_paint.get_value());
                 }
             }
             (ImageTool::Brush | ImageTool::Fill, None) => {
@@ -188,7 +193,7 @@ impl Controls for ImageTools {
     fn on_gesture(&self, gesture: Gesture) {
         match gesture {
             Gesture::Hover(at) => self.cursor.set(at),
-            Gesture::Press { at, combine } => self.press(at, combine),
+            Gesture::Press { at, combine } => self.press(at, combine, combine == Combine::Add),
             Gesture::Drag(to) => self.drag(to),
             Gesture::Release { at, .. } => self.release(at),
             Gesture::Abandon => self.stroke.write().clear(),
@@ -213,7 +218,7 @@ impl Controls for ImageTools {
         };
         let at = Area::from(layout.rect(patch)).centre();
         if is_space || event.shift_key() {
-            self.press(at, if event.alt_key() { Combine::Remove } else { Combine::Add });
+            self.press(at, if event.alt_key() { Combine::Remove } else { Combine::Add }, is_space && event.shift_key());
             self.release(at);
         }
         self.cursor.set(Some(at));
@@ -233,7 +238,7 @@ fn draw_stroke(pen: &Pen, transform: Transform, stroke: &[Point], colour: [u8; 3
 }
 
 /// Fills by texture, which is a judgement of the features, so the result is no direct label.
-fn fill(project: OpenProject, seed: u32, class: ClassId, tolerance: f32) {
+fn fill(project: OpenProject, seed: u32, class: ClassId, tolerance: f32, paint: Paint) {
     project.tasks.start("Filling", async move |_| {
         let library = project.library.require()?;
         let position = library.position_of_sample(seed);
@@ -243,10 +248,12 @@ fn fill(project: OpenProject, seed: u32, class: ClassId, tolerance: f32) {
         let is_reached = project.pool.run(Flood { store, seed, tolerance }, attachments).await?;
         // What is ignored stays so, whatever cluster is labelled later.
         let label = Label { class, origin: if class == IGNORED { Origin::Direct } else { Origin::Answer } };
-        let layer = Layer::from_patches(&library.index.layouts[position], |patch| is_reached[patch].then_some(label));
+        let samples = library.index.samples(position).zip(is_reached).filter(|(_, is_reached)| *is_reached);
+        let samples: Vec<u32> = samples.map(|(sample, _)| sample as u32).collect();
+        project.library.check_unchanged(&library)?;
         // The class may have been deleted meanwhile.
         if project.document.class(class).is_some() {
-            project.document.commit("Fill", |document| document.paint(library.images[position], &layer, Paint::Over));
+            label_samples(project, &samples, label, paint, None);
         }
         Ok(())
     });
