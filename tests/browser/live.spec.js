@@ -139,7 +139,7 @@ test("a material that is taught after a click of paint is recognised", CAMERA, a
   await app.choose("Repaint boundaries with", "gravel");
   await page.getByTestId("live-map").scrollIntoViewIfNeeded();
   await app.drag("live-map", [0.55, 0.55]);
-  await expect(app.button("Remove the painting")).toBeVisible();
+  await expect(app.button("Undo")).toHaveAttribute("title", /paint/i);
   await app.name("checks");
   await record(app, ["checks"]);
   for (const name of AFTER_START) {

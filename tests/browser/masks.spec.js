@@ -66,6 +66,7 @@ test("strokes, ignored nodes and the viewer's detail reach the download and the 
   expect(await app.selected()).toBe(4096 - ignored.length);
   await app.menu("Map of…", "Class: Ignored");
   await app.press("a", "Delete");
+  await app.press("Escape", "Escape");
   await app.press("a");
   expect(await app.selected(), "clearing the mark brings them back").toBe(4096);
 });

@@ -42,6 +42,9 @@ export async function restoreStorage({ page, url }, path) {
   );
 }
 
+/** Those that every version has. */
+const FIRST_LOG_COLUMNS = 6;
+
 const digest = (bytes) => createHash("sha256").update(bytes).digest("hex").slice(0, 16);
 const numbersIn = async (locator) => (await locator.allInnerTexts()).join(" ").match(/\d[\d,.]*%?/g);
 
@@ -109,7 +112,7 @@ export async function answersOf(app) {
     masks,
     againstTruth,
     againstLabels,
-    log: log.slice(1).map((row) => row.join()),
+    log: log.slice(1).map((row) => row.slice(0, FIRST_LOG_COLUMNS).join()),
     alarms,
   };
 }
