@@ -41,9 +41,9 @@ lint: test-tools dist
 test-engine: test-tools
 	cargo test --locked
 
-# In release wasm, where the compiler's SIMD differs from the native one.
+# In release wasm, where the compiler's SIMD differs from the native one, and sizes have 32 bits.
 test-wasm: test-tools
-	cargo test $(WASM) --release --test simd
+	cargo test $(WASM) --release --test simd --test formats
 
 test-browser: test-tools dist cli
 	npx playwright test

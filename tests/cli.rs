@@ -378,3 +378,40 @@ fn a_legend_can_make_255_a_class_and_a_page_s_mask_finds_it() {
     let expected = truth.map(|kind| [0, 128, 1][usize::from(kind)]).data;
     assert!(share_equal(&folder.mask("out/masks/stack.tif.page2.png"), &expected) > 0.9);
 }
+
+#[test]
+fn bands_are_chosen_and_deep_images_stand_on_their_own() {
+    let folder = Folder::new();
+    let save = |path: &str, planes: &[Picture], gain: u16| {
+        let planes: Vec<Vec<u8>> = planes.iter().map(|plane| plane.to_bytes(None)).collect();
+        let words = (0..64 * 64).flat_map(|at| planes.iter().map(move |plane| gain * u16::from(plane[at])));
+        let page = tiff_writer::Page::new(64, 64, vec![words.flat_map(u16::to_le_bytes).collect()]);
+        folder.write(path, page.with(258, &[16]).with(277, &[planes.len() as u32]).file());
+    };
+    let bands = |kind: usize, seed: u64| [noise(64, 64, 2 * seed + kind as u64), texture(kind, seed)];
+    for (kind, seed) in itertools::iproduct!(0..2, 0..4) {
+        save(&format!("data/{kind}/{seed}.tif"), &bands(kind, seed), 16);
+    }
+    save("new/a.tif", &bands(1, 8), 16);
+    save("new/bright.tif", &bands(1, 8), 256);
+    save("new/grey.tif", &[texture(1, 8)], 16);
+
+    let run = folder.attempt("textonic train data --channels 2 -o model && textonic predict model new -o out");
+    assert!(run.err.contains("channels: 2.") && run.err.contains("warning: new/bright.tif: its values are far above"));
+    let table = folder.text("out/predictions.csv");
+    let [header, usual, bright, grey] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
+    assert!(header.ends_with("page,error,warning") && usual.starts_with("new/a.tif,1,") && usual.ends_with(",,,"));
+    assert!(bright.contains(",,,its values are far above") && grey.contains("lacks channel 2: it is grey,"), "{table}");
+
+    folder.run("textonic features new/a.tif -o alone.csv; textonic features new/a.tif new/bright.tif -o both.csv");
+    assert!(folder.text("both.csv").starts_with(&folder.text("alone.csv")));
+    assert_eq!(folder.text("alone.csv").split(',').count(), 2 * 1211);
+    folder.run("textonic features new/a.tif --channels 2 --range 0,65535 --features centiles -o dark.csv");
+    assert!(folder.text("dark.csv").trim().split(',').all(|value| value.parse::<f32>().unwrap() < 1.0 / 16.0));
+    assert!(
+        folder
+            .attempt("textonic features new -o mixed.csv")
+            .err
+            .contains("grey.tif: it has another number of channels")
+    );
+}

@@ -42,12 +42,12 @@ impl Change {
         match self {
             Self::Dimmed(gain) => {
                 let dimmed = bytes.iter().map(|&value| (gain * f32::from(value)).round() as u8);
-                Picture { samples: Samples::U8(dimmed.collect()), ..*picture }
+                Picture { samples: Samples::U8(dimmed.collect()), ..picture.clone() }
             }
             Self::Turned(degrees) => {
                 let grey = bytes.into_iter().step_by(picture.channels).collect();
                 let plane = turned(&Plane { width: picture.width, height: picture.height, data: grey }, degrees);
-                Picture { width: plane.width, height: plane.height, channels: 1, samples: Samples::U8(plane.data) }
+                Picture::new(plane.width, plane.height, Samples::U8(plane.data)).expect("one value for each pixel")
             }
         }
     }

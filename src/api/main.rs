@@ -5,9 +5,8 @@ use js_sys::{Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint1
 use serde::{Deserialize, de::DeserializeOwned};
 use std::rc::Rc;
 use textonic::classify::{self, Examples};
-use textonic::features::FeatureConfig;
-use textonic::features::FeatureSpec;
-use textonic::imaging::{Picture, Samples};
+use textonic::features::{Channels, FeatureConfig, FeatureSpec};
+use textonic::imaging::{Band, Header, Picture, Samples};
 use textonic::labels::Unit;
 use textonic::learn::monitor::{self, Capture};
 use textonic::maps::{Isomap, IsomapOptions, Neighbourhood, Som, SomOptions};
@@ -59,7 +58,11 @@ fn picture(image: &JsValue) -> Result<Picture> {
         .or_else(|| data.dyn_ref().map(|data: &Uint16Array| Samples::U16(data.to_vec())))
         .or_else(|| data.dyn_ref().map(|data: &Float32Array| Samples::F32(data.to_vec())))
         .or_else(|| js_sys::ArrayBuffer::is_view(&data).then(|| Samples::F32(Float32Array::new(&data).to_vec())));
-    Ok(Picture::new(width, height, samples.ok_or_else(|| error!("the image's data must be a typed array"))?)?)
+    let samples = samples.ok_or_else(|| error!("the image's data must be a typed array"))?;
+    if field("bands").is_undefined() {
+        return Ok(Picture::new(width, height, samples)?);
+    }
+    Ok(Picture::of_bands(width, height, side("bands")? as usize, samples)?)
 }
 
 fn rows(values: Vec<f32>, dims: usize) -> Result<Matrix> {
@@ -77,8 +80,10 @@ struct FeatureOptions {
 #[wasm_bindgen(skip_typescript)]
 pub fn features(image: &JsValue, given: Option<Object>) -> Result<JsValue> {
     let FeatureOptions { features, patch } = options(given)?;
-    let config = FeatureConfig { features, unit: Unit::of_patch_side(patch), ..FeatureConfig::default() };
     let picture = picture(image)?;
+    let bands = vec![Band::default(); picture.bands.len()];
+    let channels = Channels::proposed(&[&Header { bands, ..Header::default() }]);
+    let config = FeatureConfig { features, unit: Unit::of_patch_side(patch), channels, ..FeatureConfig::default() };
     config.check()?;
     let grid = config.layout(picture.width, picture.height).grid;
     let values = config.features_of(&picture)?;
@@ -201,7 +206,8 @@ impl Model {
 
     #[wasm_bindgen(skip_typescript)]
     pub fn classify(&self, image: &JsValue) -> Result<JsValue> {
-        Ok(match self.0.classify(&picture(image)?)? {
+        let report = self.0.report(&picture(image)?)?;
+        let answer = match report.answer {
             Answer::Class(verdict) => object([
                 ("label", (&self.0.classes[verdict.class].name).into()),
                 ("confidence", verdict.confidence.into()),
@@ -213,7 +219,11 @@ impl Model {
                 ("width", mask.width.into()),
                 ("height", mask.height.into()),
             ]),
-        })
+        };
+        if let Some(warning) = report.warning {
+            Reflect::set(&answer, &"warning".into(), &warning.into()).unwrap_throw();
+        }
+        Ok(answer)
     }
 }
 

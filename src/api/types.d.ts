@@ -1,8 +1,10 @@
-/** One (grey) or four (RGBA) values a pixel, row by row. A canvas's `ImageData` is one. */
+/** One (grey) or four (RGBA) values a pixel, row by row. A canvas's `ImageData` is one. Alpha 0 and NaN are empty. */
 export interface Image {
   data: Uint8Array | Uint8ClampedArray | Uint16Array | Float32Array | Float64Array;
   width: number;
   height: number;
+  /** For an instrument's image: that many values a pixel, up to 16, none of which is alpha. */
+  bands?: number;
 }
 
 export type Distance = "loglik" | "chi2" | "euclidean" | "hellinger";
@@ -89,7 +91,10 @@ export class Model {
   /** The part of a camera's frame that it looks at, as shares of the frame. */
   readonly region: [left: number, top: number, right: number, bottom: number] | undefined;
   /** For a still image. It is cut to the `region` only if it has the size of the camera's frames. */
-  classify(image: Image): Verdict | Segmentation;
+  classify(image: Image): (Verdict | Segmentation) & {
+    /** Why the answer is in doubt, as for an image far outside the model's intensity range. */
+    warning?: string;
+  };
   /** For a camera or a video. `smoothing` is in seconds, and 0.3 by default. */
   monitor(options?: { smoothing?: number }): Monitor;
   /** Releases the memory now, without waiting for the garbage collector. */

@@ -35,6 +35,12 @@ pub struct FeaturesArgs {
     /// The side of a patch in pixels [default: whole images]
     #[arg(long, value_name = "N")]
     pub patch: Option<usize>,
+    /// The channels to describe, by number or name [default: all]
+    #[arg(long, value_name = "1,2,…", value_delimiter = ',')]
+    pub channels: Vec<String>,
+    /// The values of black and white in 16-bit and float images [default: each file's own]
+    #[arg(long, value_name = "BLACK,WHITE", allow_hyphen_values = true)]
+    pub range: Option<textonic::imaging::IntensityRange>,
     /// A .npy or .csv file
     #[arg(short, long)]
     pub output: PathBuf,
@@ -118,6 +124,9 @@ pub struct TrainingArgs {
     /// Pixels to leave out at each side
     #[arg(long, value_name = "LEFT,TOP,RIGHT,BOTTOM")]
     pub crop: Option<Crop>,
+    /// The channels to use, by number or name [default: all]
+    #[arg(long, value_name = "1,2,…", value_delimiter = ',')]
+    pub channels: Vec<String>,
     /// The mask value that is no class [default: 255]
     #[arg(long, value_name = "N|none", value_parser = unlabelled)]
     pub unlabelled: Option<Unlabelled>,

@@ -92,7 +92,8 @@ impl Dataset {
     pub fn picture(&self, id: ImageId) -> Result<Picture> {
         let entry = &self.document.images[&id];
         let bytes = if entry.pages == 1 { Arc::new(self.read(id.file)?) } else { self.read_stack(id.file)? };
-        imaging::decode(&bytes, id.page as usize).with_context(|| entry.title(id))
+        let decode = if entry.header.is_split { imaging::decode_split } else { imaging::decode };
+        decode(&bytes, id.page as usize).with_context(|| entry.title(id))
     }
 
     fn read(&self, file: FileId) -> Result<Vec<u8>> {

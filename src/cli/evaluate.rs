@@ -2,8 +2,8 @@
 
 use crate::args::EvaluateArgs;
 use crate::dataset::Dataset;
-use crate::output::say;
-use crate::train::Prepared;
+use crate::output::{say, warn};
+use crate::train::{Prepared, Warning};
 use anyhow::Result;
 use serde_json::{Value, json};
 use textonic::features::Purpose;
@@ -24,16 +24,22 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
     );
     let train = |spec: &TrainingSpec| spec.train(&prepared.all_features, Effort::Answers).map(|trained| trained.model);
     let originals = |image| prepared.picture(image);
-    let evaluation = match (&args.test, prepared.dataset.document.test_split()) {
-        (None, None) => cross_validation::run(&training_spec, &prepared.all_features, &originals)?,
-        (None, Some(split)) => split.evaluate(&train(&split.training)?, &prepared.all_features, &originals)?,
+    let (evaluation, warnings) = match (&args.test, prepared.dataset.document.test_split()) {
+        (None, None) => (cross_validation::run(&training_spec, &prepared.all_features, &originals)?, Vec::new()),
+        (None, Some(split)) => {
+            let model = train(&split.training)?;
+            (split.evaluate(&model, &prepared.all_features, &originals)?, prepared.warnings(&model, &split.truths))
+        }
         (Some(data), _) => {
             let test = Dataset::open(data, args.training.unlabelled, &training_spec.classes)?;
             test_on(test, &train(&training_spec)?, &prepared)?
         }
     };
+    for Warning { image, warning } in &warnings {
+        warn(image, warning);
+    }
     if args.json {
-        println!("{:#}", as_json(&evaluation))
+        println!("{:#}", as_json(&evaluation, &warnings))
     } else {
         print(&evaluation)
     }
@@ -41,7 +47,7 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
 }
 
 /// Tests a `model` of the `taught` images on another data set.
-fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<Evaluation> {
+fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<(Evaluation, Vec<Warning>)> {
     let training_spec = taught.training_spec();
     if test.is_project() {
         adopt_classes(&mut test, &training_spec.classes);
@@ -64,7 +70,7 @@ fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<Evalua
         (&own.labelled_images, &test.all_features),
         (&training_spec.labelled_images, &taught.all_features),
     )?;
-    Ok(evaluation)
+    Ok((evaluation, test.warnings(model, &own.labelled_images)))
 }
 
 /// Two projects number their classes apart, so they are matched by name. Ground truth goes before labels.
@@ -98,11 +104,12 @@ fn figures(confusion: &Confusion, classes: &[Class]) -> Value {
     })
 }
 
-fn as_json(evaluation: &Evaluation) -> Value {
+fn as_json(evaluation: &Evaluation, warnings: &[Warning]) -> Value {
     let mut value = figures(&evaluation.direct, &evaluation.classes);
     value["method"] = evaluation.description().into();
     let NearDuplicates { grouped, ungrouped } = evaluation.near_duplicates;
     value["near_duplicates"] = json!({ "grouped": grouped, "ungrouped": ungrouped });
+    value["warnings"] = json!(warnings);
     value["unit"] = evaluation.unit().into();
     value["local_accuracy"] = json!(evaluation.stages.map(|[local, _]| local));
     value["context_accuracy"] = json!(evaluation.stages.map(|[_, context]| context));

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
 use textonic::exchange::{names, table};
-use textonic::features::FeatureConfig;
-use textonic::imaging::{self, IntensityRange};
+use textonic::features::{Channels, FeatureConfig};
+use textonic::imaging::{self, Header};
 use textonic::labels::Unit;
 use textonic::math::{self, Matrix};
 
@@ -18,39 +18,60 @@ const PATCHED_IMAGES_PER_CORE: usize = 6;
 pub fn run(args: &FeaturesArgs) -> Result<()> {
     let is = |extension| names::has_extension(&args.output.to_string_lossy(), &[extension]);
     ensure!(is("npy") || is("csv"), "the output must end in .npy or .csv");
-    let mut config = FeatureConfig {
+    let config = FeatureConfig {
         features: args.features.clone(),
         unit: Unit::of_patch_side(args.patch),
+        range: args.range,
         ..FeatureConfig::default()
     };
     config.check()?;
     let inputs = inputs::expand(&args.inputs, None)?;
-    if config.spec().needs_range() {
-        config.range = inputs::stream("Measuring the range", &inputs, range_of).flatten().reduce(IntensityRange::union);
-    }
     let held = if config.unit.is_patch() { PATCHED_IMAGES_PER_CORE } else { inputs::RESULTS_PER_CORE };
-    let blocks = inputs::stream_holding(held, "Extracting features", &inputs, |input| rows_of(input, &config))
-        .filter_map(or_complain)
-        .flatten();
-    let dims = config.spec().dims();
+    let described =
+        inputs::stream_holding(held, "Extracting features", &inputs, |input| describe(input, &config, args));
+    let mut blocks = described.zip(&inputs).filter_map(|(pages, input)| Some((or_complain(pages)?, input))).peekable();
+    // Each channel has columns of its own, and one table has one width.
+    let dims = blocks.peek().map_or(config.spec().dims(), |(pages, _)| pages[0].ncols());
+    let fitting = |(pages, input): (Vec<Matrix>, &Input)| {
+        ensure!(
+            pages.iter().all(|rows| rows.ncols() == dims),
+            "{}: it has another number of channels than the first image; choose some with --channels, or run it apart",
+            input.path.display()
+        );
+        Ok(pages)
+    };
+    let blocks = blocks.map(fitting).filter_map(or_complain).flatten();
     write_atomically(&args.output, |out| if is("npy") { write_npy(out, dims, blocks) } else { write_csv(out, blocks) })
 }
 
-/// A file that cannot be read has none here. It is reported when its features are extracted.
-fn range_of(input: &Input) -> Option<IntensityRange> {
-    let bytes = inputs::read(&input.path).ok()?;
-    let (_, range) = imaging::survey(&bytes).ok()?;
-    range
-}
-
-fn rows_of(input: &Input, config: &FeatureConfig) -> Result<Vec<Matrix>> {
+/// The rows of each page. They depend on no other file.
+fn describe(input: &Input, config: &FeatureConfig, args: &FeaturesArgs) -> Result<Vec<Matrix>> {
     let bytes = inputs::read(&input.path)?;
-    let pages = || {
-        (0..imaging::headers(&bytes)?.len())
-            .map(|page| config.features_of(&imaging::decode(&bytes, page)?))
-            .collect::<textonic::Result<_>>()
+    let pages = || -> textonic::Result<Vec<Matrix>> {
+        let declared = imaging::headers(&bytes)?;
+        if let [only] = &declared[..] {
+            let picture = imaging::decode(&bytes, 0)?;
+            let config = fitted(config, &[&only.clone().measured(&picture)], args)?;
+            return Ok(vec![config.features_of(&picture)?]);
+        }
+        let (headers, _) = imaging::survey(&bytes)?;
+        let config = fitted(config, &headers.iter().collect_vec(), args)?;
+        (0..headers.len()).map(|page| config.features_of(&imaging::decode(&bytes, page)?)).collect()
     };
     pages().with_context(|| input.path.display().to_string())
+}
+
+/// With the channels of a file's pages, and with their intensity ranges unless one was given.
+fn fitted(config: &FeatureConfig, headers: &[&Header], args: &FeaturesArgs) -> textonic::Result<FeatureConfig> {
+    let channels =
+        if args.channels.is_empty() { Channels::proposed(headers) } else { Channels::chosen(headers, &args.channels)? };
+    let mut config = FeatureConfig { channels, ..config.clone() }.with_ranges_of(headers);
+    if args.range.is_some() {
+        config.range = args.range;
+        config.channels.used.iter_mut().for_each(|channel| channel.range = args.range);
+    }
+    config.check()?;
+    Ok(config)
 }
 
 /// Numbers alone, so that the file loads as the same array as the .npy.

@@ -33,6 +33,11 @@ pub fn say(words: impl Display) {
     BAR.suspend(|| eprintln!("{words}"));
 }
 
+/// Says why the result for an image is in doubt. That leaves the exit status as it is.
+pub fn warn(image: &str, warning: &str) {
+    say(format_args!("warning: {image}: {warning}"));
+}
+
 /// Reports an error. The work may go on, but the exit status will be 1.
 pub fn complain(error: impl Display) {
     FAILED.store(true, Ordering::Relaxed);

@@ -2,7 +2,7 @@
 
 use crate::args::PredictArgs;
 use crate::inputs::{self, Input};
-use crate::output::{complain, remove_unfinished, say, write_atomically, write_file};
+use crate::output::{complain, remove_unfinished, say, warn, write_atomically, write_file};
 use crate::stems::output_stems;
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 use textonic::exchange::{legend, names, predictions, renders, table};
-use textonic::imaging;
+use textonic::imaging::{self, Header};
 use textonic::model::{Answer, Model};
-use textonic::project::FileId;
+use textonic::project::{FileId, image_title};
 
 const TABLE: &str = "predictions.csv";
 const MASKS: &str = "masks";
@@ -98,14 +98,21 @@ struct Done {
 fn classify(model: &Model, input: &Input, stem: &str, masks: &Path) -> Result<Done> {
     let bytes = inputs::read(&input.path)?;
     let name = input.path.to_string_lossy();
-    let pages = imaging::headers(&bytes).with_context(|| name.to_string())?.len();
+    let headers = imaging::headers(&bytes).with_context(|| name.to_string())?;
+    // To a model of grey or colour images, each channel that has a page of its own is an image.
+    let is_split = model.config.channels.are_plain();
+    let pages = if is_split { Header::split(&headers).len() } else { headers.len() };
+    let decode = if is_split { imaging::decode_split } else { imaging::decode };
     let mut done = Done { rows: Vec::new(), masks: Vec::new() };
     for page in 0..pages {
-        let answer = imaging::decode(&bytes, page)
-            .and_then(|picture| model.classify(&picture))
-            .with_context(|| name.to_string())?;
-        done.rows.push(predictions::row(model, &name, (pages > 1).then_some(page), &answer));
-        if let Answer::Mask(mask) = answer {
+        let report =
+            decode(&bytes, page).and_then(|picture| model.report(&picture)).with_context(|| name.to_string())?;
+        let named_page = (pages > 1).then_some(page);
+        if let Some(warning) = &report.warning {
+            warn(&image_title(&name, named_page), warning);
+        }
+        done.rows.push(predictions::row(model, &name, named_page, &report));
+        if let Answer::Mask(mask) = report.answer {
             let stem = if pages > 1 { &names::page_stem(stem, &input.relative, page) } else { stem };
             let path = masks.join(format!("{stem}.png"));
             write_file(&path, &renders::palette_png(&mask, &model.classes)?)?;

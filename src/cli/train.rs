@@ -3,13 +3,14 @@
 use crate::args::{TrainArgs, TrainingArgs};
 use crate::dataset::Dataset;
 use crate::inputs;
-use crate::output::{or_complain, say, write_file};
-use anyhow::Result;
+use crate::output::{or_complain, say, warn, write_file};
+use anyhow::{Context, Result};
 use std::sync::Arc;
-use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
+use textonic::features::{Channels, FeatureConfig, ImageFeatures, Purpose};
 use textonic::labels::Unit;
+use textonic::model::Model;
 use textonic::project::{Document, ImageId};
-use textonic::train::{Effort, TrainingSpec};
+use textonic::train::{Effort, LabelledImage, TrainingSpec};
 
 /// The closing message names this many classes, so that it stays one line.
 const MAX_NAMED_CLASSES: usize = 10;
@@ -22,6 +23,12 @@ pub struct Prepared {
     pub all_features: Vec<Arc<ImageFeatures>>,
 }
 
+#[derive(serde::Serialize)]
+pub struct Warning {
+    pub image: String,
+    pub warning: String,
+}
+
 impl Prepared {
     pub fn from_args(args: &TrainingArgs, purpose: Purpose) -> Result<Self> {
         let mut dataset = Dataset::open(&args.data, args.unlabelled, &[])?;
@@ -32,8 +39,11 @@ impl Prepared {
         let native = args.patch.filter(|_| !is_project).map(|_| textonic::features::Scale::Native);
         let scale = args.scale.or(native).unwrap_or(config.scale);
         let features = args.features.clone().unwrap_or(config.features.clone());
+        let headers: Vec<_> = images.values().map(|entry| &entry.header).collect();
+        if !args.channels.is_empty() {
+            config.channels = Channels::chosen(&headers, &args.channels)?;
+        }
         if (scale, &features) != (config.scale, &config.features) {
-            let headers: Vec<_> = images.values().map(|entry| &entry.header).collect();
             *config = FeatureConfig { scale, features, ..config.clone() }.with_fitting_patch(&headers);
         }
         config.unit = args.patch.map_or(config.unit, Unit::Patch);
@@ -54,7 +64,17 @@ impl Prepared {
         };
         let wanted: Vec<ImageId> = document.included().map(|(id, _)| id).filter(is_wanted).collect();
         let extract = |&id: &ImageId| {
-            let features = document.settings.config.extract(&dataset.picture(id)?, purpose)?;
+            let config = &document.settings.config;
+            let title = document.images[&id].title(id);
+            let features = config.extract(&dataset.picture(id)?, purpose).with_context(|| title.clone())?;
+            if features.empty.patches().len() == features.layout.grid.count() {
+                warn(&title, "all of its pixels are empty, so it is not used");
+            }
+            if let Some(warning) =
+                config.channels.warning(features.signal.channels).filter(|_| purpose != Purpose::Testing)
+            {
+                warn(&title, &warning);
+            }
             anyhow::Ok((id, Arc::new(features)))
         };
         let (ids, all_features): (Vec<_>, _) =
@@ -67,6 +87,16 @@ impl Prepared {
 
     pub fn picture(&self, image: usize) -> textonic::Result<textonic::imaging::Picture> {
         self.dataset.picture(self.ids[image]).map_err(|error| textonic::error!("{error:#}"))
+    }
+
+    /// Those of the images for which the model's answer is in doubt, each with the reason.
+    pub fn warnings(&self, model: &Model, images: &[LabelledImage]) -> Vec<Warning> {
+        let warning = |labelled: &LabelledImage| {
+            let id = self.ids[labelled.image];
+            let warning = model.warning(&self.all_features[labelled.image])?;
+            Some(Warning { image: self.dataset.document.images[&id].title(id), warning })
+        };
+        images.iter().filter_map(warning).collect()
     }
 
     pub fn training_spec(&self) -> TrainingSpec {

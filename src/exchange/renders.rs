@@ -42,7 +42,7 @@ pub fn class_png(mask: &Mask, class: &Class) -> Result<Vec<u8>> {
     id_png(&mask.map(|id| if u16::from(id) == class.id { 255 } else { 0 }))
 }
 
-/// The picture tinted by class, as a JPEG.
+/// A grey or RGB picture tinted by class, as a JPEG.
 pub fn overlay_jpeg(picture: &Picture, mask: &Mask, classes: &[Class]) -> Result<Vec<u8>> {
     /// A value becomes `(kept * value + added) / PARTS`.
     #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub fn overlay_jpeg(picture: &Picture, mask: &Mask, classes: &[Class]) -> Result
         let added = class.colour.map(|channel| TINT_PARTS * u16::from(channel));
         tints[usize::from(class.id as u8)] = Tint { kept: PARTS - TINT_PARTS, added };
     }
-    let mut rgb = picture.to_bytes(picture.display_range(0.0));
+    let mut rgb = picture.to_shown_bytes(picture.display_range(0.0));
     if picture.channels == 1 {
         rgb = rgb.into_iter().flat_map(|grey| [grey; 3]).collect();
     }

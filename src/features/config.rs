@@ -1,9 +1,12 @@
 //! From a picture to its rows of features: crop, scale, patches and the feature spec.
 
 use super::lab::Guide;
-use super::{Block, FeatureSpec, FeatureTransform, Fingerprint, Input};
+use super::spec::side_by_side;
+use super::syntax::MAX_DIMS;
+use super::working::Working;
+use super::{Block, Channels, Exposure, FeatureSpec, FeatureTransform, Fingerprint, TaughtExposure};
 use crate::imaging::{IntensityRange, Picture, Rect};
-use crate::labels::{Grid, Layout, Unit};
+use crate::labels::{Cells, EmptyPixels, Grid, Layout, Unit};
 use crate::math::{Distance, Matrix};
 use crate::{Error, Result, ensure, error};
 use serde::{Deserialize, Serialize};
@@ -63,6 +66,7 @@ pub struct FeatureConfig {
     pub scale: Scale,
     pub crop: Crop,
     pub range: Option<IntensityRange>,
+    pub channels: Channels,
 }
 
 /// Which optional parts of [`ImageFeatures`] are needed.
@@ -87,17 +91,40 @@ pub struct ImageFeatures {
     pub guide: Option<Guide>,
     /// To find near-duplicates by.
     pub fingerprint: Option<Fingerprint>,
+    pub empty: EmptyPixels,
+    pub signal: Signal,
+}
+
+/// What tells whether an image is of the kind that a model was trained on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signal {
+    /// All that it has, used or not.
+    pub channels: usize,
+    pub exposure: Option<Exposure>,
+}
+
+impl Signal {
+    /// Why the answer of a model with this config is in doubt for the image, if it is.
+    pub fn warning(self, config: &FeatureConfig, taught: Option<TaughtExposure>) -> Option<String> {
+        let warnings = [config.channels.warning(self.channels), self.exposure.and_then(|own| own.warning(taught))];
+        warnings.into_iter().flatten().reduce(|first, second| format!("{first}, and {second}"))
+    }
 }
 
 impl FeatureConfig {
-    /// The families, with `auto` resolved.
+    /// The families, with `auto` resolved, and with their columns once for each used channel.
     pub fn spec(&self) -> FeatureSpec {
+        self.base_spec().repeated(self.channels.used.len())
+    }
+
+    /// What is computed of one grey or RGB picture.
+    pub(super) fn base_spec(&self) -> FeatureSpec {
         self.features.resolved(self.unit)
     }
 
     /// The same, with `auto` replaced by what it stands for today.
     pub fn resolved(&self) -> Self {
-        Self { features: self.spec(), ..self.clone() }
+        Self { features: self.base_spec(), ..self.clone() }
     }
 
     /// Whether both give the same features, also where one says `auto` and the other names them.
@@ -115,8 +142,19 @@ impl FeatureConfig {
             "the scale must be native, or from 16 to 8192 pixels"
         );
         let is_range = |range: IntensityRange| (range.white - range.black).is_normal() && range.white > range.black;
-        ensure!(self.range.is_none_or(is_range), "the intensity range must rise from black to white");
+        ensure!(self.ranges().all(is_range), "the intensity range must rise from black to white");
+        self.channels.check()?;
+        ensure!(
+            self.spec().dims() <= MAX_DIMS,
+            "these features of {} channels are past the limit of {MAX_DIMS} values; use fewer of either",
+            self.channels.used.len()
+        );
         Ok(())
+    }
+
+    /// The intensity range, and those of the channels that have their own.
+    pub fn ranges(&self) -> impl Iterator<Item = IntensityRange> {
+        self.range.into_iter().chain(self.channels.used.iter().filter_map(|channel| channel.range))
     }
 
     pub fn summary(&self) -> String {
@@ -126,7 +164,9 @@ impl FeatureConfig {
         } else {
             "at native scale".into()
         };
-        format!("{unit}, {scale}; features: {}.", self.spec())
+        let channels =
+            if self.channels.are_plain() { String::new() } else { format!("; channels: {}", self.channels.titles()) };
+        format!("{unit}, {scale}; features: {}{channels}.", self.spec())
     }
 
     pub fn layout(&self, width: usize, height: usize) -> Layout {
@@ -152,35 +192,49 @@ impl FeatureConfig {
         }
     }
 
-    /// The pixels that features are taken from.
-    pub fn working<'a>(&self, picture: &'a Picture) -> Cow<'a, Picture> {
-        let Layout { area, grid, .. } = self.layout(picture.width, picture.height);
-        let cropped = if area == picture.bounds() { Cow::Borrowed(picture) } else { Cow::Owned(picture.cropped(area)) };
-        if (grid.width, grid.height) == (area.width, area.height) {
-            cropped
-        } else {
-            Cow::Owned(cropped.resized(grid.width, grid.height))
-        }
-    }
-
     pub fn extract(&self, picture: &Picture, purpose: Purpose) -> Result<ImageFeatures> {
         let layout = self.layout(picture.width, picture.height);
         self.check_size(layout.grid)?;
-        let spec = self.spec();
-        let working = self.working(picture);
-        let input = Input::new(&working, self.range, layout.grid);
+        let spec = self.base_spec();
+        let working = Working::new(self, picture)?;
         let is_trained_on = matches!(purpose, Purpose::Training | Purpose::Both);
         let is_augmented = self.unit.is_image() && is_trained_on && spec.has_augmentation();
-        let (rows, augmented) = if is_augmented {
-            let [rows, augmented] = spec.extract_augmented(&input)?;
-            (rows, Some(augmented))
-        } else {
-            (spec.extract(&input)?, None)
-        };
         let is_guided = self.unit.is_patch() && purpose != Purpose::Training;
-        let guide = is_guided.then(|| input.lab().to_guide());
-        let fingerprint = (purpose != Purpose::Answering).then(|| Fingerprint::of(&working));
-        Ok(ImageFeatures { layout, rows, augmented, guide, fingerprint })
+        let mut parts = Vec::new();
+        let mut augmented_parts = Vec::new();
+        let mut guide = None;
+        for input in working.inputs() {
+            if is_augmented {
+                let [rows, augmented] = spec.extract_augmented(&input)?;
+                parts.push(rows);
+                augmented_parts.push(augmented);
+            } else {
+                parts.push(spec.extract(&input)?);
+            }
+            if is_guided && guide.is_none() {
+                guide = Some(working.guide(&input));
+            }
+        }
+        Ok(ImageFeatures {
+            layout,
+            rows: side_by_side(parts),
+            augmented: is_augmented.then(|| side_by_side(augmented_parts)),
+            guide,
+            fingerprint: (purpose != Purpose::Answering).then(|| Fingerprint::of(&working.overview())),
+            signal: Signal { channels: picture.channels, exposure: working.exposure },
+            empty: working.empty,
+        })
+    }
+
+    /// The rows to store of other cells than the patches.
+    pub fn extract_cells(&self, picture: &Picture, cells: &Cells) -> Result<Matrix> {
+        self.rows_of(&Working::new(self, picture)?, cells)
+    }
+
+    fn rows_of(&self, working: &Working, cells: &Cells) -> Result<Matrix> {
+        let spec = self.base_spec();
+        let parts = working.inputs().map(|input| spec.extract(&input.with_cells(cells.clone())));
+        Ok(side_by_side(parts.collect::<Result<_>>()?))
     }
 
     pub fn check_size(&self, grid: Grid) -> Result<()> {
@@ -193,16 +247,21 @@ impl FeatureConfig {
         Ok(())
     }
 
-    /// The features that the command and the module hand out: a row for each patch, free of its position.
+    /// The features that the command and the module hand out: a row for each patch, free of its position. That of a
+    /// patch without data is all zeros.
     pub fn features_of(&self, picture: &Picture) -> Result<Matrix> {
         let grid = self.layout(picture.width, picture.height).grid;
         self.check_size(grid)?;
         let spec = self.spec();
-        let rows = spec.extract(&Input::new(&self.working(picture), self.range, grid))?;
-        if !spec.is_pooled() && self.local_columns().is_identity() {
-            return Ok(rows);
+        let working = Working::new(self, picture)?;
+        let mut rows = self.rows_of(&working, &grid.cells())?;
+        if spec.is_pooled() || !self.local_columns().is_identity() {
+            rows = self.local_columns().apply(&spec.expand(&rows, grid.cols(), None)).into_owned();
         }
-        Ok(self.local_columns().apply(&spec.expand(&rows, grid.cols(), None)).into_owned())
+        for &patch in working.empty.patches() {
+            rows.row_mut(patch as usize).fill(0.0);
+        }
+        Ok(rows)
     }
 
     /// From full rows to those that are handed out.

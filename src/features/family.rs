@@ -6,6 +6,7 @@ use crate::Result;
 use crate::imaging::{IntensityRange, Levels, Picture};
 use crate::labels::{Cells, Grid};
 use crate::math::Matrix;
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -92,6 +93,8 @@ pub struct Input<'a> {
     pub range: Option<IntensityRange>,
     pub cells: Cells,
     patch: usize,
+    /// The next channel, if the picture is one of several.
+    neighbour: Option<(&'a Picture, Option<IntensityRange>)>,
     grey: OnceCell<Levels<'a>>,
     lab: OnceCell<Lab>,
 }
@@ -99,12 +102,32 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     /// With a cell for each patch of the grid.
     pub fn new(picture: &'a Picture, range: Option<IntensityRange>, grid: Grid) -> Self {
-        Self { picture, range, cells: grid.cells(), patch: grid.patch, grey: OnceCell::new(), lab: OnceCell::new() }
+        Self {
+            picture,
+            range,
+            cells: grid.cells(),
+            patch: grid.patch,
+            neighbour: None,
+            grey: OnceCell::new(),
+            lab: OnceCell::new(),
+        }
     }
 
     /// With other cells, while colour stays at the resolution that suits the patches.
     pub fn with_cells(self, cells: Cells) -> Self {
         Self { cells, ..self }
+    }
+
+    pub(super) fn beside(self, neighbour: &'a Picture, range: Option<IntensityRange>) -> Self {
+        Self { neighbour: Some((neighbour, range)), ..self }
+    }
+
+    /// The picture, or for one channel of several that and the next as two colours.
+    pub fn colours(&self) -> Cow<'a, Picture> {
+        match self.neighbour {
+            Some(neighbour) => Cow::Owned(Picture::composite(&[(self.picture, self.range), neighbour])),
+            None => Cow::Borrowed(self.picture),
+        }
     }
 
     pub fn grey(&self) -> &Levels<'a> {

@@ -1,7 +1,9 @@
 //! How one LBP ring sees one patch, pixel by pixel, for a person who wants to understand the features.
 
+use super::working::Working;
 use super::{FeatureConfig, Mapper, Operator, prepared};
-use crate::imaging::{Levels, Picture, Plane, mirror};
+use crate::Result;
+use crate::imaging::{Picture, Plane, mirror};
 use serde::{Deserialize, Serialize};
 
 /// The pixels on a side of the window: enough to show a texture, and few enough to point at one.
@@ -33,45 +35,47 @@ pub struct PixelCode {
 }
 
 impl Inspection {
-    /// Of the first plain LBP ring among the features, or of `riu2:8,1` if they have none.
-    pub fn new(config: &FeatureConfig, picture: &Picture, patch: usize) -> Self {
+    /// Of the first plain LBP ring among the features, or of `riu2:8,1` if they have none. Of several channels it
+    /// shows the first.
+    pub fn new(config: &FeatureConfig, picture: &Picture, patch: usize) -> Result<Self> {
         let operator = first_operator(config);
         let ring = operator.ring;
-        let working = config.working(picture);
-        let levels = Levels::grey(&working, config.range);
+        let working = Working::new(config, picture)?;
+        let input = working.inputs().next().expect("there is a part");
+        let levels = input.grey();
 
-        let rect = config.layout(picture.width, picture.height).grid.rect(patch);
+        let rect = working.layout.grid.rect(patch);
         let side = rect.width.max(rect.height).clamp(MIN_SIDE, MAX_SIDE);
         let left = (rect.x + rect.width / 2) as isize - (side / 2) as isize;
         let top = (rect.y + rect.height / 2) as isize - (side / 2) as isize;
         // The pixel of the image at a position in the window with a margin of that width.
         let source = |x: usize, y: usize, margin: usize| {
-            let x = mirror(left + x as isize - margin as isize, working.width);
-            let y = mirror(top + y as isize - margin as isize, working.height);
+            let x = mirror(left + x as isize - margin as isize, levels.width);
+            let y = mirror(top + y as isize - margin as isize, levels.height);
             (x, y)
         };
 
         let margin = ring.margin();
-        let smoothed = prepared(&levels, ring);
+        let smoothed = prepared(levels, ring);
         let grey = Plane::from_fn(side + 2 * margin, side + 2 * margin, |x, y| {
             let (x, y) = source(x, y, margin);
             ((f32::from(smoothed.at(x, y)) - smoothed.black) * 255.0 / smoothed.span).round() as u8
         });
-        let patterns = operator.code_image(&levels);
+        let patterns = operator.code_image(levels);
         let mapper = Mapper::new(operator.mapping, ring.points);
         let codes = Plane::from_fn(side, side, |x, y| {
             let (x, y) = source(x, y, 0);
             let pattern = patterns.at(x, y);
             PixelCode { pattern, bin: mapper.bin(pattern) }
         });
-        Self {
+        Ok(Self {
             ring: format!("{}:{},{}", operator.mapping, ring.points, ring.radius),
             offsets: (0..ring.points).map(|point| ring.offset(point as f64).map(|along| along as f32)).collect(),
             grey,
             margin,
             codes,
             bins: operator.mapping.bins(ring.points),
-        }
+        })
     }
 }
 

@@ -6,8 +6,10 @@
 
 mod band;
 mod block;
+mod channels;
 mod completed;
 mod config;
+mod exposure;
 mod families;
 mod family;
 mod fingerprint;
@@ -25,9 +27,12 @@ mod syntax;
 mod tally;
 mod transform;
 mod views;
+mod working;
 
 pub use block::{Block, Blocks, Kind, Resolution, Role};
-pub use config::{Crop, FeatureConfig, ImageFeatures, Purpose, Scale};
+pub use channels::{Channel, Channels};
+pub use config::{Crop, FeatureConfig, ImageFeatures, Purpose, Scale, Signal};
+pub use exposure::{Exposure, TaughtExposure};
 pub use families::{PRESETS, family_names};
 pub use family::{Input, Preset};
 pub use fingerprint::Fingerprint;

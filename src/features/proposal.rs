@@ -1,9 +1,9 @@
-//! The unit, scale and patch size that suit a set of images, judged from their headers.
+//! The unit, scale, patch size and channels that suit a set of images, judged from their headers.
 
 use super::config::PATCH_SIDES;
-use super::{FeatureConfig, Scale};
+use super::{Channels, FeatureConfig, Scale};
 use crate::Result;
-use crate::imaging::Header;
+use crate::imaging::{Header, IntensityRange};
 use crate::labels::{Layout, SampleIndex, Unit};
 use std::ops::RangeInclusive;
 
@@ -32,6 +32,15 @@ const ENLARGED_SIDE: usize = 256;
 /// Enlarged further, the smallest patch would cover less than one of the image's own pixels.
 const MAX_ENLARGEMENT: usize = *POOLED_PATCH_SIDES.start();
 
+/// An intensity range is widened only for images that need this much more, as every feature must then be made again.
+const RANGE_TOLERANCE: f32 = 1.5;
+
+fn widened(old: Option<IntensityRange>, new: impl Iterator<Item = IntensityRange>) -> Option<IntensityRange> {
+    let width = |range: IntensityRange| range.white - range.black;
+    let is_beyond = |new: &IntensityRange| old.is_none_or(|old| width(new.union(old)) > RANGE_TOLERANCE * width(old));
+    new.filter(is_beyond).chain(old).reduce(IntensityRange::union)
+}
+
 /// The median long side.
 fn long_side(headers: &[&Header]) -> usize {
     let sides = headers.iter().map(|header| header.width.max(header.height) as f32).collect();
@@ -57,15 +66,34 @@ impl FeatureConfig {
     /// Photographs are fitted to a size, so that one model serves any camera. Instruments' images keep their pixels.
     pub fn propose(headers: &[&Header], whole: bool) -> Self {
         let side = long_side(headers);
-        let are_photographs = mostly(headers, |header| header.colour && !header.deep);
+        let are_photographs = mostly(headers, |header| header.colour && !header.deep && header.bands.is_empty());
+        let base = Self { channels: Channels::proposed(headers), ..Self::default() }.with_ranges_of(headers);
         if whole {
             let is_shrunk = are_photographs && side > MAX_NATIVE_SAMPLE_SIDE;
             let scale = if is_shrunk { Scale::Fit(FITTED_SIDE) } else { Scale::Native };
-            return Self { scale, unit: Unit::Image, ..Self::default() };
+            return Self { scale, unit: Unit::Image, ..base };
         }
         let enlarged = (MAX_ENLARGEMENT * side).clamp(*Scale::SIDES.start(), ENLARGED_SIDE);
         let scale = if are_photographs { Scale::Fit(side.clamp(enlarged, FITTED_SIDE)) } else { Scale::Native };
-        Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..Self::default() }.within_limits(headers)
+        Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..base }.within_limits(headers)
+    }
+
+    /// With the intensity ranges that these images call for.
+    pub fn with_ranges_of(self, headers: &[&Header]) -> Self {
+        let range = headers.iter().filter_map(|header| header.range).reduce(IntensityRange::union);
+        Self { range, channels: self.channels.with_ranges_of(headers), ..self }
+    }
+
+    /// With room for the values and the patches of later images, which are among the `headers` and have these ranges.
+    pub fn widened(mut self, headers: &[&Header], new_ranges: impl Iterator<Item = IntensityRange>) -> Self {
+        let mut new_ranges = new_ranges.peekable();
+        if new_ranges.peek().is_some() {
+            let needed = self.channels.clone().with_ranges_of(headers);
+            for (channel, needed) in self.channels.used.iter_mut().zip(needed.used) {
+                channel.range = widened(channel.range, needed.range.into_iter());
+            }
+        }
+        Self { range: widened(self.range, new_ranges), ..self }.within_limits(headers)
     }
 
     /// The patch size for the default features.

@@ -1,7 +1,7 @@
 //! The rows of many images, read a few images at a time so that memory stays bounded.
 
 use super::{FeatureConfig, FeatureTransform, ImageFeatures};
-use crate::labels::PatchRef;
+use crate::labels::{EmptyPixels, PatchRef};
 use crate::math::{self, Matrix, Random};
 use crate::{Result, work};
 use std::sync::Arc;
@@ -14,6 +14,11 @@ const BATCH_IMAGES_OF_PATCHES: usize = 4;
 /// Where the features of images are kept: in memory for the command, in storage for the page.
 pub trait FeatureSource: Sync {
     fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>>;
+
+    /// A source for which reading has a price may know without it that there are none.
+    fn empty_pixels(&self, image: usize) -> Result<EmptyPixels> {
+        Ok(self.image_features(image)?.empty.clone())
+    }
 }
 
 impl FeatureSource for Vec<Arc<ImageFeatures>> {

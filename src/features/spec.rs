@@ -42,7 +42,19 @@ static DEFAULT_FOR_PATCHES: LazyLock<FeatureSpec> = LazyLock::new(|| "scene".par
 
 impl FeatureSpec {
     pub(super) fn new(members: Vec<(Term, Arc<dyn Family>)>) -> Self {
-        let (terms, families): (Vec<Term>, Vec<Arc<dyn Family>>) = members.into_iter().unzip();
+        let (terms, families) = members.into_iter().unzip();
+        Self::of(terms, families)
+    }
+
+    /// With the columns of all its families once for each of so many channels. It is written as before.
+    pub(super) fn repeated(self, channels: usize) -> Self {
+        if channels <= 1 {
+            return self;
+        }
+        Self::of(self.0.terms.clone(), std::iter::repeat_n(&self.0.families, channels).flatten().cloned().collect())
+    }
+
+    fn of(terms: Vec<Term>, families: Vec<Arc<dyn Family>>) -> Self {
         let pooled_blocks = |family: &Arc<dyn Family>| match family.pooling() {
             Some(pooling) => pooling.pooled_blocks(),
             None => family.blocks(),
@@ -161,6 +173,6 @@ impl FeatureSpec {
 }
 
 /// [`math::join`] without a copy where there is one part.
-fn side_by_side(mut parts: Vec<Matrix>) -> Matrix {
+pub(super) fn side_by_side(mut parts: Vec<Matrix>) -> Matrix {
     if parts.len() == 1 { parts.remove(0) } else { math::join(&parts) }
 }

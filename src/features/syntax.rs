@@ -16,7 +16,7 @@ const MAX_RADIUS: f32 = 64.0;
 const MAX_SMOOTHING: f32 = 32.0;
 const MAX_TOLERANCE: f32 = 100.0;
 const MAX_TERMS: usize = 64;
-const MAX_DIMS: usize = 20_000;
+pub(super) const MAX_DIMS: usize = 20_000;
 /// A code has a bit for each neighbour.
 const MAX_POINTS: f32 = u32::BITS as f32;
 

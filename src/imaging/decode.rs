@@ -1,7 +1,9 @@
 //! Recognises a file by its content and decodes it.
 
+use super::channels::{check_count, is_grey};
 use super::picture::check_size;
-use super::{IntensityRange, Picture, Samples, jpeg, metadata, sun_raster, tiff_pages};
+use super::tiff_pages::{self, Tiff};
+use super::{Header, IntensityRange, Picture, Samples, jpeg, metadata, sun_raster};
 use crate::{Result, ensure, error};
 use image::{ImageDecoder, ImageFormat, ImageReader};
 use std::io::Cursor;
@@ -14,29 +16,11 @@ pub(super) const MAX_DECODED_BYTES: u64 = 1_000_000_000;
 /// This much of the start of a file is enough to tell its format.
 pub const SIGNATURE_BYTES: usize = 32;
 
-/// What is known of one page before its pixels are read.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Header {
-    /// As displayed, after orientation.
-    pub width: usize,
-    pub height: usize,
-    pub colour: bool,
-    /// More than 8 bits a sample.
-    pub deep: bool,
-    /// Seconds since 1970 on the camera's clock.
-    pub taken: Option<i64>,
-    pub microns_per_pixel: Option<f64>,
-}
-
-impl Header {
-    /// The header after the stored pixels are turned as that EXIF orientation asks.
-    pub(super) fn oriented(self, exif: u8) -> Self {
-        if metadata::TRANSPOSING.contains(&exif) {
-            Self { width: self.height, height: self.width, ..self }
-        } else {
-            self
-        }
-    }
+/// What a file says of one page.
+pub(super) struct Declared {
+    pub header: Header,
+    /// Its pixels may show it to have other channels.
+    pub is_unsettled: bool,
 }
 
 /// Whether a name inside a folder or zip promises an image. Content decides how it is read.
@@ -62,41 +46,98 @@ pub fn needs_browser(bytes: &[u8]) -> bool {
     bytes.get(4..8) == Some(b"ftyp") && bytes.get(8..12).is_some_and(|brand| BRANDS.contains(&brand))
 }
 
-/// One header for each page of the file.
+/// One header for each page of the file, as far as that is known without reading pixels.
 pub fn headers(bytes: &[u8]) -> Result<Vec<Header>> {
-    if tiff_pages::recognises(bytes) {
-        return tiff_pages::headers(bytes);
-    }
+    let pages = if tiff_pages::recognises(bytes) { Tiff::open(bytes)?.declared()? } else { vec![declared(bytes)?] };
+    Ok(pages.into_iter().map(|page| page.header).collect())
+}
+
+/// Of a file that is no TIFF.
+fn declared(bytes: &[u8]) -> Result<Declared> {
     if sun_raster::recognises(bytes) {
-        return Ok(vec![sun_raster::header(bytes)?]);
+        return Ok(Declared { header: sun_raster::header(bytes)?, is_unsettled: false });
     }
     if jpeg::recognises(bytes) {
-        return Ok(vec![jpeg::header(bytes)?]);
+        return Ok(Declared { header: jpeg::header(bytes)?, is_unsettled: false });
     }
     let mut decoder = open(bytes)?;
     let (width, height) = decoder.dimensions();
     let kind = decoder.color_type();
+    let palette = Palette::of(bytes);
     let header = Header {
         width: width as usize,
         height: height as usize,
-        colour: kind.has_color(),
+        colour: kind.has_color() && palette != Some(Palette::Grey),
         deep: is_deep(kind),
         taken: exif(&mut decoder).and_then(metadata::capture_time),
-        microns_per_pixel: metadata::png_pixel_size(bytes),
+        print_size: metadata::print_size(bytes),
+        ..Header::default()
     };
-    Ok(vec![header.oriented(orientation(&mut decoder))])
+    let is_unsettled = palette == Some(Palette::PerhapsColoured);
+    Ok(Declared { header: header.oriented(orientation(&mut decoder)), is_unsettled })
 }
 
-/// The headers of a file, and the intensity range of its pages that have more than 8 bits.
-pub fn survey(bytes: &[u8]) -> Result<(Vec<Header>, Option<IntensityRange>)> {
-    let headers = headers(bytes)?;
-    let mut ranges = Vec::new();
-    for (page, header) in headers.iter().enumerate() {
-        if header.deep {
-            ranges.extend(decode(bytes, page)?.intensity_range());
-        }
+#[derive(Clone, Copy, PartialEq)]
+enum Palette {
+    Grey,
+    PerhapsColoured,
+}
+
+impl Palette {
+    /// Of a PNG, BMP or GIF that has one.
+    fn of(bytes: &[u8]) -> Option<Self> {
+        let is_grey = match image::guess_format(bytes).ok()? {
+            ImageFormat::Png => {
+                let reader = png::Decoder::new(Cursor::new(bytes)).read_info().ok()?;
+                let info = reader.info();
+                is_grey(info.palette.as_ref().filter(|_| info.color_type == png::ColorType::Indexed)?.as_chunks().0)
+            }
+            ImageFormat::Bmp => is_grey(image::codecs::bmp::BmpDecoder::new(Cursor::new(bytes)).ok()?.get_palette()?),
+            ImageFormat::Gif => false,
+            _ => return None,
+        };
+        Some(if is_grey { Self::Grey } else { Self::PerhapsColoured })
     }
-    Ok((headers, ranges.into_iter().reduce(IntensityRange::union)))
+}
+
+/// The headers of a file with all that its pixels add, and the intensity range of its pages of more than 8 bits.
+pub fn survey(bytes: &[u8]) -> Result<(Vec<Header>, Option<IntensityRange>)> {
+    let headers = if tiff_pages::recognises(bytes) {
+        let tiff = Tiff::open(bytes)?;
+        let pages = tiff.declared()?;
+        pages.iter().try_for_each(|page| check_count(page.header.bands.len()))?;
+        settled(pages, &|page| tiff.decode(page))?
+    } else {
+        settled(vec![declared(bytes)?], &|page| decode(bytes, page))?
+    };
+    let range = headers.iter().filter_map(|header| header.range).reduce(IntensityRange::union);
+    Ok((headers, range))
+}
+
+/// The headers of [`survey`] for the pages of [`decode_split`].
+pub fn survey_split(bytes: &[u8]) -> Result<Vec<Header>> {
+    let headers = if tiff_pages::recognises(bytes) {
+        let tiff = Tiff::open(bytes)?.with_channels_as_pages();
+        settled(tiff.declared()?, &|page| tiff.decode(page))?
+    } else {
+        survey(bytes)?.0
+    };
+    Ok(Header::split(&headers))
+}
+
+fn settled(pages: Vec<Declared>, decode: &dyn Fn(usize) -> Result<Picture>) -> Result<Vec<Header>> {
+    let settle = |(page, Declared { header, is_unsettled })| {
+        Ok(if header.deep || is_unsettled { header.measured(&decode(page)?) } else { header })
+    };
+    pages.into_iter().enumerate().map(settle).collect()
+}
+
+/// [`decode`] where each channel that has a directory of its own in a TIFF counts as a page.
+pub fn decode_split(bytes: &[u8], page: usize) -> Result<Picture> {
+    if tiff_pages::recognises(bytes) {
+        return Tiff::open(bytes)?.with_channels_as_pages().decode(page);
+    }
+    decode(bytes, page)
 }
 
 /// The pixels of one page, upright and at full depth. Pages count from zero, and only a TIFF has several.
@@ -110,7 +151,9 @@ pub fn survey(bytes: &[u8]) -> Result<(Vec<Header>, Option<IntensityRange>)> {
 /// ```
 pub fn decode(bytes: &[u8], page: usize) -> Result<Picture> {
     if tiff_pages::recognises(bytes) {
-        return tiff_pages::decode(bytes, page);
+        let tiff = Tiff::open(bytes)?;
+        tiff.check_channels(page)?;
+        return tiff.decode(page);
     }
     if sun_raster::recognises(bytes) {
         return sun_raster::decode(bytes);
@@ -122,14 +165,23 @@ pub fn decode(bytes: &[u8], page: usize) -> Result<Picture> {
     let exif = orientation(&mut decoder);
     let (width, height) = decoder.dimensions();
     let len = decoder.total_bytes() as usize;
-    let samples = if is_deep(decoder.color_type()) {
+    let kind = decoder.color_type();
+    let samples = if is_deep(kind) {
         let mut words = vec![0; len / 2];
         decoder.read_image(bytemuck::cast_slice_mut(&mut words)).map(|()| Samples::U16(words))
     } else {
         let mut bytes = vec![0; len];
         decoder.read_image(&mut bytes).map(|()| Samples::U8(bytes))
     };
-    Ok(Picture::new(width as usize, height as usize, samples.map_err(unreadable)?)?.oriented(exif))
+    let channels = kind.channel_count().into();
+    let mut picture = Picture::of_channels(width as usize, height as usize, channels, samples.map_err(unreadable)?);
+    if kind.has_alpha() {
+        picture = picture.with_alpha(channels - 1);
+    }
+    if Palette::of(bytes).is_some() {
+        picture = picture.grey_if_colourless();
+    }
+    Ok(picture.oriented(exif))
 }
 
 fn is_deep(kind: image::ColorType) -> bool {

@@ -4,6 +4,7 @@ use super::mask::UNLABELLED;
 use super::{Mask, Picture, Rect};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 /// However far a frame is scaled down, its longer side keeps this many pixels, so that some texture is left.
@@ -60,7 +61,7 @@ impl Framing {
         if let Some(zoom) = self.zoom.filter(|&zoom| zoom != 1.0) {
             let side = (frame.width.max(frame.height) as f32 * zoom) as usize;
             let (width, height) = Picture::fitted_size(frame.width, frame.height, side.max(MIN_SCALED_SIDE));
-            frame = frame.resized(width, height);
+            frame = Picture::filled(Cow::Owned(frame)).resized(width, height);
         }
         frame
     }

@@ -29,7 +29,7 @@ pub struct Levels<'a> {
     pub black: f32,
     /// Levels from black to white.
     pub span: f32,
-    /// Pixels without a value. They hold a copy of a neighbour, and no histogram counts them.
+    /// The pixels that the picture marks as empty. They hold a copy of others, and no histogram counts them.
     pub holes: Option<Plane<bool>>,
 }
 
@@ -57,7 +57,7 @@ fn without_outliers<T: Copy + Into<f32>>(values: &[T], (least, most): (f32, f32)
 }
 
 impl<'a> Levels<'a> {
-    /// The luma of a picture. `range` gives black and white of a deep one, which otherwise has its own.
+    /// The luma of a grey or RGB picture that is [filled](Picture::filled). `range` gives black and white of a deep one, which otherwise has its own.
     pub fn grey(picture: &'a Picture, range: Option<IntensityRange>) -> Self {
         Self::mixed(picture, range, None)
     }
@@ -74,7 +74,7 @@ impl<'a> Levels<'a> {
         let channels = picture.channels;
         let IntensityRange { black, white } = picture.range_or_own(range);
         let levels = |depth, level| Self { width, height, depth, black: level, span: white - black, holes: None };
-        match &picture.samples {
+        let levels = match &picture.samples {
             Samples::U8(values) => levels(Depth::Bytes(pick(values, channels, channel, |rgb| luma(rgb) as u8)), 0.0),
             Samples::U16(values) => {
                 let values = pick(values, channels, channel, |rgb| luma(rgb) as u16);
@@ -85,7 +85,8 @@ impl<'a> Levels<'a> {
                 let values = pick(all, channels, channel, |[r, g, b]| 0.299 * r + 0.587 * g + 0.114 * b);
                 Self::quantised(width, height, &values, all, IntensityRange { black, white })
             }
-        }
+        };
+        Self { holes: picture.empty.clone(), ..levels }
     }
 
     /// Spreads floats over all 16 bits.
@@ -96,20 +97,8 @@ impl<'a> Levels<'a> {
         let span = if most > least { most - least } else { range.white - range.black };
         let gain = f32::from(u16::MAX) / span;
         let level = |value: f32| (value - least) * gain - f32::from(SIGN_OFFSET);
-        // A hole repeats the last level before it, or the middle one at the very start.
-        let mut last = level((least + most) / 2.0) as i16;
-        let mut words = vec![0; values.len()];
-        for (word, &value) in words.iter_mut().zip(values) {
-            if is_present(value) {
-                last = level(value).round() as i16;
-            }
-            *word = last;
-        }
-        let depth = Depth::Words(words);
-        let has_holes = !values.iter().all(|&value| is_present(value));
-        let holes =
-            has_holes.then(|| Plane { width, height, data: values.iter().map(|&value| !is_present(value)).collect() });
-        Self { width, height, depth, black: level(range.black), span: (range.white - range.black) * gain, holes }
+        let depth = Depth::Words(values.iter().map(|&value| level(value).round() as i16).collect());
+        Self { width, height, depth, black: level(range.black), span: (range.white - range.black) * gain, holes: None }
     }
 
     pub fn from_words(plane: Plane<i16>, black: f32, span: f32, holes: Option<Plane<bool>>) -> Levels<'static> {

@@ -23,17 +23,23 @@ pub enum Look {
 }
 
 impl Look {
-    /// `part` as RGBA, with the contrast that suits the `whole` picture it is from.
+    /// A grey or RGB `part` as RGBA, with the contrast that suits the `whole` picture it is from.
     pub fn render(self, part: &Picture, whole: &Picture) -> Vec<u8> {
         let range = whole.display_range(if self == Self::Stretched { STRETCHED_TAILS } else { 0.0 });
-        let bytes = part.to_bytes(range);
+        let bytes = part.to_shown_bytes(range);
         let mut pixels: Vec<[u8; 4]> = match part.channels {
             1 => bytes.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
             _ => bytes.as_chunks().0.iter().map(|&[red, green, blue]| [red, green, blue, 255]).collect(),
         };
         if self != Self::Plain {
             let overview = whole.shrunk_for(whole.width.max(whole.height), HISTOGRAM_SIDE);
-            self.adjust(&mut pixels, &overview.to_bytes(range));
+            let mut levels = overview.to_bytes(range);
+            if let Some(empty) = overview.empty_pixels() {
+                let mut is_empty =
+                    empty.data.iter().flat_map(|&is_empty| std::iter::repeat_n(is_empty, overview.channels));
+                levels.retain(|_| is_empty.next() == Some(false));
+            }
+            self.adjust(&mut pixels, &levels);
         }
         pixels.into_flattened()
     }

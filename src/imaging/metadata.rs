@@ -1,17 +1,15 @@
-//! Orientation, capture time and pixel size, where a file states them.
+//! Orientation, capture time and print density, where a file states them.
 
+use super::PixelSize;
+use super::pixel_size::{MICRONS_PER_INCH, MICRONS_PER_METRE};
 use std::ops::RangeInclusive;
 
 /// The EXIF orientation that asks for no change, and those that exchange width and height.
 pub const UPRIGHT: u8 = 1;
 pub const TRANSPOSING: RangeInclusive<u8> = 5..=8;
 
-pub const MICRONS_PER_INCH: f64 = 25_400.0;
-const MICRONS_PER_METRE: f64 = 1e6;
-/// The dots per inch that programs write when they know nothing of the specimen.
-const PLACEHOLDER_DPIS: [f64; 5] = [1.0, 72.0, 96.0, 100.0, 144.0];
-/// PNG stores whole pixels per metre, so those come back slightly off.
-const DPI_TOLERANCE: f64 = 0.1;
+/// Where a BMP with a header of 40 bytes or more has its pixels per metre, across and down.
+const BMP_DENSITY_OFFSETS: [usize; 2] = [38, 42];
 
 /// The EXIF orientation, from 1 to 8.
 pub fn orientation(exif: Option<&Vec<u8>>) -> u8 {
@@ -36,15 +34,31 @@ pub fn seconds(text: &[u8]) -> Option<i64> {
     Some(day.with_hms(time.hour, time.minute, time.second).ok()?.assume_utc().unix_timestamp())
 }
 
-pub fn png_pixel_size(bytes: &[u8]) -> Option<f64> {
-    let reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().ok()?;
-    let density = reader.info().pixel_dims.filter(|density| density.unit == png::Unit::Meter)?;
-    pixel_size(density.xppu.into(), MICRONS_PER_METRE)
+pub fn exif_print_size(exif: Vec<u8>) -> Option<PixelSize> {
+    let fields = exif::Reader::new().read_raw(exif).ok()?;
+    let value = |tag| Some(&fields.get_field(tag, exif::In::PRIMARY)?.value);
+    let density = |tag| match value(tag)? {
+        exif::Value::Rational(densities) => Some(densities.first()?.to_f64()),
+        _ => None,
+    };
+    let microns = match value(exif::Tag::ResolutionUnit).and_then(|unit| unit.get_uint(0)) {
+        None | Some(2) => MICRONS_PER_INCH,
+        Some(3) => MICRONS_PER_METRE / 100.0,
+        Some(_) => return None,
+    };
+    PixelSize::of_print_density(density(exif::Tag::XResolution)?, density(exif::Tag::YResolution)?, microns)
 }
 
-/// Microns per pixel, unless the density is one that programs write for screens when they know nothing.
-pub fn pixel_size(pixels_per_unit: f64, microns_per_unit: f64) -> Option<f64> {
-    let microns = microns_per_unit / pixels_per_unit;
-    let is_screen = PLACEHOLDER_DPIS.iter().any(|dpi| (MICRONS_PER_INCH / microns - dpi).abs() < DPI_TOLERANCE);
-    (microns.is_finite() && microns > 0.0 && !is_screen).then_some(microns)
+/// Of a PNG or a BMP.
+pub fn print_size(bytes: &[u8]) -> Option<PixelSize> {
+    let [across, down] = if bytes.starts_with(b"BM") {
+        let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+        word(14).filter(|&header_len| header_len >= 40)?;
+        BMP_DENSITY_OFFSETS.map(word)
+    } else {
+        let reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().ok()?;
+        let density = reader.info().pixel_dims.filter(|density| density.unit == png::Unit::Meter)?;
+        [density.xppu, density.yppu].map(Some)
+    };
+    PixelSize::of_print_density(across?.into(), down?.into(), MICRONS_PER_METRE)
 }

@@ -1,4 +1,4 @@
-//! A decoded image at its own depth, upright, grey or RGB.
+//! A decoded image at its own depth, and upright.
 
 use super::{MAX_PIXELS, Plane, Rect, metadata};
 use crate::{Result, ensure};
@@ -37,13 +37,22 @@ macro_rules! at_same_depth {
     };
 }
 
-impl Samples {
-    fn len(&self) -> usize {
-        match self {
-            Self::U8(values) => values.len(),
-            Self::U16(values) => values.len(),
-            Self::F32(values) => values.len(),
+/// Evaluates `$body` for whichever depth `$samples` has.
+macro_rules! at_any_depth {
+    ($samples:expr, $values:ident => $body:expr) => {
+        match $samples {
+            Samples::U8($values) => $body,
+            Samples::U16($values) => $body,
+            Samples::F32($values) => $body,
         }
+    };
+}
+
+pub(super) use {at_any_depth, at_same_depth};
+
+impl Samples {
+    pub(super) fn len(&self) -> usize {
+        at_any_depth!(self, values => values.len())
     }
 }
 
@@ -51,9 +60,12 @@ impl Samples {
 pub struct Picture {
     pub width: usize,
     pub height: usize,
-    /// 1 or 3, interleaved.
     pub channels: usize,
     pub samples: Samples,
+    /// For a picture that is neither plain grey nor RGB, a name for each channel, which may be empty.
+    pub bands: Vec<String>,
+    /// The pixels that are marked as having no data, if any are. See also [`Self::empty_pixels`].
+    pub empty: Option<Plane<bool>>,
 }
 
 /// The values that stand for black and white in 16-bit and float images. 8-bit images always span 0 to 255.
@@ -66,6 +78,16 @@ pub struct IntensityRange {
 impl IntensityRange {
     pub fn union(self, other: Self) -> Self {
         Self { black: self.black.min(other.black), white: self.white.max(other.white) }
+    }
+}
+
+impl std::str::FromStr for IntensityRange {
+    type Err = crate::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let ends =
+            text.split_once(',').and_then(|(black, white)| black.trim().parse().ok().zip(white.trim().parse().ok()));
+        ends.map(|(black, white)| Self { black, white }).ok_or_else(|| crate::error!("give two values, such as 0,4095"))
     }
 }
 
@@ -84,7 +106,8 @@ pub(super) fn quantiles<T: Copy + Into<f32>>(values: &[T], shares: [f32; 2]) -> 
 }
 
 impl Picture {
-    /// Takes one to four interleaved values a pixel. Alpha, the second of two or the fourth, is dropped.
+    /// Takes one to four interleaved values a pixel. The second of two or the fourth is alpha: pixels are empty
+    /// where it is zero, unless it is zero all over a picture, and so was never set.
     ///
     /// ```
     /// use textonic::imaging::{Picture, Samples};
@@ -101,12 +124,28 @@ impl Picture {
             "{} values do not make a {width}x{height} image; give one (grey) or four (RGBA) for each pixel",
             samples.len()
         );
-        let samples = match given {
-            2 => at_same_depth!(samples, values => values.into_iter().step_by(2).collect()),
-            4 => at_same_depth!(samples, values => without_alpha(&values)),
-            _ => samples,
-        };
-        Ok(Self { width, height, channels: if given < 3 { 1 } else { 3 }, samples })
+        let picture = Self::of_channels(width, height, given, samples);
+        if matches!(given, 1 | 3) {
+            return Ok(picture);
+        }
+        let mut picture = picture.with_alpha(given - 1);
+        picture.empty.take_if(|empty| !empty.data.contains(&false));
+        Ok(picture)
+    }
+
+    pub(super) fn of_channels(width: usize, height: usize, channels: usize, samples: Samples) -> Self {
+        Self { width, height, channels, samples, bands: Vec::new(), empty: None }
+    }
+
+    /// A picture of the same channels with other pixels. `source` tells which of its own each stands for.
+    fn rearranged(&self, size: (usize, usize), samples: Samples, source: impl Fn(usize, usize) -> usize) -> Self {
+        let (width, height) = size;
+        let mut picture =
+            Self { bands: self.bands.clone(), ..Self::of_channels(width, height, self.channels, samples) };
+        if let Some(empty) = &self.empty {
+            picture.mark_empty(Plane::from_fn(width, height, |x, y| empty.data[source(x, y)]));
+        }
+        picture
     }
 
     pub fn bounds(&self) -> Rect {
@@ -121,7 +160,7 @@ impl Picture {
         let samples = at_same_depth!(&self.samples, values => {
             starts().map(|at| &values[at..at + len]).collect::<Vec<_>>().concat()
         });
-        Self { width: area.width, height: area.height, channels: self.channels, samples }
+        self.rearranged((area.width, area.height), samples, |x, y| (area.y + y) * self.width + area.x + x)
     }
 
     /// Turns the stored pixels as an EXIF orientation of 1 to 8 asks.
@@ -141,9 +180,10 @@ impl Picture {
         };
         let samples = at_same_depth!(&self.samples, values => match self.channels {
             1 => Plane::from_fn(width, height, |x, y| values[source(x, y)]).data,
-            _ => Plane::from_fn(width, height, |x, y| values.as_chunks::<3>().0[source(x, y)]).data.into_flattened(),
+            3 => Plane::from_fn(width, height, |x, y| values.as_chunks::<3>().0[source(x, y)]).data.into_flattened(),
+            len => Plane::from_fn(width, height, |x, y| &values[source(x, y) * len..][..len]).data.concat(),
         });
-        Self { width, height, channels: self.channels, samples }
+        self.rearranged((width, height), samples, source)
     }
 
     /// Bilinear, and antialiased when it shrinks.
@@ -151,13 +191,21 @@ impl Picture {
         let size = (width, height);
         let samples = match (&self.samples, self.channels) {
             (Samples::U8(values), 1) => Samples::U8(self.resample::<pixels::U8, _>(values, size)),
-            (Samples::U8(values), _) => Samples::U8(self.resample::<pixels::U8x3, _>(values, size)),
+            (Samples::U8(values), 3) => Samples::U8(self.resample::<pixels::U8x3, _>(values, size)),
             (Samples::U16(values), 1) => Samples::U16(self.resample::<pixels::U16, _>(values, size)),
-            (Samples::U16(values), _) => Samples::U16(self.resample::<pixels::U16x3, _>(values, size)),
+            (Samples::U16(values), 3) => Samples::U16(self.resample::<pixels::U16x3, _>(values, size)),
             (Samples::F32(values), 1) => Samples::F32(self.resample::<pixels::F32, _>(values, size)),
-            (Samples::F32(values), _) => Samples::F32(self.resample::<pixels::F32x3, _>(values, size)),
+            (Samples::F32(values), 3) => Samples::F32(self.resample::<pixels::F32x3, _>(values, size)),
+            (_, channels) => {
+                let parts = (0..channels).map(|channel| self.select(&[channel]).resized(width, height));
+                Self::stacked(parts.collect()).expect("the channels of a picture have one depth").samples
+            }
         };
-        Self { width, height, channels: self.channels, samples }
+        let nearest =
+            |at: usize, len: usize, own: usize| ((2 * at + 1) as u64 * own as u64 / (2 * len) as u64) as usize;
+        self.rearranged(size, samples, |x, y| {
+            nearest(y, height, self.height) * self.width + nearest(x, width, self.width)
+        })
     }
 
     /// Scaled down so that `length` of its pixels become `most`, unless they are no more already.
@@ -187,15 +235,19 @@ impl Picture {
         (scaled(width), scaled(height))
     }
 
-    /// The range that this picture's values call for, or `None` at 8 bits.
+    /// The range that this picture's values call for, or `None` at 8 bits or without any data.
     /// Integers get the smallest whole number of bits that holds them, as 12-bit data often sits in 16-bit files.
     pub fn intensity_range(&self) -> Option<IntensityRange> {
-        match &self.samples {
+        if matches!(self.samples, Samples::U8(_)) {
+            return None;
+        }
+        match &*self.unmarked_samples() {
             Samples::U8(_) => None,
             Samples::U16(values) => {
-                let top = u32::from(values.iter().copied().max().unwrap_or(0)).max(255);
+                let top = u32::from(values.iter().copied().max()?).max(255);
                 Some(IntensityRange { black: 0.0, white: ((top + 1).next_power_of_two() - 1) as f32 })
             }
+            Samples::F32(values) if !values.iter().copied().any(is_present) => None,
             Samples::F32(values) => {
                 let [low, high] = quantiles(values, FLOAT_RANGE_QUANTILES);
                 let is_unit = low >= 0.0 && UNIT_RANGE_TOPS.contains(&high);
@@ -203,6 +255,11 @@ impl Picture {
                 Some(IntensityRange { black, white: if white > black { white } else { black + 1.0 } })
             }
         }
+    }
+
+    /// The values below which the two `shares` of its data lie.
+    pub fn quantiles(&self, shares: [f32; 2]) -> [f32; 2] {
+        at_any_depth!(&*self.unmarked_samples(), values => quantiles(values, shares))
     }
 
     /// The same pixels at 8 bits, with `range` spread over 0 to 255.
@@ -218,8 +275,9 @@ impl Picture {
 
     /// The sum of each pixel's channels, at 8 bits as they are displayed.
     pub fn brightness(&self) -> Plane<i32> {
-        let bytes = self.to_bytes(self.display_range(0.0));
-        let data = match self.channels {
+        let shown = self.shown(&[]);
+        let bytes = shown.to_bytes(shown.display_range(0.0));
+        let data = match shown.channels {
             1 => bytes.into_iter().map(i32::from).collect(),
             _ => bytes.as_chunks::<3>().0.iter().map(|rgb| rgb.map(i32::from).iter().sum()).collect(),
         };
@@ -235,20 +293,14 @@ impl Picture {
     /// The values to show as black and white, with the share `tails` of the pixels beyond each.
     /// Deep images always get their own contrast, or most would look black.
     pub fn display_range(&self, tails: f32) -> Option<IntensityRange> {
-        let deep_tails = tails.max(MIN_DEEP_TAILS);
-        let deep = [deep_tails, 1.0 - deep_tails];
-        let [black, white] = match &self.samples {
+        let tails = match self.samples {
             Samples::U8(_) if tails == 0.0 => return None,
-            Samples::U8(values) => quantiles(values, [tails, 1.0 - tails]),
-            Samples::U16(values) => quantiles(values, deep),
-            Samples::F32(values) => quantiles(values, deep),
+            Samples::U8(_) => tails,
+            _ => tails.max(MIN_DEEP_TAILS),
         };
+        let [black, white] = self.quantiles([tails, 1.0 - tails]);
         (white > black).then_some(IntensityRange { black, white })
     }
-}
-
-fn without_alpha<T: Copy>(rgba: &[T]) -> Vec<T> {
-    rgba.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened()
 }
 
 /// The number of pixels, if an image may have that many.

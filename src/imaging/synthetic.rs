@@ -40,6 +40,6 @@ impl Paper {
             let level = 0.5 + (across[x] + down[y]) / (2.0 * (r + 1.0));
             (255.0 * (level + Self::NOISE * random.normal())).round() as u8
         });
-        Picture { width: Self::SIDE, height: Self::SIDE, channels: 1, samples: Samples::U8(sheet.data) }
+        Picture::of_channels(Self::SIDE, Self::SIDE, 1, Samples::U8(sheet.data))
     }
 }

@@ -66,7 +66,7 @@ impl Job for ClassifyStill {
     }
 }
 
-/// Saves what [`ClassifyStill`] would see as a PNG, or as a TIFF if it has floats, which no PNG holds.
+/// Saves what [`ClassifyStill`] would see as a PNG, or as a TIFF if it has floats or bands, which no PNG holds.
 #[derive(Serialize, Deserialize)]
 pub struct KeepStill {
     pub original: Original,
@@ -79,7 +79,7 @@ impl Job for KeepStill {
     fn run(self, host: &dyn Host) -> Result<()> {
         let picture = framed_still(host, &self.original, self.framing)?;
         let has_floats = matches!(picture.samples, imaging::Samples::F32(_));
-        host.emit(&if has_floats {
+        host.emit(&if has_floats || !picture.bands.is_empty() {
             imaging::encode_tiff(&picture, None)?
         } else {
             imaging::encode_png(&picture, None)?

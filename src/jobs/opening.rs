@@ -1,7 +1,8 @@
-//! The job that reads a project from the browser's storage.
+//! The jobs that read a project from the browser's storage.
 
-use super::{Host, Job};
+use super::{Host, Job, Part};
 use crate::Result;
+use crate::imaging::{self, Header};
 use crate::project::{Document, format};
 use serde::{Deserialize, Serialize};
 
@@ -14,5 +15,17 @@ impl Job for ParseRecords {
 
     fn run(self, _: &dyn Host) -> Result<Document> {
         format::decode_document(self.0)
+    }
+}
+
+/// Reads the headers of a project's files again, for [`Document::settle_headers`].
+#[derive(Serialize, Deserialize)]
+pub struct ReadHeaders(pub Vec<Part>);
+
+impl Job for ReadHeaders {
+    type Output = Vec<Result<Vec<Header>>>;
+
+    fn run(self, host: &dyn Host) -> Result<Self::Output> {
+        Ok(self.0.iter().map(|file| imaging::survey_split(&host.read(file)?)).collect())
     }
 }

@@ -1,10 +1,10 @@
 //! Jobs whose results are looked at: masks for the screen, close-ups and the inspector.
 
-use super::{FeatureStore, Host, Job, ModelPart, Opaque, Original};
+use super::{FeatureStore, Host, Job, ModelPart, Opaque, Original, Span, importing};
 use crate::features::inspection::Inspection;
 use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{Mask, Picture, Rect, look::Look};
-use crate::labels::PatchRef;
+use crate::labels::{Grid, PatchRef};
 use crate::model::Detail;
 use crate::{Result, math};
 use serde::{Deserialize, Serialize};
@@ -40,8 +40,31 @@ impl Job for Preview {
         let side = layout.width.max(layout.height).min(MAX_MASK_SIDE);
         let size = Picture::fitted_size(layout.width, layout.height, side);
         let mask = model.segment(&features, &probabilities, self.detail, size, &|| self.original.picture(host))?;
-        let doubts = math::rows(&model.with_unknown(&probabilities)).map(|shares| 1.0 - math::margin(shares)).collect();
+        let mut doubts: Vec<f32> =
+            math::rows(&model.with_unknown(&probabilities)).map(|shares| 1.0 - math::margin(shares)).collect();
+        for &patch in features.empty.patches() {
+            doubts[patch as usize] = 0.0;
+        }
         Ok(Previewed { mask: Arc::new(Opaque::of(&mask)), doubts })
+    }
+}
+
+/// Makes the previews of images anew, of other channels.
+#[derive(Serialize, Deserialize)]
+pub struct ShowChannels {
+    pub images: Vec<(Original, Grid)>,
+    pub shown_channels: Vec<usize>,
+}
+
+impl Job for ShowChannels {
+    /// Where each JPEG is in the blob.
+    type Output = Vec<Span>;
+
+    fn run(self, host: &dyn Host) -> Result<Vec<Span>> {
+        let show = |(original, grid): &(Original, Grid)| {
+            Ok(host.emit(&importing::preview(&original.picture(host)?, *grid, &self.shown_channels)?))
+        };
+        self.images.iter().map(show).collect()
     }
 }
 
@@ -52,6 +75,7 @@ pub struct Magnify {
     pub area: Rect,
     pub side: usize,
     pub look: Look,
+    pub shown_channels: Vec<usize>,
 }
 
 impl Job for Magnify {
@@ -60,6 +84,7 @@ impl Job for Magnify {
 
     fn run(self, host: &dyn Host) -> Result<(usize, usize)> {
         let whole = self.original.picture(host)?;
+        let whole = whole.shown(&self.shown_channels);
         let part = whole.cropped(self.area);
         let part = part.shrunk_for(part.width.max(part.height), self.side);
         host.emit(&self.look.render(&part, &whole));
@@ -92,7 +117,7 @@ impl Job for Inspect {
         let store = self.store.open(host);
         let picture = self.original.picture(host)?;
         Ok(Inspected {
-            window: Inspection::new(&self.store.config, &picture, self.patch_ref.patch as usize),
+            window: Inspection::new(&self.store.config, &picture, self.patch_ref.patch as usize)?,
             features: mean_features(store.reader(), &[self.patch_ref])?,
             kin_features: if self.kin.is_empty() { None } else { Some(mean_features(store.reader(), &self.kin)?) },
         })

@@ -4,6 +4,7 @@ use super::{Host, Part, Span, decode};
 use crate::Result;
 use crate::features::{FeatureConfig, FeatureReader, FeatureSource, ImageFeatures};
 use crate::imaging::{self, Picture};
+use crate::labels::EmptyPixels;
 use crate::model::Model;
 use crate::project::ImageId;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,7 @@ pub struct PackedImage {
     pub pack: u32,
     /// Counted from the start of that pack.
     pub span: Span,
+    pub has_empty_pixels: bool,
 }
 
 pub(super) struct OpenFeatureStore<'a> {
@@ -53,10 +55,17 @@ impl OpenFeatureStore<'_> {
 
 impl FeatureSource for OpenFeatureStore<'_> {
     fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>> {
-        let PackedImage { pack, span } = &self.store.images[image];
+        let PackedImage { pack, span, .. } = &self.store.images[image];
         let Pack { key, part } = &self.store.packs[*pack as usize];
         let bytes = self.host.caches().packs.get_or_load(*key, part.size(), || self.host.read(part))?;
         decode(&bytes[span.start as usize..span.end as usize])
+    }
+
+    fn empty_pixels(&self, image: usize) -> Result<EmptyPixels> {
+        if !self.store.images[image].has_empty_pixels {
+            return Ok(EmptyPixels::default());
+        }
+        Ok(self.image_features(image)?.empty.clone())
     }
 }
 
@@ -79,16 +88,19 @@ impl ModelPart {
 pub struct Original {
     pub id: ImageId,
     pub file: Part,
+    /// See [`Header::is_split`](imaging::Header::is_split).
+    pub is_split: bool,
 }
 
 impl Original {
     pub(super) fn picture(&self, host: &dyn Host) -> Result<Picture> {
+        let decode = if self.is_split { imaging::decode_split } else { imaging::decode };
         // Most files have one page, and are not worth keeping.
         if self.id.page == 0 {
-            return imaging::decode(&host.read(&self.file)?, 0);
+            return decode(&host.read(&self.file)?, 0);
         }
         let key = self.id.file.0 as u64;
         let bytes = host.caches().files.get_or_load(key, self.file.size(), || host.read(&self.file))?;
-        imaging::decode(&bytes, self.id.page as usize)
+        decode(&bytes, self.id.page as usize)
     }
 }

@@ -2,6 +2,7 @@
 
 mod classes;
 mod difference;
+mod empty;
 mod final_mask;
 mod grid;
 mod layer;
@@ -12,6 +13,7 @@ pub use classes::{
     Class, IGNORED_NAME, MAX_MASK_CLASSES, check_mask_ids, find_class, find_or_add_class, free_class_id, plain_name,
 };
 pub use difference::Difference;
+pub use empty::EmptyPixels;
 pub use final_mask::{Areas, counted_pixels, final_mask, overrides};
 pub use grid::{Cells, Grid, Unit};
 pub use layer::{ClassId, IGNORED, Label, Layer, Origin, Run, Strip};

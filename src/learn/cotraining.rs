@@ -5,7 +5,7 @@ use crate::features::{FeatureReader, FeatureSource, FeatureTransform};
 use crate::labels::{ClassId, PatchRef};
 use crate::maps::kmeans;
 use crate::math::{self, Distance, Matrix, Random};
-use crate::train::{PatchLabels, TrainingSet, TrainingSpec};
+use crate::train::{LabelledImage, PatchLabels, TrainingSet, TrainingSpec};
 use crate::{Result, ensure};
 
 /// The labelled samples that are read, before they are thinned.
@@ -37,7 +37,7 @@ impl Committee {
     pub fn fit(spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Self> {
         let reader = FeatureReader { config: &spec.config, source };
         let seed = spec.options.classifier.seed;
-        let (labels, _) = PatchLabels::of(&spec.labelled_images);
+        let (labels, _) = PatchLabels::of(&LabelledImage::on_data(&spec.labelled_images, source)?);
         let TrainingSet { examples, class_ids, .. } = TrainingSet::gather(reader, &labels, MAX_EXAMPLES, seed)?;
         let max_classes = Method::Svm.info().max_classes;
         ensure!(class_ids.len() >= 2, "label samples of at least two classes first");

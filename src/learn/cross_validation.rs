@@ -39,7 +39,7 @@ pub struct Folds {
 
 impl Folds {
     pub fn new(spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Self> {
-        let mut images = spec.labelled_images.clone();
+        let mut images = LabelledImage::on_data(&spec.labelled_images, source)?;
         let has_given_groups = !images.iter().map(|image| image.group).all_unique();
         let near_duplicates = near_duplicates::join_groups(&mut images, source)?;
         let (all_labels, grouping) = PatchLabels::of(&images);

@@ -5,7 +5,6 @@
 
 use super::Model;
 use super::outline::Outline;
-use crate::features::Input;
 use crate::imaging::{Picture, Plane};
 use crate::labels::Grid;
 use crate::math::{self, Matrix};
@@ -22,12 +21,11 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
     let spec = model.config.spec();
     spec.check_discs()?;
     let layout = config.layout(picture.width, picture.height);
-    let working = config.working(picture);
-    let values_at_every_pixel = (working.width * working.height) as f64 * spec.stored_blocks().dims() as f64;
+    let values_at_every_pixel = (layout.grid.width * layout.grid.height) as f64 * spec.stored_blocks().dims() as f64;
     let min_cell = (values_at_every_pixel / MAX_VALUES).sqrt().ceil() as usize;
     let cell = layout.grid.patch.div_ceil(MAX_CELLS_ACROSS).max(min_cell).min(layout.grid.patch);
     let fine = Grid { patch: cell, ..layout.grid };
-    let cells = spec.extract(&Input::new(&working, config.range, layout.grid).with_cells(fine.cells()))?;
+    let cells = config.extract_cells(picture, &fine.cells())?;
     let cols = fine.cols();
     let rows = fine.rows();
     let cells_across = layout.grid.patch as f32 / fine.patch as f32;

@@ -15,7 +15,7 @@ pub use fitted_som::FittedSom;
 pub use novelty::{Novelty, NoveltyDetector};
 
 use crate::classify::{Classifier, MAX_CLASSES};
-use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale};
+use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale, TaughtExposure};
 use crate::imaging::{Framing, Mask, Picture, mask::UNLABELLED};
 use crate::labels::{Areas, Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
@@ -63,6 +63,8 @@ pub struct Model {
     /// A model that is only previewed or tested has neither of these.
     pub display: Option<DisplaySom>,
     pub(crate) novelty: Option<NoveltyDetector>,
+    /// Of its training images, if they had more than 8 bits.
+    pub exposure: Option<TaughtExposure>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,6 +95,15 @@ pub enum Answer {
     Mask(Mask),
 }
 
+/// An answer, with what goes into a table beside it.
+pub struct Report {
+    pub answer: Answer,
+    /// Of the classes in a mask.
+    pub areas: Areas,
+    /// Why the answer is in doubt.
+    pub warning: Option<String>,
+}
+
 /// Fetches the picture that features were taken from. Only discs need it.
 pub type Original<'a> = &'a dyn Fn() -> Result<Picture>;
 
@@ -114,19 +125,38 @@ impl Model {
 
     /// The answer for a still image. A mask has its size.
     pub fn classify(&self, picture: &Picture) -> Result<Answer> {
-        let framing = self.framing.for_still(picture.width, picture.height);
-        if framing.is_whole() {
-            return self.classify_whole(picture);
-        }
-        Ok(match self.classify_whole(&framing.apply(picture.clone()))? {
-            Answer::Mask(mask) => Answer::Mask(framing.restore(&mask, picture.width, picture.height)),
-            verdict => verdict,
-        })
+        Ok(self.report(picture)?.answer)
     }
 
-    fn classify_whole(&self, picture: &Picture) -> Result<Answer> {
-        let features = self.config.extract(picture, Purpose::Answering)?;
-        self.answer(&features, &|| Ok(picture.clone()))
+    /// [`Self::classify`], with the areas and any warning.
+    pub fn report(&self, picture: &Picture) -> Result<Report> {
+        let framing = self.framing.for_still(picture.width, picture.height);
+        let seen = if framing.is_whole() { Cow::Borrowed(picture) } else { Cow::Owned(framing.apply(picture.clone())) };
+        let features = self.config.extract(&seen, Purpose::Answering)?;
+        let mut report = self.report_on(&features, &|| Ok(Picture::clone(&seen)))?;
+        if let Answer::Mask(mask) = &mut report.answer
+            && !framing.is_whole()
+        {
+            *mask = framing.restore(mask, picture.width, picture.height);
+            let area = framing.area(picture.width, picture.height);
+            report.areas = self.areas(mask, &features, (area.width, area.height));
+        }
+        Ok(report)
+    }
+
+    /// [`Self::report`] for an image whose features are known.
+    pub fn report_on(&self, features: &ImageFeatures, original: Original) -> Result<Report> {
+        let answer = self.answer(features, original)?;
+        let areas = match &answer {
+            Answer::Mask(mask) => self.areas(mask, features, (mask.width, mask.height)),
+            Answer::Class(_) => Areas::default(),
+        };
+        Ok(Report { answer, areas, warning: self.warning(features) })
+    }
+
+    /// Why its answer for that image is in doubt, if it is.
+    pub fn warning(&self, features: &ImageFeatures) -> Option<String> {
+        features.signal.warning(&self.config, self.exposure)
     }
 
     /// [`Self::classify`] for an image whose features are known.
@@ -134,6 +164,7 @@ impl Model {
         let rows = self.config.expand(features, None);
         let size = (features.layout.width, features.layout.height);
         Ok(match self.config.unit {
+            Unit::Image if features.empty.covers_patch(0) => return Err(error!("all of the image's pixels are empty")),
             Unit::Image => Answer::Class(self.verdict(&rows).0),
             Unit::Patch(_) => Answer::Mask(self.mask(features, &rows, size, original)?),
         })
@@ -154,14 +185,16 @@ impl Model {
             }
             Unit::Patch(_) => {
                 let mask = self.mask(features, &rows, size, original)?;
-                Ok((Answer::Mask(mask), self.novelty_of(&rows, None)))
+                let with_data: Vec<usize> =
+                    (0..rows.nrows()).filter(|&patch| !features.empty.covers_patch(patch)).collect();
+                Ok((Answer::Mask(mask), self.novelty_of(&rows, &with_data, None)))
             }
         }
     }
 
     fn verdict(&self, row: &Matrix) -> (Verdict, Option<Novelty>) {
         let prediction = self.classifier.predict_with_novelty(self.transform.apply(row).view());
-        let novelty = self.novelty_of(row, prediction.novelty_scores);
+        let novelty = self.novelty_of(row, &[0], prediction.novelty_scores);
         let score = novelty.as_ref().map_or(0.0, |novelty| novelty.score);
         (Verdict::new(math::row(&prediction.probabilities, 0), score), novelty)
     }
@@ -186,8 +219,10 @@ impl Model {
         self.segment(features, &probabilities, self.detail, size, original)
     }
 
-    fn novelty_of(&self, rows: &Matrix, classifier_scores: Option<Vec<f32>>) -> Option<Novelty> {
-        let probes = math::select(rows.view(), &Random::new(0).sample(rows.nrows(), NOVELTY_PROBES));
+    /// Judged by some of the rows at these indices.
+    fn novelty_of(&self, rows: &Matrix, among: &[usize], classifier_scores: Option<Vec<f32>>) -> Option<Novelty> {
+        among.first()?;
+        let probes = math::select(rows.view(), &Random::new(0).choose(among, NOVELTY_PROBES));
         let (detector, probes) = self.detector_for(&probes)?;
         let score = detector.score(&probes, classifier_scores);
         Some(Novelty { node: self.display.as_ref()?.main_node(&probes), score })
@@ -227,7 +262,8 @@ impl Model {
         }
     }
 
-    /// Class ids at `size`, which covers the whole image. What a model of one class does not know is unlabelled.
+    /// Class ids at `size`, which covers the whole image. Empty pixels are unlabelled, as is what a model of one class
+    /// does not know.
     pub fn segment(
         &self,
         features: &ImageFeatures,
@@ -239,21 +275,26 @@ impl Model {
         let layout = &features.layout;
         let ids: Vec<u8> = self.classes.iter().map(|class| class.id as u8).chain([UNLABELLED]).collect();
         let probabilities = &*self.with_unknown(probabilities);
-        Ok(match (detail, &features.guide) {
+        let mut mask = match (detail, &features.guide) {
             (Detail::Discs, _) => discs::outline(self, &original()?)?.render(layout, &ids, size),
             (Detail::Pixels, Some(guide)) => {
                 Outline::along_edges(probabilities, layout.grid, guide).render(layout, &ids, size)
             }
             _ => outline::blocks(probabilities, layout, &ids, size),
-        })
+        };
+        features.empty.clear(&mut mask, layout);
+        Ok(mask)
     }
 
-    /// The areas in a mask from [`Self::classify`].
-    pub fn areas(&self, mask: &Mask) -> Areas {
+    /// The areas in its mask for those features, in which their image has that size.
+    pub fn areas(&self, mask: &Mask, features: &ImageFeatures, size: (usize, usize)) -> Areas {
         let mut areas = Areas::of(mask, &self.classes);
         if self.classes.len() == 1 {
-            let seen = self.framing.for_still(mask.width, mask.height).area(mask.width, mask.height);
-            areas.counted = self.config.layout(seen.width, seen.height).area.pixels().max(areas.counted);
+            // The rest of the data that the crop leaves is unknown.
+            let layout = features.layout;
+            let seen = layout.area.rescaled((layout.width, layout.height), size).pixels();
+            let empty_share = features.empty.count_in(layout.area) as f64 / layout.area.pixels() as f64;
+            areas.counted = areas.counted.max(seen - (seen as f64 * empty_share).round() as u64);
         }
         areas
     }

@@ -1,7 +1,7 @@
 //! The document, and the edit: the only way in which it changes.
 
 use super::SpotCheck;
-use crate::imaging::{Framing, Header};
+use crate::imaging::{Framing, Header, PixelSize};
 use crate::labels::{Class, ClassId, Layer};
 use crate::learn::evaluation::TestSplit;
 use crate::train::{MapSettings, PaintedMap, TrainingSpec};
@@ -81,6 +81,8 @@ pub struct Settings {
     pub microns_per_pixel: Option<f64>,
     /// Of the camera. Training does not depend on it: the model takes it on as it leaves the project.
     pub framing: Framing,
+    /// One as grey, or three as red, green and blue. With none, the first of them. It does not touch the features.
+    pub shown_channels: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -193,6 +195,11 @@ impl Document {
 
     pub fn headers(&self) -> Vec<&Header> {
         self.images.values().map(|entry| &entry.header).collect()
+    }
+
+    /// The one that was typed, or else what the file states.
+    pub fn pixel_size(&self, entry: &ImageEntry) -> Option<PixelSize> {
+        self.settings.microns_per_pixel.and_then(|side| PixelSize::new(side, side)).or(entry.header.pixel_size)
     }
 
     pub fn layout(&self, entry: &ImageEntry) -> Layout {

@@ -1,6 +1,7 @@
 //! The records that each of a person's gestures comes to.
 
-use super::{CheckedSample, Document, Edit, ImageEntry, ImageId, Record, Settings};
+use super::{CheckedSample, Document, Edit, FileId, ImageEntry, ImageId, Record, Settings};
+use crate::imaging::Header;
 use crate::labels::{Class, ClassId, Label, Layer, Origin};
 use crate::train::PaintedMap;
 use std::collections::HashSet;
@@ -152,6 +153,27 @@ impl Document {
         let mut entry = self.images.get(&id)?.clone();
         change(&mut entry);
         Some(Record::Image(id, Some(entry)))
+    }
+
+    /// Takes the print density for the size of a pixel, in the included images that state nothing else.
+    pub fn adopt_print_sizes(&self) -> Vec<Record> {
+        let offering =
+            self.included().filter(|(_, entry)| entry.header.pixel_size.is_none() && entry.header.print_size.is_some());
+        let adopt = |entry: &mut ImageEntry| entry.header.pixel_size = entry.header.print_size;
+        offering.filter_map(|(id, _)| self.change_image(id, adopt)).collect()
+    }
+
+    /// Replaces the provisional headers of a file's images by those of [`crate::imaging::survey_split`].
+    pub fn settle_headers(&self, file: FileId, headers: &[Header]) -> Vec<Record> {
+        let pages = self.images.range(ImageId { file, page: 0 }..=ImageId { file, page: u32::MAX });
+        let settle = |(&id, entry): (&ImageId, &ImageEntry)| {
+            let old = Some(&entry.header).filter(|old| old.is_provisional)?;
+            // Its labels are of its size, whatever the file holds.
+            let new = headers.get(id.page as usize).filter(|new| (new.width, new.height) == (old.width, old.height));
+            let header = Header { taken: old.taken, is_provisional: false, ..new.unwrap_or(old).clone() };
+            Some(Record::Image(id, Some(ImageEntry { header, ..entry.clone() })))
+        };
+        pages.filter_map(settle).collect()
     }
 
     pub fn remove_image(&self, id: ImageId) -> Vec<Record> {

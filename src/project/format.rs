@@ -3,10 +3,11 @@
 //! The `Saved` types here and beside this file are the format, described in `docs/formats.md`. Changing one needs a new
 //! [`VERSION`] and a migration.
 
+use super::saved_image::SavedImage;
 use super::saved_painting::SavedPainting;
 use super::saved_settings::SavedSettings;
-use super::{CheckedSample, Document, FileId, ImageEntry, ImageId, Record, SpotCheck};
-use crate::imaging::{Header, MAX_PIXELS};
+use super::{CheckedSample, Document, FileId, ImageId, Record, SpotCheck};
+use crate::imaging::MAX_PIXELS;
 use crate::labels::{Class, IGNORED, Label, Layer, Origin};
 use crate::{Context, Result, ensure, error};
 use serde::{Deserialize, Serialize};
@@ -27,20 +28,6 @@ struct SavedClass {
     id: u16,
     name: String,
     colour: String,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedImage {
-    name: String,
-    pages: u32,
-    width: u32,
-    height: u32,
-    colour: bool,
-    deep: bool,
-    taken: Option<i64>,
-    microns_per_pixel: Option<f64>,
-    group: Option<String>,
-    excluded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -108,15 +95,7 @@ pub fn encode(record: &Record) -> (String, Option<String>) {
                 classes.iter().map(|class| SavedClass { id: class.id, name: class.name.clone(), colour: class.hex() });
             ("classes".into(), Some(json(&saved.collect::<Vec<_>>())))
         }
-        Record::Image(id, entry) => {
-            let saved = entry.clone().map(|ImageEntry { name, pages, header, group, excluded }| {
-                let Header { width, height, colour, deep, taken, microns_per_pixel } = header;
-                let width = width as u32;
-                let height = height as u32;
-                SavedImage { name, pages, width, height, colour, deep, taken, microns_per_pixel, group, excluded }
-            });
-            (key("images", id), saved.as_ref().map(json))
-        }
+        Record::Image(id, entry) => (key("images", id), entry.clone().map(|entry| json(&SavedImage::of(entry)))),
         Record::Labels(id, layer) => (key("labels", id), layer.as_deref().map(layer_json)),
         Record::WholeLabel(id, layer) => (key("whole-labels", id), layer.as_deref().map(layer_json)),
         Record::SpotCheck(check) => ("spot-check".into(), check.as_ref().map(|check| json(&SavedSpotCheck::of(check)))),
@@ -155,14 +134,7 @@ fn decode(key: &str, text: &str) -> Result<Record> {
             let classes: Option<_> = parse::<Vec<_>>(text)?.into_iter().map(class).collect();
             Record::Classes(classes.ok_or_else(|| error!("damaged: a colour is not #rrggbb"))?)
         }
-        ("images", Some(id)) => {
-            let SavedImage { name, pages, width, height, colour, deep, taken, microns_per_pixel, group, excluded } =
-                parse(text)?;
-            ensure!((1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))), "damaged: an impossible size");
-            let header =
-                Header { width: width as usize, height: height as usize, colour, deep, taken, microns_per_pixel };
-            Record::Image(id, Some(ImageEntry { name, pages, header, group, excluded }))
-        }
+        ("images", Some(id)) => Record::Image(id, Some(parse::<SavedImage>(text)?.restore()?)),
         ("labels", Some(id)) => Record::Labels(id, parse_layer(text)?),
         ("whole-labels", Some(id)) => Record::WholeLabel(id, parse_layer(text)?),
         ("spot-check", _) => Record::SpotCheck(Some(parse::<SavedSpotCheck>(text)?.restore()?)),

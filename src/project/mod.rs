@@ -5,6 +5,7 @@ mod edits;
 pub mod format;
 mod history;
 mod integrity;
+mod saved_image;
 mod saved_painting;
 mod saved_settings;
 mod spot_check;

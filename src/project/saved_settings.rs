@@ -4,7 +4,7 @@
 //! left out means the same whatever the engine's defaults become.
 
 use super::Settings;
-use crate::features::{Crop, FeatureConfig, FeatureSpec, Scale};
+use crate::features::{Channel, Channels, Crop, FeatureConfig, FeatureSpec, Scale};
 use crate::imaging::{Framing, IntensityRange};
 use crate::labels::Unit;
 use crate::maps::{IsomapOptions, Neighbourhood, SomOptions};
@@ -21,6 +21,8 @@ pub struct SavedSettings {
     microns_per_pixel: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     framing: Option<SavedFraming>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    shown_channels: Vec<usize>,
 }
 
 impl SavedSettings {
@@ -31,6 +33,7 @@ impl SavedSettings {
             map: SavedMap::of(&settings.map),
             microns_per_pixel: settings.microns_per_pixel,
             framing: (settings.framing != Framing::default()).then(|| SavedFraming::of(settings.framing)),
+            shown_channels: settings.shown_channels.clone(),
         }
     }
 
@@ -41,6 +44,7 @@ impl SavedSettings {
             map: self.map.restore()?,
             microns_per_pixel: self.microns_per_pixel,
             framing: self.framing.unwrap_or_default().restore()?,
+            shown_channels: self.shown_channels,
         })
     }
 }
@@ -72,6 +76,34 @@ pub struct SavedRecipe {
     scale: SavedScale,
     crop: [usize; 4],
     range: Option<SavedRange>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    channels: Option<SavedChannels>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedChannels {
+    count: usize,
+    used: Vec<SavedChannel>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedChannel {
+    index: usize,
+    name: String,
+    range: Option<SavedRange>,
+}
+
+impl SavedChannels {
+    fn of(channels: &Channels) -> Self {
+        let channel = |Channel { index, name, range }| SavedChannel { index, name, range: range.map(SavedRange::of) };
+        Self { count: channels.count, used: channels.used.iter().cloned().map(channel).collect() }
+    }
+
+    fn restore(self) -> Channels {
+        let channel =
+            |SavedChannel { index, name, range }| Channel { index, name, range: range.map(SavedRange::restore) };
+        Channels { count: self.count, used: self.used.into_iter().map(channel).collect() }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,14 +114,31 @@ enum SavedScale {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedRange {
+pub struct SavedRange {
     black: f32,
     white: f32,
 }
 
+impl SavedRange {
+    pub fn of(IntensityRange { black, white }: IntensityRange) -> Self {
+        Self { black, white }
+    }
+
+    pub fn restore(self) -> IntensityRange {
+        IntensityRange { black: self.black, white: self.white }
+    }
+}
+
 impl Default for SavedRecipe {
     fn default() -> Self {
-        Self { features: "auto".into(), patch: None, scale: SavedScale::Native, crop: [0; 4], range: None }
+        Self {
+            features: "auto".into(),
+            patch: None,
+            scale: SavedScale::Native,
+            crop: [0; 4],
+            range: None,
+            channels: None,
+        }
     }
 }
 
@@ -103,7 +152,8 @@ impl SavedRecipe {
                 Scale::Fit(side) => SavedScale::Fit(side),
             },
             crop: config.crop.0,
-            range: config.range.map(|range| SavedRange { black: range.black, white: range.white }),
+            range: config.range.map(SavedRange::of),
+            channels: (!config.channels.are_plain()).then(|| SavedChannels::of(&config.channels)),
         }
     }
 
@@ -116,7 +166,8 @@ impl SavedRecipe {
                 SavedScale::Fit(side) => Scale::Fit(side),
             },
             crop: Crop(self.crop),
-            range: self.range.map(|range| IntensityRange { black: range.black, white: range.white }),
+            range: self.range.map(SavedRange::restore),
+            channels: self.channels.map(SavedChannels::restore).unwrap_or_default(),
         })
     }
 }

@@ -54,8 +54,10 @@ impl PaintedMap {
         let mut patch_refs = Vec::new();
         for image in open.into_iter().step_by(samples.div_ceil(MAX_SAMPLES).max(1)) {
             all.entry(image.image).or_insert_with(|| PatchLabels::read(image));
+            let empty = reader.source.empty_pixels(image.image)?;
             let is_open = |label: &Option<Label>| label.is_none_or(|label| label.origin == Origin::Suggested);
             let patches = image.layer.patch_labels(&image.layout).into_iter().positions(|label| is_open(&label));
+            let patches = patches.filter(|&patch| !empty.covers_patch(patch));
             patch_refs.extend(patches.map(|patch| PatchRef { image: image.image as u32, patch: patch as u32 }));
         }
         for (patch_ref, winner) in patch_refs.iter().zip(self.fitted_som.assign(reader, &patch_refs)?) {
@@ -127,6 +129,7 @@ pub(super) fn train(
         context: None,
         display: Some(display),
         novelty: Some(novelty),
+        exposure: None,
     };
     Ok(Trained { model, decisions: vec![Decision::PaintedMapIsClassifier], keyframes: Vec::new() })
 }

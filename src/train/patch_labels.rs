@@ -1,7 +1,8 @@
 //! Each image's labels patch by patch, and the groups that may be held out from each other.
 
+use crate::features::FeatureSource;
 use crate::labels::{ClassId, IGNORED, Label, Layer, Layout, Origin};
-use crate::work;
+use crate::{Result, work};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -21,6 +22,15 @@ pub struct LabelledImage {
     pub moment: i64,
     pub layout: Layout,
     pub layer: Arc<Layer>,
+}
+
+impl LabelledImage {
+    /// The images without any label that lies on their empty pixels.
+    pub fn on_data(images: &[Self], source: &dyn FeatureSource) -> Result<Vec<Self>> {
+        let erased =
+            |image: &Self| Ok(Self { layer: source.empty_pixels(image.image)?.erased_from(&image.layer), ..*image });
+        images.iter().map(erased).collect()
+    }
 }
 
 /// The labels of one image patch by patch, without what is ignored.

@@ -57,6 +57,7 @@ pub fn train(
         context: settled.context,
         display,
         novelty,
+        exposure: None,
     };
     Ok(Trained { model, decisions, keyframes })
 }

@@ -3,7 +3,7 @@
 use super::error::Result;
 use super::{Decision, Grouping, LabelledImage, PaintedMap, PatchLabels, TrainingOptions};
 use super::{near_duplicates, painted, pipeline};
-use crate::features::{FeatureConfig, FeatureReader, FeatureSource};
+use crate::features::{FeatureConfig, FeatureReader, FeatureSource, TaughtExposure};
 use crate::labels::{Class, PatchRef, check_mask_ids};
 use crate::model::Model;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ pub struct Trained {
 
 impl TrainingSpec {
     pub fn train(&self, source: &dyn FeatureSource, effort: Effort) -> Result<Trained> {
-        let mut images = self.labelled_images.clone();
+        let mut images = LabelledImage::on_data(&self.labelled_images, source)?;
         // Groups only matter where some are held out.
         if matches!(effort, Effort::Answers | Effort::Full) {
             near_duplicates::join_groups(&mut images, source)?;
@@ -70,13 +70,20 @@ impl TrainingSpec {
             check_mask_ids(&self.classes)?;
         }
         let reader = FeatureReader { config: &self.config, source };
-        match &self.painting {
+        let mut trained = match &self.painting {
             Some(painting) if painting.is_superseded => {
                 let filled = painting.fill_in(labels, &self.labelled_images, reader)?;
                 pipeline::train(self, &filled, grouping, reader, effort)
             }
             Some(painting) => painted::train(self, painting, labels, grouping, reader),
             None => pipeline::train(self, labels, grouping, reader, effort),
+        }?;
+        // Only deep images have an exposure, and only a model that is kept or tested needs theirs.
+        if self.config.ranges().next().is_some() && matches!(effort, Effort::Answers | Effort::Full) {
+            let exposure = |image: &PatchLabels| Ok(source.image_features(image.image)?.signal.exposure);
+            let exposures: Vec<_> = labels.iter().map(exposure).collect::<crate::Result<_>>()?;
+            trained.model.exposure = TaughtExposure::of(exposures.into_iter().flatten());
         }
+        Ok(trained)
     }
 }

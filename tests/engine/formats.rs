@@ -5,6 +5,8 @@ use image::{DynamicImage, ImageEncoder, ImageFormat, RgbImage};
 use std::io::Cursor;
 use textonic::imaging::mask::{MaskFile, MaskValue};
 use textonic::imaging::{self, Picture, Samples, look::Look};
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
 
 const WIDTH: usize = 20;
 const HEIGHT: usize = 18;
@@ -70,38 +72,8 @@ fn progressive_and_cmyk_jpegs_decode_and_cut_ones_are_refused() {
 
 /// A little-endian TIFF of one page.
 fn tiff(tags: &[(u16, &[u32])], chunks: &[Vec<u8>]) -> Vec<u8> {
-    let mut file = b"II*\0\0\0\0\0".to_vec();
-    let offsets: Vec<u32> = chunks
-        .iter()
-        .map(|chunk| {
-            file.extend(chunk);
-            (file.len() - chunk.len()) as u32
-        })
-        .collect();
-    let lengths: Vec<u32> = chunks.iter().map(|chunk| chunk.len() as u32).collect();
-    let (at, len) = if tags.iter().any(|tag| tag.0 == 322) { (324, 325) } else { (273, 279) };
-    let mut all = [tags, &[(256, &[WIDTH as u32]), (257, &[HEIGHT as u32]), (at, &offsets), (len, &lengths)]].concat();
-    all.sort();
-    let mut directory = (all.len() as u16).to_le_bytes().to_vec();
-    for (tag, values) in all {
-        let is_short = tag != at && tag != len;
-        let mut bytes: Vec<u8> = values
-            .iter()
-            .flat_map(|value| value.to_le_bytes().into_iter().take(if is_short { 2 } else { 4 }))
-            .collect();
-        if bytes.len() > 4 {
-            file.extend(&bytes);
-            bytes = ((file.len() - bytes.len()) as u32).to_le_bytes().into();
-        }
-        bytes.resize(4, 0);
-        directory.extend(
-            [&tag.to_le_bytes()[..], &[if is_short { 3 } else { 4 }, 0], &(values.len() as u32).to_le_bytes(), &bytes]
-                .concat(),
-        );
-    }
-    let start = file.len() as u32;
-    file[4..8].copy_from_slice(&start.to_le_bytes());
-    [file, directory, vec![0; 4]].concat()
+    let page = tiff_writer::Page::new(WIDTH, HEIGHT, chunks.into());
+    tags.iter().fold(page, |page, (tag, numbers)| page.with(*tag, numbers)).file()
 }
 
 #[test]
@@ -142,7 +114,8 @@ fn a_bigtiff_s_pages_keep_their_depth_and_pixel_size() {
     let (words, mut file): (Vec<u16>, _) = ((0..12).map(|at| 1000 + 9 * at).collect(), Cursor::new(Vec::new()));
     let mut encoder = TiffEncoder::new_big(&mut file).unwrap();
     let mut first = encoder.new_image::<colortype::Gray16>(4, 3).unwrap();
-    first.resolution(tiff::tags::ResolutionUnit::Centimeter, Rational { n: 20_000, d: 1 });
+    first.resolution(tiff::tags::ResolutionUnit::None, Rational { n: 2, d: 1 });
+    first.encoder().write_tag(tiff::tags::Tag::ImageDescription, "ImageJ=1.54\nunit=um").unwrap();
     first.write_data(&words).unwrap();
     encoder.write_image::<colortype::GrayI16>(2, 1, &[-300, 5]).unwrap();
     encoder.write_image::<colortype::Gray32Float>(1, 2, &[0.25, 1e-9]).unwrap();
@@ -156,7 +129,7 @@ fn a_bigtiff_s_pages_keep_their_depth_and_pixel_size() {
         imaging::headers(&file)
             .unwrap()
             .iter()
-            .map(|header| (header.width, header.microns_per_pixel))
+            .map(|header| (header.width, header.pixel_size.map(|size| size.width)))
             .collect::<Vec<_>>(),
         [4, 2, 1].map(|width| (width, Some(0.5)))
     );
@@ -275,8 +248,10 @@ fn a_further_band_under_a_predictor_does_not_garble_the_colours() {
             &[differences(extras)],
         )
     };
-    assert_decodes(&file(1), &colours(), 0.0);
-    assert_refused(imaging::decode(&file(2), 0), "several further bands");
+    for extras in [1, 2] {
+        let expected = colours().chunks(3).flat_map(|rgb| [rgb, &vec![7; extras]].concat()).collect();
+        assert_eq!(imaging::decode(&file(extras), 0).unwrap().samples, Samples::U8(expected));
+    }
 }
 
 #[test]

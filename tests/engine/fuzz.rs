@@ -51,6 +51,23 @@ fn sun_rasters() {
 }
 
 #[test]
+fn tiffs() {
+    let ome = tiff_writer::ome(r#"SizeC="2" SizeZ="1" PhysicalSizeX="2""#, r#"<TiffData IFD="0" PlaneCount="2"/>"#);
+    let tile = tiff_writer::Page::new(9, 9, vec![vec![1; 512]]).with(277, &[2]).with(322, &[16]).with(323, &[16]);
+    let stack = tiff_writer::file(&[tile.clone().with_text(270, ome), tile.with(317, &[2]).with(338, &[2])]);
+    for file in crate::instruments::compressed_checks().into_iter().map(|(_, page)| page.file()).chain([stack]) {
+        fuzz(&file, &[0, 1, 2, 3, 16, 255], |bytes| {
+            // A damaged size can be within the limits, and then takes long to be found false.
+            if imaging::headers(bytes).is_ok_and(|pages| pages[0].width * pages[0].height < 100_000)
+                && let Ok(picture) = imaging::decode(bytes, 0)
+            {
+                assert_eq!(picture.to_bytes(None).len(), picture.width * picture.height * picture.channels);
+            }
+        });
+    }
+}
+
+#[test]
 fn label_tables() {
     fuzz(b"title\nimage;label;group\na.png;\"x\";1\n", b"\";,\n\r' ", |bytes| {
         let table = textonic::text::decode(bytes).and_then(|text| LabelTable::parse(&text));

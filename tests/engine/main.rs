@@ -13,6 +13,7 @@ mod formats;
 mod framing;
 mod fuzz;
 mod guide;
+mod instruments;
 mod jobs;
 mod learning;
 mod maps;
@@ -20,6 +21,7 @@ mod model_file;
 mod models;
 mod monitor;
 mod near_duplicates;
+mod pixels;
 mod released;
 #[path = "../support/mod.rs"]
 mod support;

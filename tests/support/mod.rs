@@ -1,6 +1,8 @@
 //! Pictures and data that the tests make for themselves.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod tiff_writer;
+
 use std::sync::Arc;
 use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
 use textonic::imaging::{Header, Picture, Plane, Samples};

@@ -62,8 +62,10 @@ pub fn reveal_selection(project: OpenProject) {
 }
 
 /// Opens a map of samples of the shown library.
-pub fn open_map_of(project: OpenProject, title: impl Into<String>, samples: Vec<u32>) {
-    let Some(library) = project.library.shown().filter(|_| samples.len() >= 2) else {
+pub fn open_map_of(project: OpenProject, title: impl Into<String>, mut samples: Vec<u32>) {
+    let library = project.library.shown();
+    samples.retain(|&sample| library.as_ref().is_some_and(|library| library.has_data(sample)));
+    let Some(library) = library.filter(|_| samples.len() >= 2) else {
         return project.notices.tell(format!("A map needs at least two {}.", plural(project.document.sample_noun())));
     };
     let origin = project.maps.top.get().map_or(Origin::Cluster, |set| set.origin);

@@ -80,7 +80,9 @@ async fn choose_places(project: OpenProject, library: &Library, images: &[ImageI
     let mut places = Vec::new();
     for (image, runs) in project.pool.run(job, Attachments::default()).await?.into_iter().enumerate() {
         let labels = runs.into_iter().flat_map(|(len, label)| std::iter::repeat_n(label, len as usize)).enumerate();
-        for (patch, label) in labels.filter(|&(_, label)| !is_ignored(label)) {
+        let empty =
+            library.position(images[image]).map(|at| library.empty_pixels(at).on(&layouts[image])).unwrap_or_default();
+        for (patch, label) in labels.filter(|&(patch, label)| !is_ignored(label) && !empty.covers_patch(patch)) {
             places.push(Place { image, at: layouts[image].centre(patch), class: accepted_class(label) });
         }
     }

@@ -35,6 +35,8 @@ pub struct PreviewFile {
     pub full_width: usize,
     /// The image's, for errors.
     pub title: String,
+    /// Those that it shows. With none, the first.
+    pub channels: Vec<usize>,
 }
 
 /// A part of an image, in the image's own pixels.
@@ -96,12 +98,21 @@ pub struct Tiles {
     bitmaps: StoredValue<Bitmaps>,
     arrived: Trigger,
     look: RwSignal<Look>,
+    /// How often previews have been replaced.
+    generation: RwSignal<u32>,
     tasks: Tasks,
 }
 
 impl Tiles {
     pub fn new(files: RwSignal<HashMap<ImageId, PreviewFile>>, tasks: Tasks) -> Self {
-        Self { files, bitmaps: StoredValue::default(), arrived: Trigger::new(), look: RwSignal::default(), tasks }
+        Self {
+            files,
+            bitmaps: StoredValue::default(),
+            arrived: Trigger::new(),
+            look: RwSignal::default(),
+            generation: RwSignal::default(),
+            tasks,
+        }
     }
 
     /// The contrast of the image and of all small pictures.
@@ -114,9 +125,29 @@ impl Tiles {
         self.look.set(look);
     }
 
+    /// Whether the image's preview is of these channels.
+    pub fn shows(self, image: ImageId, channels: &[usize]) -> bool {
+        self.files.read_untracked().get(&image).is_none_or(|file| file.channels == channels)
+    }
+
+    pub fn replace_previews(self, jpegs: Vec<(ImageId, Slice)>, channels: &[usize]) {
+        for (image, jpeg) in jpegs {
+            if let Some(file) = self.files.write().get_mut(&image) {
+                file.jpeg = jpeg;
+                file.channels = channels.into();
+            }
+        }
+        let mut bitmaps = self.bitmaps.write_value();
+        bitmaps.drop_oldest_tiles(0);
+        // They are not closed, as tiles may be being cut from them.
+        bitmaps.previews.clear();
+        *self.generation.write() += 1;
+    }
+
     /// The tile if it is at hand. If not, it is fetched, and whatever asked is run again when more have come.
     pub fn tile(self, crop: Crop) -> Option<ImageBitmap> {
         self.look.track();
+        self.generation.track();
         let known = self.bitmaps.read_value().tiles.get(&crop).cloned();
         if known.is_none() {
             self.request(crop.image, Some(crop.rect));
@@ -134,6 +165,7 @@ impl Tiles {
 
     /// The whole preview of an image, on the same terms as [`Self::tile`].
     pub fn preview(self, image: ImageId) -> Option<ImageBitmap> {
+        self.generation.track();
         let preview = self.preview_at_hand(image);
         if preview.is_none() {
             self.request(image, None);
@@ -198,6 +230,7 @@ impl Tiles {
 
     async fn load(self, image: ImageId, rects: Vec<Rect>) -> Result<()> {
         let file = self.files.read()[&image].clone();
+        let generation = self.generation.get_untracked();
         let known = self.preview_at_hand(image);
         let preview = match known.clone() {
             Some(preview) => preview,
@@ -207,17 +240,18 @@ impl Tiles {
         let to_preview = Transform { scale: f64::from(preview.width()) / file.full_width as f64, shift: [0.0; 2] };
         let tiles = try_join_all(rects.iter().map(|&rect| cut(&preview, to_preview.area(rect), look))).await?;
 
+        let is_current = generation == self.generation.get_untracked();
         let mut bitmaps = self.bitmaps.write_value();
         for (rect, tile) in rects.into_iter().zip(tiles) {
             let crop = Crop { image, rect };
-            if look == self.look() {
+            if is_current && look == self.look() {
                 bitmaps.tiles.insert(crop, Some(tile));
                 bitmaps.order.push_back(crop);
             } else {
                 bitmaps.tiles.remove(&crop);
             }
         }
-        if known.is_none() {
+        if is_current && known.is_none() {
             bitmaps.previews.push_back((image, preview));
         }
         bitmaps.drop_oldest_tiles(MAX_TILES);

@@ -11,7 +11,6 @@ use crate::stages::library::Library;
 use crate::stages::predictions::predict;
 use leptos::prelude::*;
 use textonic::exchange::names;
-use textonic::jobs::Original;
 use textonic::jobs::exporting::Pages;
 use textonic::labels::{ClassId, IGNORED};
 use textonic::{Result, ensure};
@@ -88,9 +87,7 @@ fn is_page(item: &ExportItem) -> bool {
 async fn own_files(project: OpenProject, task: Task, items: Vec<ExportItem>) -> Result<Vec<Slice>> {
     let write = async |pages: Vec<&ExportItem>| {
         let mut attachments = Attachments::default();
-        let page = |item: &ExportItem| {
-            (Original { id: item.id, file: attachments.add(&item.file) }, item.entry.header.microns_per_pixel)
-        };
+        let page = |item: &ExportItem| (item.original(&mut attachments), item.entry.header.pixel_size);
         let job = Pages(pages.into_iter().map(page).collect());
         let reply = project.pool.run_for_blob(job, attachments).await?;
         Ok(reply.output.into_iter().map(|span| reply.blob.at(span)).collect())

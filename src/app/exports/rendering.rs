@@ -67,11 +67,15 @@ impl ExportItem {
         (self.entry.header.width * self.entry.header.height) as u64
     }
 
+    pub fn original(&self, attachments: &mut Attachments) -> Original {
+        Original { id: self.id, file: attachments.add(&self.file), is_split: self.entry.header.is_split }
+    }
+
     fn attach(&self, labels: Option<Arc<Layer>>, attachments: &mut Attachments) -> Subject {
         Subject {
             name: self.entry.name.clone(),
             stem: self.stem.clone(),
-            original: Original { id: self.id, file: attachments.add(&self.file) },
+            original: self.original(attachments),
             is_paged: self.entry.pages > 1,
             labels,
         }
@@ -152,13 +156,25 @@ pub async fn render(
     // The person may go on labelling meanwhile, and one export must be of one moment.
     let document = project.document.content.get();
     let classes = source.classes(&document);
-    let labels =
-        |item: &ExportItem| document.layer(item.id).filter(|_| !matches!(source, MaskSource::Model(..))).cloned();
+    let library = project.library.shown();
+    let labels = |item: &ExportItem| match (source, document.layer(item.id)?, &library) {
+        (MaskSource::Model(..), ..) => None,
+        (MaskSource::Labels, layer, Some(library)) => Some(library.on_data(item.id, layer)),
+        (_, layer, _) => Some(layer.clone()),
+    };
     let render_batch = async |batch: Vec<ExportItem>| {
         let mut attachments = Attachments::default();
         let subjects = batch.iter().map(|item| item.attach(labels(item), &mut attachments)).collect();
         let basis = source.attach(&document, &batch, &mut attachments);
-        let job = Render { subjects, basis, classes: classes.clone(), products: products.to_vec(), thresholds };
+        let shown_channels = document.settings.shown_channels.clone();
+        let job = Render {
+            subjects,
+            basis,
+            classes: classes.clone(),
+            products: products.to_vec(),
+            thresholds,
+            shown_channels,
+        };
         let reply = project.pool.run_for_blob(job, attachments).await?;
         let rendered = |(item, outcome)| RenderedItem { item, outcome, pack: reply.blob.clone() };
         Ok(batch.into_iter().zip(reply.output).map(rendered).collect())

@@ -50,6 +50,10 @@ pub async fn download_results(
 ) -> Result<()> {
     let source = library.map_or(MaskSource::Model(model, None), |library| MaskSource::Final(model, library));
     let rendered = render(project, task, items, source, products, Thresholds::default()).await?;
+    let warning = |RenderedItem { item, outcome, .. }: &RenderedItem| {
+        Some(format!("{}: {}", item.entry.title(item.id), outcome.as_ref().ok()?.warning.as_ref()?))
+    };
+    project.notices.warn_of("result", "may be wrong", rendered.items.iter().filter_map(warning).collect());
     let table = predictions_csv(model, &rendered);
     if products.is_empty() {
         download::text(project, "-predictions.csv", &table);

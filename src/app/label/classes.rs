@@ -24,6 +24,9 @@ fn count_accepted(labels: &SampleLabels) -> Counts {
             *counts.entry(class).or_default() += run.len();
         }
     }
+    if let Some(ignored) = counts.remove(&IGNORED).map(|all| all - labels.empty_count()).filter(|&count| count > 0) {
+        counts.insert(IGNORED, ignored);
+    }
     counts
 }
 

@@ -141,7 +141,8 @@ fn draw_classes(project: OpenProject, pen: &Pen, transform: Transform, id: Image
         let predictions = project.predictions.shown.get()?;
         let tints = predictions.get(samples.clone())?.iter().zip(samples).map(|(predicted, sample)| {
             let own = labels.of(sample as u32).filter(|label| label.overrides_model());
-            rgba(palette.colour(own.map_or(predicted.class, |label| label.class)), TINT_OPACITY)
+            let opacity = if library.has_data(sample as u32) { TINT_OPACITY } else { 0 };
+            rgba(palette.colour(own.map_or(predicted.class, |label| label.class)), opacity)
         });
         let sprite = sprite::from_pixels(&Vec::from_iter(tints), layout.grid.cols());
         pen.picture(&sprite, transform.area(thumbnails::grid_area(&layout)), Scaling::Smooth);

@@ -29,7 +29,7 @@ pub struct Still {
 
 impl Still {
     pub fn attach(&self, attachments: &mut Attachments) -> Original {
-        Original { id: self.id, file: attachments.add(&self.file) }
+        Original { id: self.id, file: attachments.add(&self.file), is_split: false }
     }
 }
 

@@ -10,7 +10,10 @@ use crate::widgets::{Picker, card, hint, when};
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::ensure;
+use textonic::features::FeatureConfig;
+use textonic::imaging::Header;
 use textonic::jobs::exporting::Product;
+use textonic::project::{ImageEntry, ImageId};
 
 /// Uses a model among the files, or else the opened one, or else the project's.
 fn apply(project: OpenProject, files: Vec<PickedFile>) {
@@ -23,10 +26,25 @@ fn apply(project: OpenProject, files: Vec<PickedFile>) {
             (None, None) => Arc::new(project.training.finished().await?),
         };
         ensure!(!sorted.images.is_empty(), "there were no images in that");
-        let pages = sorted.images.iter().flat_map(|file| file.pages().map(|(id, entry)| (id, entry, file.bytes())));
+        let config = &model.facts.config;
+        let pages = sorted.images.iter().flat_map(|file| {
+            pages_for(file.pages().collect(), config).into_iter().map(|(id, entry)| (id, entry, file.bytes()))
+        });
         let products: &[Product] = if model.facts.config.unit.is_patch() { &[Product::Masks] } else { &[] };
         download_results(project, task, &model, None, ExportItem::list(pages), products).await
     });
+}
+
+/// To a model of grey or colour images, each channel that has a page of its own is an image.
+fn pages_for(pages: Vec<(ImageId, ImageEntry)>, config: &FeatureConfig) -> Vec<(ImageId, ImageEntry)> {
+    if !config.channels.are_plain() {
+        return pages;
+    }
+    let headers = Header::split(&Vec::from_iter(pages.iter().map(|(_, entry)| entry.header.clone())));
+    let count = headers.len() as u32;
+    let page =
+        |(page, header)| (ImageId { page, ..pages[0].0 }, ImageEntry { pages: count, header, ..pages[0].1.clone() });
+    (0..).zip(headers).map(page).collect()
 }
 
 pub fn view() -> AnyView {

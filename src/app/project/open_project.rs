@@ -11,12 +11,14 @@ use crate::platform::reactive::Scoped;
 use crate::platform::tasks::Tasks;
 use crate::stages::document::DocumentState;
 use crate::stages::features::FeaturePacks;
+use crate::stages::headers::settle_headers;
 use crate::stages::labels::{LabelsStage, SampleLabels};
 use crate::stages::library::{Library, LibraryStage};
 use crate::stages::maps::Maps;
 use crate::stages::predictions::Predictions;
 use crate::stages::preview::{MaskPreview, preview_stage};
 use crate::stages::services::Services;
+use crate::stages::shown_channels::follow_shown_channels;
 use crate::stages::training::{TrainedModel, Training};
 use crate::store::autosave::Autosave;
 use crate::store::cache::Cache;
@@ -117,6 +119,9 @@ impl OpenProject {
         // Before the predictions, so that it gets a worker first.
         let preview = preview_stage(services, document, training, shown_image);
         let predictions = Predictions::new(services, training, wants_predictions);
+        let tiles = Tiles::new(features.previews, tasks);
+        follow_shown_channels(services, document, library, tiles);
+        settle_headers(services, document);
 
         Self {
             pool: page.pool,
@@ -134,7 +139,7 @@ impl OpenProject {
             training,
             predictions,
             preview,
-            tiles: Tiles::new(features.previews, tasks),
+            tiles,
             view,
             selection: Scoped::new(move || library.shown()),
             hovered: Scoped::new(move || library.shown()),

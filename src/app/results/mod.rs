@@ -11,6 +11,7 @@ mod smaller;
 mod spot_check;
 mod state;
 mod survey;
+mod warnings;
 
 pub use screen::view;
 pub use state::ResultsTab;

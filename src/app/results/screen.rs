@@ -1,7 +1,7 @@
 //! How the Results tab is laid out.
 
 use super::state::use_tab;
-use super::{areas, figures, predictions, search, smaller, spot_check};
+use super::{areas, figures, predictions, search, smaller, spot_check, warnings};
 use crate::actions::navigation::show_tab;
 use crate::parts::{apply, classifier};
 use crate::project::{Tab, use_project};
@@ -41,8 +41,12 @@ fn reports() -> AnyView {
         }
         .into_any()
     };
-    let mut cards =
-        vec![when(move || project.tasks.has_stopped_stages(), outdated), figures::view(), figures::doubts()];
+    let mut cards = vec![
+        when(move || project.tasks.has_stopped_stages(), outdated),
+        warnings::view(),
+        figures::view(),
+        figures::doubts(),
+    ];
     if project.document.is_whole() {
         cards.push(predictions::view());
     } else {

@@ -1,14 +1,14 @@
 //! The project's settings: plain choices first, and the papers' parameters behind disclosures.
 
 use crate::actions::settings::{adopt_features, change, change_unit, refitted, report, try_change};
-use crate::parts::classifier;
 use crate::parts::dialog::dialog;
 use crate::parts::settings_fields::{preset_of, presets};
+use crate::parts::{channels, classifier};
 use crate::project::use_project;
-use crate::widgets::{DialogStyle, choice, disclosure, hint, number, switch, text_box, when};
+use crate::widgets::{DialogStyle, button, choice, disclosure, hint, nothing, number, switch, text_box, when};
 use leptos::prelude::*;
 use textonic::ensure;
-use textonic::features::{FeatureSpec, Scale};
+use textonic::features::{FeatureConfig, FeatureSpec, Scale};
 use textonic::imaging::IntensityRange;
 use textonic::labels::Unit;
 
@@ -30,6 +30,7 @@ pub fn view() -> AnyView {
     let body = view! {
         <h3>"Samples"</h3>
         {switch(move || project.document.has_images(), samples)}
+        {channels::settings()}
         <h3>"Features"</h3>
         {feature_fields()}
         <h3>"Classifier"</h3>
@@ -41,16 +42,15 @@ pub fn view() -> AnyView {
 
 fn sample_fields() -> AnyView {
     let project = use_project();
-    let has_range = move || project.document.config.read().range.is_some();
-    let range_fields = || {
-        let black = range_end("Value of black", |range| &mut range.black);
-        let white = range_end("Value of white", |range| &mut range.white);
-        [black, white].into_any()
+    let ranged = move || {
+        let config = project.document.config.read();
+        let own = config.channels.used.iter().enumerate().filter(|(_, channel)| channel.range.is_some());
+        (config.range.is_some(), Vec::from_iter(own.map(|(at, channel)| (Some(at), channels::name(channel)))))
     };
     let more = view! {
         {CROP_SIDES.map(|(side, label)| crop_field(side, label))}
         {pixel_size_field()}
-        {when(has_range, range_fields)}
+        {switch(ranged, |(has_range, channels)| if has_range { range_fields(channels) } else { nothing() })}
     };
     view! {
         <div class="fields">{unit_fields()}{scale_fields()}</div>
@@ -119,12 +119,47 @@ fn pixel_size_field() -> AnyView {
     number("Microns per pixel", "As the files say", size, set_size)
 }
 
-fn range_end(label: &'static str, end: fn(&mut IntensityRange) -> &mut f32) -> AnyView {
+/// `channels` are those with a range of their own, each by its place among the used ones.
+fn range_fields(channels: Vec<(Option<usize>, String)>) -> AnyView {
     let project = use_project();
-    let value = move || project.document.config.read().range.map(|mut range| *end(&mut range));
+    let channel = RwSignal::new(channels.first().and_then(|(at, _)| *at));
+    let channel_choice = (channels.len() > 1)
+        .then(|| choice("Intensity range of", channels, move || channel.get(), move |at| channel.set(at)));
+    let refit = move || {
+        let config = project
+            .document
+            .with_images(|document| document.settings.config.clone().with_ranges_of(&document.headers()));
+        change(project, "Fit the intensity range", |settings| settings.config = config);
+    };
+    // Older projects may not know the ranges of their images.
+    let can_fit =
+        project.document.with_images(|document| document.headers().iter().any(|header| header.range.is_some()));
+    view! {
+        {channel_choice}
+        {range_end("Value of black", channel, |range| &mut range.black)}
+        {range_end("Value of white", channel, |range| &mut range.white)}
+        {can_fit.then(|| view! { <div class="actions beside-fields">{button("Fit the range to the images", refit)}</div> })}
+    }
+    .into_any()
+}
+
+fn range_of(config: &mut FeatureConfig, channel: Option<usize>) -> Option<&mut IntensityRange> {
+    match channel {
+        Some(at) => config.channels.used.get_mut(at)?.range.as_mut(),
+        None => config.range.as_mut(),
+    }
+}
+
+fn range_end(
+    label: &'static str,
+    channel: RwSignal<Option<usize>>,
+    end: fn(&mut IntensityRange) -> &mut f32,
+) -> AnyView {
+    let project = use_project();
+    let value = move || range_of(&mut project.document.config.get(), channel.get()).map(|range| *end(range));
     number(label, "", value, move |value| {
         try_change(project, "Change the intensity range", |settings| {
-            if let (Some(range), Some(value)) = (&mut settings.config.range, value) {
+            if let (Some(range), Some(value)) = (range_of(&mut settings.config, channel.get()), value) {
                 *end(range) = value;
             }
         })

@@ -18,7 +18,7 @@ pub fn view(workspace: Workspace) -> AnyView {
     let images = move || counted(workspace.project().document.with_images(|document| document.images.len()), "image");
     let patches = move || {
         let library = workspace.project().library.shown().filter(|library| library.config.unit.is_patch())?;
-        Some(format!(" · {}", counted(library.index.count(), "patch")))
+        Some(format!(" · {}", counted(library.index.count() - library.empty_samples().count(), "patch")))
     };
     let is_at_risk = move || workspace.page.database.is_persistent.get() == Some(false);
     let caution = move || link("Storage is not guaranteed", move || workspace.project().view.open(Dialog::Projects));

@@ -157,7 +157,8 @@ impl DocumentState {
     }
 
     pub fn attach_original(&self, id: ImageId, attachments: &mut Attachments) -> Result<Original> {
-        Ok(Original { id, file: attachments.add(&self.original(id.file)?) })
+        let is_split = self.content.read_untracked().images.get(&id).is_some_and(|entry| entry.header.is_split);
+        Ok(Original { id, file: attachments.add(&self.original(id.file)?), is_split })
     }
 
     /// The class as it is shown. "Ignored" passes for one.

@@ -11,9 +11,10 @@ use crate::store::database::Entry;
 use crate::store::loading::FEATURE_PACKS;
 use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
-use textonic::features::FeatureConfig;
+use textonic::features::{FeatureConfig, Signal};
 use textonic::jobs::importing::{ExtractFeatures, Extracted, ImageToExtract};
 use textonic::jobs::{FeatureStore, Pack, PackedImage, Span};
+use textonic::labels::EmptyPixels;
 use textonic::project::ImageId;
 use textonic::{Error, Result};
 
@@ -28,12 +29,14 @@ const MIN_PIXELS_TO_REUSE_PREVIEW: u64 = 250_000;
 /// If an image this large crashes its worker, the image is at fault, and the others can go on.
 const HUGE_PIXELS: u64 = 20_000_000;
 
-/// Where one image's features are.
+/// Where one image's features are, and what was learned of the image with them.
 #[derive(Clone)]
 pub struct FeatureLocation {
     /// The features of all the images in its pack.
     pack: Slice,
     span: Span,
+    pub empty: EmptyPixels,
+    pub signal: Signal,
 }
 
 /// Attaches the images' features to a job.
@@ -44,12 +47,12 @@ pub fn attach_store<'a>(
 ) -> FeatureStore {
     let mut store = FeatureStore { config: config.clone(), ..FeatureStore::default() };
     let mut indices = HashMap::new();
-    for FeatureLocation { pack, span } in images {
+    for FeatureLocation { pack, span, empty, .. } in images {
         let index = *indices.entry(pack.key).or_insert_with(|| {
             store.packs.push(Pack { key: pack.key, part: attachments.add(pack) });
             store.packs.len() as u32 - 1
         });
-        store.images.push(PackedImage { pack: index, span: span.clone() });
+        store.images.push(PackedImage { pack: index, span: span.clone(), has_empty_pixels: empty.any() });
     }
     store
 }
@@ -176,18 +179,26 @@ impl FeaturePacks {
         let mut previews = self.previews.write();
         for (image, extracted) in members {
             let span = extracted.image_features.clone();
-            locations.insert((config, *image), FeatureLocation { pack: pack.clone(), span });
+            locations.insert(
+                (config, *image),
+                FeatureLocation { pack: pack.clone(), span, empty: extracted.empty.clone(), signal: extracted.signal },
+            );
             if let Some([full_width, _]) = self.size(*image)
                 && !extracted.preview.is_empty()
+                // One of other channels stays, so that all that was cut from it stays true.
+                && previews.get(image).is_none_or(|old| old.channels.is_empty())
             {
                 let title = self.context.read_value().1.title(*image);
-                previews.insert(*image, PreviewFile { jpeg: blob.at(extracted.preview.clone()), full_width, title });
+                previews.insert(
+                    *image,
+                    PreviewFile { jpeg: blob.at(extracted.preview.clone()), full_width, title, channels: Vec::new() },
+                );
             }
         }
     }
 
     fn reusable_preview(self, image: ImageId) -> Option<Slice> {
-        let jpeg = self.previews.read().get(&image)?.jpeg.clone();
+        let jpeg = self.previews.read().get(&image).filter(|file| file.channels.is_empty())?.jpeg.clone();
         (self.pixels(image) > MIN_PIXELS_TO_REUSE_PREVIEW).then_some(jpeg)
     }
 

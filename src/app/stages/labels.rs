@@ -75,6 +75,8 @@ impl Layers {
 }
 
 /// The label of each sample of one library. The default is empty, and has no label for any sample.
+///
+/// A sample without data is ignored, so that nothing asks about it or labels it. No list of samples has it.
 #[derive(Clone, Default)]
 pub struct SampleLabels {
     labels: Vec<Option<Label>>,
@@ -94,10 +96,12 @@ impl SampleLabels {
             library: Some(library.clone()),
             layer_keys: vec![None; library.images.len()],
         };
+        carried.ignore_empty_samples();
         let Some(old) = &self.library else { return carried };
         for (position, &image) in library.images.iter().enumerate() {
             if let Some(old_position) = old.position(image)
                 && old.index.layouts[old_position] == library.index.layouts[position]
+                && old.empty_pixels(old_position) == library.empty_pixels(position)
             {
                 carried.labels[library.index.samples(position)]
                     .copy_from_slice(&self.labels[old.index.samples(old_position)]);
@@ -105,6 +109,21 @@ impl SampleLabels {
             }
         }
         carried
+    }
+
+    fn empty_samples(&self) -> impl Iterator<Item = u32> {
+        self.library.iter().flat_map(|library| library.empty_samples())
+    }
+
+    /// How many of the ignored samples are so for having no data.
+    pub fn empty_count(&self) -> usize {
+        self.empty_samples().count()
+    }
+
+    fn ignore_empty_samples(&mut self) {
+        for sample in self.library.iter().flat_map(|library| library.empty_samples()) {
+            self.labels[sample as usize] = Some(Label::direct(IGNORED));
+        }
     }
 
     pub fn of(&self, sample: u32) -> Option<Label> {
@@ -122,7 +141,9 @@ impl SampleLabels {
 
     /// Rising.
     pub fn samples_where(&self, is_wanted: impl Fn(Option<Label>) -> bool) -> Vec<u32> {
-        (0..).zip(&self.labels).filter(|(_, label)| is_wanted(**label)).map(|(sample, _)| sample).collect()
+        let mut empty = self.empty_samples().peekable();
+        let with_data = (0..).zip(&self.labels).filter(|(sample, _)| empty.next_if_eq(sample).is_none());
+        with_data.filter(|(_, label)| is_wanted(**label)).map(|(sample, _)| sample).collect()
     }
 
     pub fn samples_of(&self, class: ClassId) -> Vec<u32> {
@@ -204,10 +225,13 @@ async fn rasterise(
     let batch_size = SAMPLES_AT_ONCE.div_ceil(samples_per_image.max(1));
     for (index, batch) in outdated.chunks(batch_size).enumerate() {
         if index > 0 || is_new_library {
+            result.ignore_empty_samples();
             so_far.set_value(Arc::new(result.clone()));
             run.draft(so_far.get_value());
         }
-        let layers = batch.iter().map(|&(position, keyed)| (library.index.layouts[position], keyed.layer.clone()));
+        let layers = batch.iter().map(|&(position, keyed)| {
+            (library.index.layouts[position], library.empty_pixels(position).erased_from(&keyed.layer))
+        });
         let runs_by_image = pool.express().run(LabelPatches(layers.collect()), Attachments::default()).await?;
         for (&(position, keyed), runs) in batch.iter().zip(runs_by_image) {
             result.layer_keys[position] = Some(keyed.key);
@@ -218,6 +242,7 @@ async fn rasterise(
             }
         }
     }
+    result.ignore_empty_samples();
     so_far.set_value(Arc::new(result));
     Ok(so_far.get_value())
 }

@@ -12,9 +12,9 @@ use crate::platform::stage::{Run, Stage};
 use leptos::prelude::*;
 use std::collections::HashSet;
 use std::sync::Arc;
-use textonic::features::FeatureConfig;
+use textonic::features::{FeatureConfig, Signal};
 use textonic::jobs::FeatureStore;
-use textonic::labels::{Layout, SampleIndex};
+use textonic::labels::{EmptyPixels, Layer, Layout, SampleIndex};
 use textonic::project::{Document, ImageId};
 use textonic::{Result, error};
 
@@ -63,6 +63,32 @@ impl Library {
     /// The image's place in [`Self::images`].
     pub fn position(&self, id: ImageId) -> Option<usize> {
         self.images.binary_search(&id).ok()
+    }
+
+    pub fn empty_pixels(&self, position: usize) -> &EmptyPixels {
+        &self.features[position].empty
+    }
+
+    pub fn signal(&self, position: usize) -> Signal {
+        self.features[position].signal
+    }
+
+    pub fn has_data(&self, sample: u32) -> bool {
+        let patch_ref = self.index.patch_ref(sample);
+        !self.empty_pixels(patch_ref.image as usize).covers_patch(patch_ref.patch as usize)
+    }
+
+    /// The samples without any data, rising.
+    pub fn empty_samples(&self) -> impl Iterator<Item = u32> {
+        self.features.iter().enumerate().flat_map(|(position, image)| {
+            let first = self.index.samples(position).start as u32;
+            image.empty.patches().iter().map(move |patch| first + patch)
+        })
+    }
+
+    /// The image's labels without those on its empty pixels.
+    pub fn on_data(&self, image: ImageId, labels: &Arc<Layer>) -> Arc<Layer> {
+        self.position(image).map_or_else(|| labels.clone(), |position| self.empty_pixels(position).erased_from(labels))
     }
 
     /// The position of the sample's image.

@@ -166,7 +166,8 @@ fn everything_stage(
         let labels = labels.finished().await?;
         let left_out = left_out(services.cache, library, &labels, occasion).await;
         let mut samples = library.index.all();
-        samples.retain(|sample| left_out.binary_search(sample).is_err());
+        let mut empty = library.empty_samples().peekable();
+        samples.retain(|sample| empty.next_if_eq(sample).is_none() && left_out.binary_search(sample).is_err());
         done.set_value((rebuilds, returns));
         absent.set_value(left_out);
         Ok(Arc::new(SampleSet::new("All", library.clone(), samples, Origin::Cluster)))

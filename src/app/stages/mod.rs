@@ -7,6 +7,7 @@
 
 pub mod document;
 pub mod features;
+pub mod headers;
 pub mod isomap;
 pub mod labels;
 mod left_out;
@@ -16,5 +17,6 @@ pub mod predictions;
 pub mod preview;
 pub mod sample_set;
 pub mod services;
+pub mod shown_channels;
 pub mod som;
 pub mod training;

@@ -45,7 +45,8 @@ impl Predictions {
     }
 
     pub fn of(self, sample: u32) -> Option<Prediction> {
-        self.shown.read().as_ref()?.get(sample as usize).copied()
+        let prediction = self.shown.read().as_ref()?.get(sample as usize).copied()?;
+        self.training.in_use()?.library.has_data(sample).then_some(prediction)
     }
 
     /// Those of the full model of the document as it is now.

@@ -138,10 +138,19 @@ pub fn checkbox(
     boxed_checkbox(label.into(), Box::new(is_on), Box::new(set))
 }
 
-fn boxed_checkbox(label: String, is_on: Box<dyn Fn() -> bool + Send>, set: Box<dyn Fn(bool)>) -> AnyView {
+fn boxed_checkbox(label: String, is_on: Box<dyn Fn() -> bool + Send + Sync>, set: Box<dyn Fn(bool)>) -> AnyView {
+    let is_on = Memo::new(move |_| is_on());
+    let changed = move |event: ev::Event| {
+        let input = event_target::<web_sys::HtmlInputElement>(&event);
+        set(input.checked());
+        // A change that was refused springs back.
+        if let Some(is_on) = is_on.try_get_untracked() {
+            input.set_checked(is_on);
+        }
+    };
     view! {
         <label class="check">
-            <input type="checkbox" prop:checked=is_on on:change=move |event| set(event_target_checked(&event)) />
+            <input type="checkbox" prop:checked=is_on on:change=changed />
             {label}
         </label>
     }

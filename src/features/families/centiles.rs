@@ -53,7 +53,11 @@ fn of_channel(levels: &Levels, cells: &Cells) -> Matrix {
         let found = match &levels.depth {
             Depth::Bytes(bytes) => {
                 let mut counts = [0; 256];
-                lines.for_each(|line| bytes[line].iter().for_each(|&byte| counts[usize::from(byte)] += 1));
+                let mut count = |byte: u8| counts[usize::from(byte)] += 1;
+                match &levels.holes {
+                    None => lines.for_each(|line| bytes[line].iter().copied().for_each(&mut count)),
+                    Some(holes) => lines.flatten().filter(|&at| !holes.data[at]).for_each(|at| count(bytes[at])),
+                }
                 let totals = running(counts);
                 ranks(&totals).map(|rank| i16::from(locate(&totals, rank).0))
             }

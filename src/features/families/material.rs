@@ -96,7 +96,7 @@ fn describe<const TURNS: usize>(input: &Input, turns: [f64; TURNS]) -> [Matrix; 
     let Input { picture, cells, .. } = input;
     let pyramid = pyramid(input.grey());
     let halved = cells.rescaled((picture.width, picture.height), (pyramid[1].width, pyramid[1].height), 1.0);
-    let hue = hue(picture, input.range, cells);
+    let hue = hue(&input.colours(), input.range, cells);
     turns.map(|turn| {
         let mut parts = Vec::new();
         for ring in &RINGS {

@@ -4,6 +4,7 @@ use crate::exchange::bundle::BundleWriter;
 use crate::exchange::coco::{self, Annotated};
 use crate::exchange::feature_table::{self, Captions};
 use crate::exchange::table;
+use crate::imaging::PixelSize;
 use crate::jobs::{Emitter, FeatureStore, Host, Job, Original, Part, Span};
 use crate::labels::{Class, PatchRef};
 use crate::maps::isomap::Point;
@@ -68,17 +69,17 @@ impl Job for Coco {
     }
 }
 
-/// Writes pages of stacks as TIFF files of their own, each with its microns per pixel.
+/// Writes pages of stacks as TIFF files of their own, each with the size of its pixels.
 #[derive(Serialize, Deserialize)]
-pub struct Pages(pub Vec<(Original, Option<f64>)>);
+pub struct Pages(pub Vec<(Original, Option<PixelSize>)>);
 
 impl Job for Pages {
     /// Where each is in the blob.
     type Output = Vec<Span>;
 
     fn run(self, host: &dyn Host) -> Result<Vec<Span>> {
-        let write = |(original, microns_per_pixel): &(Original, Option<f64>)| {
-            Ok(host.emit(&imaging::encode_tiff(&original.picture(host)?, *microns_per_pixel)?))
+        let write = |(original, pixel_size): &(Original, Option<PixelSize>)| {
+            Ok(host.emit(&imaging::encode_tiff(&original.picture(host)?, *pixel_size)?))
         };
         self.0.iter().map(write).collect()
     }

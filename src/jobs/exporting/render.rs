@@ -6,11 +6,12 @@ use crate::exchange::{names, predictions, renders};
 use crate::features::FeatureSource;
 use crate::imaging::{self, Mask, Picture};
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original, Span};
-use crate::labels::{Areas, Class, IGNORED, Layer, Layout, check_mask_ids, counted_pixels, final_mask};
+use crate::labels::{Areas, Class, EmptyPixels, IGNORED, Layer, Layout, check_mask_ids, counted_pixels, final_mask};
 use crate::learn::ranking::{self, Thresholds};
 use crate::math::Matrix;
-use crate::model::{Answer, Model};
+use crate::model::{Answer, Model, Report};
 use crate::project::image_title;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::cell::OnceCell;
@@ -64,6 +65,8 @@ pub struct Render {
     pub classes: Vec<Class>,
     pub products: Vec<Product>,
     pub thresholds: Thresholds,
+    /// Under the overlays.
+    pub shown_channels: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -73,6 +76,8 @@ pub struct Rendered {
     /// Its row of `predictions.csv`.
     pub row: Vec<String>,
     pub areas: Areas,
+    /// Why the result is in doubt.
+    pub warning: Option<String>,
     /// For each class of the model, its score for search.
     pub scores: Vec<f32>,
     pub annotated: Option<Annotated>,
@@ -130,43 +135,38 @@ impl Renderer<'_> {
     fn of_model(&self, model: &Model, store: Option<&FeatureStore>) -> Result<Rendered> {
         let Some(store) = store else {
             let picture = self.picture()?;
-            return self.of_answer(
-                model,
-                &model.classify(picture)?,
-                &model.config.layout(picture.width, picture.height),
-            );
+            return self.of_report(model, model.report(picture)?, &model.config.layout(picture.width, picture.height));
         };
         let features = store.open(self.host).image_features(self.index)?;
         let layout = &features.layout;
         let original = || self.picture().cloned();
         if layout.whole {
-            return self.of_answer(model, &model.answer(&features, &original)?, layout);
+            return self.of_report(model, model.report_on(&features, &original)?, layout);
         }
 
-        let labels = self.subject.labels.as_deref();
+        let labels = self.subject.labels.as_ref().map(|labels| features.empty.erased_from(labels));
+        let labels = labels.as_deref();
         let mut probabilities = model.probabilities(&features, model.detail);
         let size = (layout.width, layout.height);
         let mut mask = model.segment(&features, &probabilities, model.detail, size, &original)?;
         if let Some(labels) = labels {
             mask = final_mask(mask, labels, layout);
-            clear_ignored(&mut probabilities, labels, layout);
         }
-        let areas = Areas { counted: counted_pixels(labels, layout), ..Areas::of(&mask, &self.job.classes) };
-        Ok(Rendered {
-            row: predictions::row_of_shares(&self.subject.name, self.page(), &areas),
-            scores: ranking::scores(&probabilities, layout.grid.cols(), self.job.thresholds),
-            areas,
-            ..self.products(&mask, layout)?
-        })
+        clear_uncounted(&mut probabilities, labels, &features.empty, layout);
+        let counted = counted_pixels(labels, layout) - features.empty.count_in(layout.area);
+        let areas = Areas { counted, ..Areas::of(&mask, &self.job.classes) };
+        let report = Report { answer: Answer::Mask(mask), areas, warning: model.warning(&features) };
+        let scores = ranking::scores(&probabilities, layout.grid.cols(), self.job.thresholds);
+        Ok(Rendered { scores, ..self.of_report(model, report, layout)? })
     }
 
-    fn of_answer(&self, model: &Model, answer: &Answer, layout: &Layout) -> Result<Rendered> {
-        let row = predictions::row(model, &self.subject.name, self.page(), answer);
-        let rendered = match answer {
-            Answer::Mask(mask) => Rendered { areas: model.areas(mask), ..self.products(mask, layout)? },
+    fn of_report(&self, model: &Model, report: Report, layout: &Layout) -> Result<Rendered> {
+        let row = predictions::row(model, &self.subject.name, self.page(), &report);
+        let products = match &report.answer {
+            Answer::Mask(mask) => self.products(mask, layout)?,
             Answer::Class(_) => Rendered::default(),
         };
-        Ok(Rendered { row, ..rendered })
+        Ok(Rendered { row, areas: report.areas, warning: report.warning, ..products })
     }
 
     fn products(&self, mask: &Mask, layout: &Layout) -> Result<Rendered> {
@@ -181,7 +181,10 @@ impl Renderer<'_> {
             match product {
                 Product::Masks => add(format!("{stem}.png"), renders::palette_png(mask, classes)?),
                 Product::Ids => add(format!("{stem}.png"), renders::id_png(mask)?),
-                Product::Overlays => add(format!("{stem}.jpg"), renders::overlay_jpeg(self.picture()?, mask, classes)?),
+                Product::Overlays => {
+                    let shown = self.picture()?.shown(&self.job.shown_channels);
+                    add(format!("{stem}.jpg"), renders::overlay_jpeg(&shown, mask, classes)?);
+                }
                 Product::Coco => annotated = Some(coco::annotate(image_title(&self.subject.name, self.page()), mask)),
                 Product::PerClass => {
                     for (class, folder) in classes.iter().zip(&folders) {
@@ -192,8 +195,13 @@ impl Renderer<'_> {
                     let picture = self.picture()?;
                     let range = picture.intensity_range();
                     for (rect, class) in renders::patch_classes(mask, layout, classes) {
-                        let png = imaging::encode_png(&picture.cropped(rect), range)?;
-                        add(format!("{}/{stem}_x{}_y{}.png", folders[class], rect.x, rect.y), png);
+                        let patch = picture.cropped(rect);
+                        let path = format!("{}/{stem}_x{}_y{}", folders[class], rect.x, rect.y);
+                        if patch.bands.is_empty() {
+                            add(format!("{path}.png"), imaging::encode_png(&patch, range)?);
+                        } else {
+                            add(format!("{path}.tif"), imaging::encode_tiff(&patch, None)?);
+                        }
                     }
                 }
             }
@@ -202,11 +210,11 @@ impl Renderer<'_> {
     }
 }
 
-/// Nothing is found in a patch that is ignored.
-fn clear_ignored(probabilities: &mut Matrix, labels: &Layer, layout: &Layout) {
-    for (mut shares, label) in probabilities.rows_mut().into_iter().zip(labels.patch_labels(layout)) {
-        if label.is_some_and(|label| label.class == IGNORED) {
-            shares.fill(0.0);
-        }
+/// Nothing is found in a patch that is ignored or empty.
+fn clear_uncounted(probabilities: &mut Matrix, labels: Option<&Layer>, empty: &EmptyPixels, layout: &Layout) {
+    let patch_labels = labels.map(|labels| labels.patch_labels(layout)).unwrap_or_default();
+    let ignored = patch_labels.into_iter().positions(|label| label.is_some_and(|label| label.class == IGNORED));
+    for patch in ignored.chain(empty.patches().iter().map(|&patch| patch as usize)) {
+        probabilities.row_mut(patch).fill(0.0);
     }
 }

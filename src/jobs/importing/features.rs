@@ -1,10 +1,10 @@
 //! From original images to a pack of their features and previews.
 
 use crate::Result;
-use crate::features::{FeatureConfig, Purpose};
+use crate::features::{FeatureConfig, Purpose, Signal};
 use crate::imaging::{self, Picture};
 use crate::jobs::{Host, Job, Original, Part, Span, encode};
-use crate::labels::Grid;
+use crate::labels::{EmptyPixels, Grid};
 use serde::{Deserialize, Serialize};
 
 /// The longer side of the preview of an image that is one sample, and so is mostly seen as a tile.
@@ -31,16 +31,18 @@ pub struct ImageToExtract {
     pub earlier_preview: Option<Part>,
 }
 
-/// Where one image's results are in the blob.
+/// Where one image's results are in the blob, and what the page needs to know of them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Extracted {
     pub image_features: Span,
     pub preview: Span,
+    pub empty: EmptyPixels,
+    pub signal: Signal,
 }
 
 /// An image whose features are written, and whose preview waits for those of the other images to be.
 struct Unfinished {
-    image_features: Span,
+    extracted: Extracted,
     jpeg: Vec<u8>,
 }
 
@@ -49,7 +51,7 @@ impl Job for ExtractFeatures {
 
     fn run(self, host: &dyn Host) -> Result<Self::Output> {
         let unfinished: Vec<_> = self.images.iter().map(|image| self.extract(image, host)).collect();
-        let finish = |Unfinished { image_features, jpeg }| Extracted { image_features, preview: host.emit(&jpeg) };
+        let finish = |Unfinished { extracted, jpeg }| Extracted { preview: host.emit(&jpeg), ..extracted };
         Ok(unfinished.into_iter().map(|image| image.map(finish)).collect())
     }
 }
@@ -59,25 +61,35 @@ impl ExtractFeatures {
         let picture = image.original.picture(host)?;
         let features = self.config.extract(&picture, Purpose::Both)?;
         let jpeg = if self.previews { image.preview(&picture, features.layout.grid, host)? } else { Vec::new() };
-        Ok(Unfinished { image_features: host.emit(&encode(&features)), jpeg })
+        let image_features = host.emit(&encode(&features));
+        let extracted = Extracted { image_features, preview: 0..0, empty: features.empty, signal: features.signal };
+        Ok(Unfinished { extracted, jpeg })
     }
 }
 
 impl ImageToExtract {
     fn preview(&self, picture: &Picture, grid: Grid, host: &dyn Host) -> Result<Vec<u8>> {
-        let side = match grid.count() {
-            1 => WHOLE_IMAGE_PREVIEW_SIDE,
-            _ => (PREVIEW_PIXELS_PER_PATCH * grid.cols().max(grid.rows())).clamp(MIN_PREVIEW_SIDE, MAX_PREVIEW_SIDE),
-        };
-        let own_side = picture.width.max(picture.height);
+        let side = preview_side(grid).min(picture.width.max(picture.height));
         // An earlier preview only saves time, so one that cannot be read is simply made again.
         if let Some(part) = &self.earlier_preview
             && let Ok(jpeg) = host.read(part)
             && let Ok(pages) = imaging::headers(&jpeg)
-            && pages[0].width.max(pages[0].height) >= side.min(own_side)
+            && pages[0].width.max(pages[0].height) >= side
         {
             return Ok(jpeg);
         }
-        imaging::encode_jpeg(&picture.shrunk_for(own_side, side))
+        preview(picture, grid, &[])
     }
+}
+
+fn preview_side(grid: Grid) -> usize {
+    match grid.count() {
+        1 => WHOLE_IMAGE_PREVIEW_SIDE,
+        _ => (PREVIEW_PIXELS_PER_PATCH * grid.cols().max(grid.rows())).clamp(MIN_PREVIEW_SIDE, MAX_PREVIEW_SIDE),
+    }
+}
+
+/// A JPEG of these channels, as large as the grid calls for.
+pub(in crate::jobs) fn preview(picture: &Picture, grid: Grid, channels: &[usize]) -> Result<Vec<u8>> {
+    imaging::encode_jpeg(&picture.shown(channels).shrunk_for(picture.width.max(picture.height), preview_side(grid)))
 }

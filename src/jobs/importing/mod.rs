@@ -6,6 +6,7 @@ mod pictures;
 mod probe;
 mod unpack;
 
+pub(super) use features::preview;
 pub use features::{ExtractFeatures, Extracted, ImageToExtract};
 pub use labels::{ReadLegend, ReadMasks, ReadTable};
 pub use pictures::{KeepFrame, MakePaper};

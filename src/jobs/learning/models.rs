@@ -1,6 +1,6 @@
 //! Jobs that make, open or change a model.
 
-use crate::features::FeatureConfig;
+use crate::features::{FeatureConfig, TaughtExposure};
 use crate::imaging::Framing;
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Part};
 use crate::labels::{Class, PatchRef};
@@ -21,6 +21,7 @@ pub struct ModelFacts {
     pub notes: Vec<String>,
     pub keyframes: Vec<PatchRef>,
     pub framing: Framing,
+    pub exposure: Option<TaughtExposure>,
 }
 
 /// The map on which an operator follows the material.
@@ -44,6 +45,7 @@ impl ModelFacts {
             notes: Vec::new(),
             keyframes: Vec::new(),
             framing: model.framing(),
+            exposure: model.exposure,
         }
     }
 }

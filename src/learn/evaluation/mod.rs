@@ -118,6 +118,7 @@ impl Evaluation {
         source: &dyn FeatureSource,
         originals: Originals,
     ) -> Result<()> {
+        let images = &LabelledImage::on_data(images, source)?;
         if model.config.unit.is_image() {
             self.add_trial(Trial::of_whole_images(model, images, source)?);
             return Ok(());

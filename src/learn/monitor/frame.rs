@@ -3,7 +3,6 @@
 use crate::Result;
 use crate::features::Purpose;
 use crate::imaging::{Mask, Picture};
-use crate::labels::Areas;
 use crate::model::{Answer, Model, Novelty};
 use serde::{Deserialize, Serialize};
 
@@ -40,12 +39,7 @@ impl FramePlan {
                 Ok((Observation { shares: verdict.probabilities, novelty, needs_snapshot }, None))
             }
             Answer::Mask(mask) => {
-                let mut areas = Areas::of(&mask, &model.classes);
-                if model.classes.len() == 1 {
-                    // The rest of what the crop leaves is unknown.
-                    let area = features.layout.area.rescaled((frame.width, frame.height), size);
-                    areas.counted = areas.counted.max(area.pixels());
-                }
+                let areas = model.areas(&mask, &features, size);
                 let shares = areas.shares().map(|share| share as f32).collect();
                 Ok((Observation { shares, novelty, needs_snapshot }, Some(mask)))
             }

@@ -3,7 +3,9 @@
 use super::format::{self, MaskRule, SavedModel, Settings};
 use crate::classify::crf::Crf;
 use crate::classify::{Classifier, EdgeFeatures, Parameters, Tensors};
-use crate::features::{Crop, FeatureConfig, FeatureSpec, FeatureTransform, Scale};
+use crate::features::{
+    Channel, Channels, Crop, Exposure, FeatureConfig, FeatureSpec, FeatureTransform, Scale, TaughtExposure,
+};
 use crate::imaging::{Framing, IntensityRange};
 use crate::labels::{Class, Unit};
 use crate::math::Standardiser;
@@ -25,7 +27,7 @@ pub fn save(model: &Model) -> SavedModel {
             Scale::Fit(side) => Some(side),
         },
         crop: config.crop.0,
-        range: config.range.map(|range| [range.black, range.white]),
+        range: config.range.map(save_range),
         classes: model.classes.iter().map(class).collect(),
         transform: save_transform(&model.transform, &mut tensors),
         classifier: save_classifier(&model.classifier, &mut tensors),
@@ -39,6 +41,8 @@ pub fn save(model: &Model) -> SavedModel {
         display: model.display.as_ref().map(|display| save_display(display, &mut tensors)),
         novelty: model.novelty.as_ref().map(|detector| save_novelty(detector, &mut tensors)),
         framing: (!model.framing.is_whole()).then(|| save_framing(model.framing)),
+        channels: (!config.channels.are_plain()).then(|| save_channels(&config.channels)),
+        exposure: model.exposure.map(|taught| [taught.overall.low, taught.least_high, taught.overall.high]),
     };
     SavedModel { settings, tensors }
 }
@@ -64,7 +68,8 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
         unit: Unit::of_patch_side(settings.patch),
         scale: settings.long_side.map_or(Scale::Native, Scale::Fit),
         crop: Crop(settings.crop),
-        range: settings.range.map(|[black, white]| IntensityRange { black, white }),
+        range: settings.range.map(restore_range),
+        channels: settings.channels.map(restore_channels).unwrap_or_default(),
     };
     config.check()?;
     ensure!(!config.features.is_auto(), "it does not name its features");
@@ -85,7 +90,28 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
         context: settings.crf.map(|crf| restore_crf(crf, class_count, &mut tensors)).transpose()?,
         display: settings.display.map(|display| restore_display(display, &mut tensors)).transpose()?,
         novelty: settings.novelty.map(|novelty| restore_novelty(novelty, &mut tensors)).transpose()?,
+        exposure: settings
+            .exposure
+            .map(|[low, least_high, high]| TaughtExposure { overall: Exposure { low, high }, least_high }),
     })
+}
+
+fn save_range(range: IntensityRange) -> [f32; 2] {
+    [range.black, range.white]
+}
+
+fn restore_range([black, white]: [f32; 2]) -> IntensityRange {
+    IntensityRange { black, white }
+}
+
+fn save_channels(channels: &Channels) -> format::Channels {
+    let channel = |Channel { index, name, range }| format::Channel { index, name, range: range.map(save_range) };
+    format::Channels { count: channels.count, used: channels.used.iter().cloned().map(channel).collect() }
+}
+
+fn restore_channels(saved: format::Channels) -> Channels {
+    let channel = |format::Channel { index, name, range }| Channel { index, name, range: range.map(restore_range) };
+    Channels { count: saved.count, used: saved.used.into_iter().map(channel).collect() }
 }
 
 fn save_framing(Framing { region, zoom, frame_size }: Framing) -> format::Framing {

@@ -41,6 +41,29 @@ pub struct Settings {
     /// Left out where a camera's frames are classified whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub framing: Option<Framing>,
+    /// Left out where images are taken as grey or RGB.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channels: Option<Channels>,
+    /// Of deep training images, in shares of the range: their darkest values, and the brightest of the dimmest and of
+    /// the brightest image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exposure: Option<[f32; 3]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Channels {
+    /// How many the training images had.
+    pub count: usize,
+    pub used: Vec<Channel>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Channel {
+    pub index: usize,
+    pub name: String,
+    pub range: Option<[f32; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -165,6 +165,8 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
         display,
         novelty,
         framing: None,
+        channels: None,
+        exposure: None,
     };
     Ok(SavedModel { settings, tensors })
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use std::io::{Cursor, Read};
 use std::sync::Arc;
 use textonic::exchange::feature_table::Captions;
-use textonic::imaging::{self, Mask, Picture, Samples};
+use textonic::imaging::{self, Mask, Picture, PixelSize, Samples};
 use textonic::jobs::exporting::{Basis, Coco, Features, Pages, Product, Render, Rendered, Subject, Zip};
 use textonic::jobs::{Original, Part};
 use textonic::labels::{Class, IGNORED, Label, Layer, Origin};
@@ -21,7 +21,14 @@ fn render(originals: &[Original], basis: Basis, products: &[Product]) -> Render 
     };
     let subjects = originals.iter().map(subject).collect();
     let classes = (0..3).map(|id| Class::new(id, format!("kind {id}"), &[])).collect();
-    Render { subjects, basis, classes, products: products.to_vec(), thresholds: Thresholds::default() }
+    Render {
+        subjects,
+        basis,
+        classes,
+        products: products.to_vec(),
+        thresholds: Thresholds::default(),
+        shown_channels: Vec::new(),
+    }
 }
 
 fn grey_values(file: &[u8]) -> Vec<u8> {
@@ -140,11 +147,11 @@ fn the_pages_of_a_stack_get_files_and_names_of_their_own() {
     let mut host = FakeHost::default();
     let mut second = attach_original(&mut host, stack.into_inner());
     second.id.page = 1;
-    let reply = host.run(Pages(vec![(second.clone(), Some(0.0325))]));
+    let reply = host.run(Pages(vec![(second.clone(), PixelSize::new(0.0325, 2.0))]));
     let file = host.bytes(&reply.part(&reply.output[0]));
     assert_eq!(imaging::decode(&file, 0).unwrap(), Picture::new(3, 2, Samples::U16(pages[1].clone())).unwrap());
     let [header] = &imaging::headers(&file).unwrap()[..] else { panic!("it should have one page") };
-    assert!((header.microns_per_pixel.unwrap() - 0.0325).abs() < 1e-7);
+    assert_eq!(header.pixel_size, PixelSize::new(0.0325, 2.0));
 
     let layout = config("riu2:8,1", Some(2)).layout(3, 2);
     let mut job = render(&[second], Basis::Labels(vec![layout]), &[Product::Coco]);

@@ -165,7 +165,7 @@ fn the_later_pages_of_a_stack_share_one_read() {
     }
     let mut host = FakeHost::default();
     let first = attach_original(&mut host, stack.into_inner());
-    let pages = (1..4).map(|page| Original { id: ImageId { page, ..first.id }, file: first.file.clone() });
+    let pages = (1..4).map(|page| Original { id: ImageId { page, ..first.id }, ..first.clone() });
     let reply = host.run(extract(pages, None));
     assert_eq!(host.reads(), 1);
     for (extracted, width) in itertools::zip_eq(&reply.output, 21..24) {

@@ -28,7 +28,7 @@ fn png(picture: &Picture) -> Vec<u8> {
 }
 
 fn attach_original(host: &mut FakeHost, bytes: Vec<u8>) -> Original {
-    Original { id: ImageId { file: FileId::of(&bytes), page: 0 }, file: host.attach(bytes) }
+    Original { id: ImageId { file: FileId::of(&bytes), page: 0 }, file: host.attach(bytes), is_split: false }
 }
 
 /// Labelled images whose features a job has extracted.
@@ -47,7 +47,12 @@ impl Project {
         let images =
             originals.iter().map(|original| ImageToExtract { original: original.clone(), earlier_preview: None });
         let pack = host.run(ExtractFeatures { config: config.clone(), images: images.collect(), previews: true });
-        let images = pack.output.into_iter().map(|image| PackedImage { pack: 0, span: image.unwrap().image_features });
+        let images = pack.output.into_iter().map(Result::unwrap);
+        let images = images.map(|image| PackedImage {
+            pack: 0,
+            span: image.image_features,
+            has_empty_pixels: image.empty.any(),
+        });
         let store = FeatureStore { config, images: images.collect(), packs: vec![Pack { key: 1, part: pack.blob }] };
         Self { host, document, originals, store }
     }

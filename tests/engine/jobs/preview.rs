@@ -33,7 +33,8 @@ fn a_preview_is_the_images_mask_at_its_own_size() {
 fn a_close_up_is_the_originals_own_pixels_unless_it_must_shrink() {
     let mut host = FakeHost::default();
     let original = attach_original(&mut host, png(&grey(50, 20, |x, y| (x + 10 * y) as u8)));
-    let magnify = |area, side| Magnify { original: original.clone(), area, side, look: Look::Plain };
+    let magnify =
+        |area, side| Magnify { original: original.clone(), area, side, look: Look::Plain, shown_channels: Vec::new() };
     let pixels = host.download(magnify(Rect { x: 3, y: 2, width: 2, height: 1 }, 100));
     assert_eq!(pixels, [23, 23, 23, 255, 24, 24, 24, 255]);
     let shrunk = host.run(magnify(Rect { x: 0, y: 0, width: 40, height: 20 }, 10));

@@ -30,10 +30,12 @@ struct CloseUpInputs {
     /// The canvas's long side, in its own pixels.
     side: usize,
     look: Look,
+    shown_channels: Vec<usize>,
 }
 
 /// The last close-up of the shown image in the present contrast.
 pub fn close_up(project: OpenProject, shown: Memo<Option<ShownImage>>, pane: Pane) -> Memo<Option<Arc<Sprite>>> {
+    let shown_channels = move || project.document.settings.read().shown_channels.clone();
     let inputs = move || {
         let image = shown.get()?;
         let look = project.tiles.look();
@@ -44,20 +46,29 @@ pub fn close_up(project: OpenProject, shown: Memo<Option<ShownImage>>, pane: Pan
             area: visible_part(&image.layout, pane.transform(), size),
             side: (size[0].max(size[1]) * window().device_pixel_ratio()) as usize,
             look,
+            shown_channels: shown_channels(),
         })
     };
     let work = async move |run: &Run<CloseUpInputs, Sprite>| {
         browser::sleep(REST).await;
-        let CloseUpInputs { image, area, side, look } = run.inputs;
+        let CloseUpInputs { image, area, side, look, shown_channels } = run.inputs.clone();
         let mut attachments = Attachments::default();
-        let job = Magnify { original: project.document.attach_original(image, &mut attachments)?, area, side, look };
+        let job = Magnify {
+            original: project.document.attach_original(image, &mut attachments)?,
+            area,
+            side,
+            look,
+            shown_channels,
+        };
         let reply = project.pool.run_for_blob(job, attachments).await?;
         let (width, _) = reply.output;
         let canvas = sprite::from_pixels(reply.blob.bytes().await?.as_chunks().0, width);
         Ok(Arc::new(Sprite { canvas, area: area.into() }))
     };
     Stage::new(project.tasks, SILENT, inputs, work).latest_while(move |made, _| {
-        shown.get().is_some_and(|image| image.id == made.image) && made.look == project.tiles.look()
+        shown.get().is_some_and(|image| image.id == made.image)
+            && made.look == project.tiles.look()
+            && made.shown_channels == shown_channels()
     })
 }
 

@@ -14,7 +14,7 @@ use crate::stages::preview::MaskPreview;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::jobs::rasterising::{self, DrawOverlay};
-use textonic::labels::{IGNORED, Layout};
+use textonic::labels::{IGNORED, Layer, Layout};
 
 const UNCERTAINTY_OPACITY: u8 = 190;
 /// Selected patches are lightened a little, and the others darkened.
@@ -79,8 +79,11 @@ fn drawing_inputs(
     preview: Option<&MaskPreview>,
 ) -> Option<DrawingInputs> {
     let document = project.document.content.read();
-    let labels = document.labels.get(&image.id).cloned();
-    let truth = document.truths.get(&image.id).cloned();
+    let library = project.library.shown();
+    let on_data =
+        |layer: &Arc<Layer>| library.as_ref().map_or_else(|| layer.clone(), |all| all.on_data(image.id, layer));
+    let labels = document.labels.get(&image.id).map(on_data);
+    let truth = document.truths.get(&image.id).map(on_data);
     let overlay = match (overlay, preview.map(|preview| preview.result.mask.clone())) {
         (Overlay::Result, Some(result)) => rasterising::Overlay::Result(result, labels),
         (Overlay::Result | Overlay::Labels, _) => rasterising::Overlay::Labels(labels?),

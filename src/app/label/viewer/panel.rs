@@ -6,6 +6,7 @@ use crate::actions::navigation::step_image;
 use crate::actions::settings::change_detail;
 use crate::import;
 use crate::label::state::{ImageTool, Overlay, use_tab};
+use crate::parts::channels;
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{
     Face, Picker, bare_choice, button, class_tag, icons, menu, nothing, prediction_cells, segmented, slider, switch,
@@ -46,6 +47,7 @@ pub fn view() -> AnyView {
                 {when(move || !project.document.is_whole(), toolbar)}
                 {switch(verdict, |(verdict, _)| verdict.map_or_else(nothing, Verdict::view))}
                 <span class="spacer"></span>
+                {channels::toolbar_choice()}
                 {image_menu()}
             </div>
             <div class="stage">{canvas::view(shown)}<p class="readout">{name}</p></div>
