@@ -31,10 +31,10 @@ const ome = (sizes) =>
 /** The square microns of a pixel of each image, by the downloaded areas. */
 async function pixelAreas(app) {
   const table = rows((await app.download(() => app.button("Download the areas").click())).bytes).slice(1);
-  const images = Map.groupBy(table, ([image]) => image);
+  const images = [...new Set(table.map(([image]) => image))].map((image) => table.filter(([own]) => own === image));
   const sum = (own, column) => own.reduce((total, row) => total + Number(row[column]), 0);
-  for (const own of images.values()) expect(sum(own, 2)).toBe(WITH_DATA);
-  return [...images.values()].map((own) => Math.round(sum(own, 4) / WITH_DATA));
+  for (const own of images) expect(sum(own, 2)).toBe(WITH_DATA);
+  return images.map((own) => Math.round(sum(own, 4) / WITH_DATA));
 }
 
 test("channels, empty pixels, pixel sizes and the intensity range", async ({ app, page }) => {
@@ -46,7 +46,7 @@ test("channels, empty pixels, pixel sizes and the intensity range", async ({ app
   // Patches of three pixels, of which the first ten rows are empty.
   await expect(page.getByText(`${(2 * 43 * 33).toLocaleString("en")} patches`).first()).toBeVisible();
   const inColour = await app.pixels("image");
-  await app.choose("Show", "Stone");
+  await app.choose("Channels shown", "Stone");
   await expect.poll(() => app.pixels("image")).not.toBe(inColour);
   await app.press("Control+z");
   await expect.poll(() => app.pixels("image")).toBe(inColour);

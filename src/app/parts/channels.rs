@@ -34,7 +34,7 @@ fn show_choice(project: OpenProject, channels: &Channels) -> AnyView {
     let alone = channels.used.iter().map(|channel| (Some(channel.index), name(channel)));
     let options = [(None, "In colour".to_owned())].into_iter().chain(alone);
     let chosen = move || <[usize; 1]>::try_from(shown(project)).ok().map(|[only]| only);
-    bare_choice("Show", options, chosen, move |only| show(project, Vec::from_iter(only)))
+    bare_choice("Channels shown", options, chosen, move |only| show(project, Vec::from_iter(only)))
 }
 
 /// For the viewer's toolbar, where the images have bands.

@@ -20,6 +20,8 @@ const SAME_MAGNIFICATION: f64 = 1.05;
 /// The units in square microns, with the area from which each is used.
 const UNITS: [(f64, f64, &str); 5] =
     [(1e18, 1e18, "km²"), (1e12, 1e11, "m²"), (1e6, 1e5, "mm²"), (1.0, 0.1, "µm²"), (1e-6, f64::MIN_POSITIVE, "nm²")];
+/// In microns.
+const LENGTHS: [(f64, &str); 3] = [(1e6, "m"), (1e3, "mm"), (1.0, "µm")];
 
 /// In square microns.
 fn pixel_area(project: OpenProject, id: ImageId) -> Option<f64> {
@@ -34,6 +36,11 @@ fn with_unit(square_microns: f64) -> String {
     let value = square_microns / size;
     let decimals = if value >= 100.0 { 0 } else { 2 };
     format!("{value:.decimals$} {unit}")
+}
+
+fn length(microns: f64) -> String {
+    let (size, unit) = LENGTHS.into_iter().find(|&(size, _)| microns >= size).unwrap_or((1e-3, "nm"));
+    format!("{:.2} {unit}", microns / size)
 }
 
 fn download_areas(project: OpenProject, survey: &Survey) {
@@ -59,8 +66,10 @@ fn magnification_banner(project: OpenProject) -> Option<AnyView> {
         document.included().filter_map(|(_, entry)| Some(entry.header.pixel_size?.area().sqrt())).minmax().into_option()
     })?;
     let words = format!(
-        "The magnifications differ: pixels are from {min:.3} to {max:.3} µm. A texture looks different at each, so \
-         label examples of every one."
+        "The magnifications differ: pixels are from {} to {}. A texture looks different at each, so label examples of \
+         every one.",
+        length(min),
+        length(max)
     );
     (max / min > SAME_MAGNIFICATION).then(|| {
         view! {

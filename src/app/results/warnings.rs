@@ -6,8 +6,8 @@ use crate::widgets::{nothing, switch};
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
 
-/// More than this would bury the figures.
-const MAX_LISTED: usize = 5;
+/// More would be slow to draw. The table of predictions has them all.
+const MAX_LISTED: usize = 200;
 
 fn warnings(project: OpenProject) -> Option<Vec<String>> {
     // A quick model does not know how bright its images were.
@@ -31,7 +31,7 @@ fn banner(mut lines: Vec<String>) -> AnyView {
     view! {
         <div class="banner doubt" role="status">
             <strong>{heading}</strong>
-            <ul>{lines.into_iter().map(|line| view! { <li>{line}</li> }).collect_view()}</ul>
+            <ul tabindex="0">{lines.into_iter().map(|line| view! { <li>{line}</li> }).collect_view()}</ul>
         </div>
     }
     .into_any()
