@@ -60,7 +60,6 @@ impl<'a> Opened<'a> {
 
     /// A lenient decoder makes up what it cannot read, and that would pass for texture.
     fn values(&mut self, colours: ColorSpace) -> Result<Vec<u8>> {
-        let damaged = || error!("the JPEG is damaged, and part of its picture is lost; copy the file again");
         self.decoder.set_options(options().set_strict_mode(true).jpeg_set_out_colorspace(colours));
         self.skipped.take();
         let values = self.decoder.decode().map_err(|_| damaged())?;
@@ -73,6 +72,10 @@ impl<'a> Opened<'a> {
         }
         Ok(values)
     }
+}
+
+fn damaged() -> crate::Error {
+    error!("the JPEG is damaged, and part of its picture is lost; copy the file again")
 }
 
 fn options() -> DecoderOptions {
@@ -97,7 +100,7 @@ pub fn header(bytes: &[u8]) -> Result<Header> {
 
 pub fn decode(bytes: &[u8]) -> Result<Picture> {
     check_end(bytes)?;
-    let bytes = with_tripwires(bytes);
+    let bytes = with_tripwires(bytes)?;
     let skipped = Cell::default();
     let mut jpeg = Opened::new(&bytes, &skipped)?;
     let values = jpeg.values(if jpeg.is_colour() { ColorSpace::RGB } else { ColorSpace::Luma })?;
@@ -124,6 +127,7 @@ fn segments(bytes: &[u8], first: usize) -> impl Iterator<Item = (u8, usize)> {
     let segment_at = move |at: usize| Some((bytes.get(at..)?.strip_prefix(&[MARKER])?.first().copied()?, at));
     std::iter::successors(segment_at(first), move |&(marker, at)| match marker {
         START_OF_SCAN | END_OF_IMAGE => None,
+        _ if RESTARTS.contains(&marker) => None,
         MARKER => segment_at(at + 1),
         _ => segment_at(at + 2 + usize::from(u16::from_be_bytes(*bytes.get(at + 2..)?.first_chunk()?))),
     })
@@ -133,24 +137,32 @@ fn scan_start(bytes: &[u8]) -> usize {
     segments(bytes, 2).last().map_or(0, |(_, at)| at)
 }
 
-/// The decoder goes on with zeros where a progressive scan ends too soon. With what is no code after each, it fails.
-fn with_tripwires(bytes: &[u8]) -> Cow<'_, [u8]> {
+/// The decoder goes on with zeros where progressive data ends too soon. With what is no code after the data, it fails.
+fn with_tripwires(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     if segments(bytes, 2).all(|(marker, _)| marker != PROGRESSIVE_FRAME) {
-        return Cow::Borrowed(bytes);
+        return Ok(Cow::Borrowed(bytes));
     }
-    let is_end = |pair: &[u8]| pair[0] == MARKER && pair[1] != STUFFING && !RESTARTS.contains(&pair[1]);
+    let is_marker = |pair: &[u8]| pair[0] == MARKER && pair[1] != STUFFING;
     let mut wired = bytes[..2].to_vec();
     let mut done = 2;
-    while let Some((START_OF_SCAN, start)) = segments(bytes, done).last()
-        && let Some(len) = bytes[start + 2..].windows(2).position(is_end)
+    let mut restarts = RESTARTS.cycle();
+    while let Some((marker, start)) = segments(bytes, done).last()
+        && (marker == START_OF_SCAN || RESTARTS.contains(&marker))
+        && let Some(len) = bytes[start + 2..].windows(2).position(is_marker)
     {
+        // Restarts are numbered in turn, so a gap among them is lost data.
+        if marker == START_OF_SCAN {
+            restarts = RESTARTS.cycle();
+        } else if restarts.next() != Some(marker) {
+            return Err(damaged());
+        }
         let end = start + 2 + len;
         wired.extend(&bytes[done..end]);
         wired.extend([MARKER, STUFFING].repeat(TRIPWIRE_BYTES));
         done = end;
     }
     wired.extend(&bytes[done..]);
-    Cow::Owned(wired)
+    Ok(Cow::Owned(wired))
 }
 
 /// An embedded thumbnail has an end marker of its own, so the search begins at the scan.

@@ -128,7 +128,8 @@ fn bands_survive_tiles_planes_predictors_and_either_byte_order() {
             .with(284, &[1 + u32::from(is_planar)])
             .with(317, &[1 + u32::from(is_predicted)])
             .with(322, &[TILE as u32])
-            .with(323, &[TILE as u32]);
+            .with(323, &[TILE as u32])
+            .with(338, &vec![0; if bands == 4 { 1 } else { bands - 1 }]);
         let file = if is_big { tiff_writer::big_endian_file(&[page]) } else { page.file() };
         let expected = iproduct!(0..HEIGHT, 0..WIDTH, 0..bands).map(|(y, x, band)| value(x, y, band));
         assert_eq!(
@@ -342,6 +343,8 @@ fn a_jpeg_that_is_damaged_in_the_middle_is_refused() {
         encoder.set_progressive(is_progressive);
         encoder.set_restart_interval(restarts);
         encoder.encode(&pixels, 192, 160, jpeg_encoder::ColorType::Luma).unwrap();
+        let errors = itertools::zip_eq(picture(&file).to_bytes(None), &pixels).map(|(found, &own)| found.abs_diff(own));
+        assert!(quality < 98 || errors.max() < Some(8), "an intact file is read right");
         let middle = file.len() / 2;
         let changed =
             |range: std::ops::Range<usize>, new: &[u8]| [&file[..range.start], new, &file[range.end..]].concat();
