@@ -282,13 +282,32 @@ impl<'a> Raster<'a> {
 
 /// Adds to each whole number the one that is `step` before it.
 fn accumulate<const N: usize>(values: &mut [[u8; N]], step: usize) {
-    for first in 0..step {
-        let mut sum = 0_u64;
-        for value in values[first..].iter_mut().step_by(step) {
-            let mut wide = [0; 8];
-            wide[..N].copy_from_slice(value);
-            sum = sum.wrapping_add(u64::from_le_bytes(wide));
-            value.copy_from_slice(&sum.to_le_bytes()[..N]);
-        }
+    match step {
+        1 => running_sums::<N, 1>(values),
+        3 => running_sums::<N, 3>(values),
+        4 => running_sums::<N, 4>(values),
+        _ => (step..values.len()).for_each(|at| values[at] = sum(values[at], values[at - step])),
     }
+}
+
+/// The same for pixels of a fixed size, whose sums stay in registers.
+fn running_sums<const N: usize, const SAMPLES: usize>(values: &mut [[u8; N]]) {
+    let mut before = [[0; N]; SAMPLES];
+    for pixel in values.as_chunks_mut::<SAMPLES>().0 {
+        for sample in 0..SAMPLES {
+            before[sample] = sum(before[sample], pixel[sample]);
+        }
+        *pixel = before;
+    }
+}
+
+#[inline(always)]
+fn sum<const N: usize>(mut first: [u8; N], second: [u8; N]) -> [u8; N] {
+    let mut carry = 0;
+    for byte in 0..N {
+        let total = u16::from(first[byte]).wrapping_add(second[byte].into()).wrapping_add(carry);
+        first[byte] = total as u8;
+        carry = total >> 8;
+    }
+    first
 }
