@@ -194,13 +194,13 @@ fn the_model_depends_on_no_file_order_name_or_number_of_cores() {
 }
 
 #[test]
-fn black_and_white_masks_ask_what_white_means() {
+fn white_in_black_and_white_masks_is_a_class_unless_it_is_said_to_be_none() {
     let folder = Folder::new();
     let (picture, truth) = mosaic(0);
     folder.save("data/images/a.png", &picture);
     folder.write("data/masks/a.png", renders::id_png(&truth.map(|kind| if kind == 1 { 255 } else { 0 })).unwrap());
-    folder.refuses("textonic train data -o model", "--unlabelled");
-    folder.run("textonic train data --unlabelled none -o model; textonic predict model data/images -o out");
+    assert!(folder.attempt("textonic train data --unlabelled 255 -o model").err.contains("1 classes (class 0)"));
+    folder.run("textonic train data -o model; textonic predict model data/images -o out");
     assert!(share_equal(&folder.mask("out/masks/a.png"), &truth.map(|kind| u8::from(kind == 1)).data) > 0.95);
 }
 
@@ -226,11 +226,8 @@ fn evaluation_reports_held_out_figures() {
 fn mistakes_are_explained() {
     let folder = Folder::with_data();
     folder.save("scenes/masks/0.png", &grey(5, 5, |_, _| 2));
-    folder.run("mkdir other split; cp -R scenes/images other; cp -R scenes/masks other/labels");
-    folder.run("cp -R materials split/train; cp -R materials split/Test");
     for (script, cause) in [
-        ("textonic train other -o m", "no folder masks beside it"),
-        ("textonic train split -o m", "splits of the data, not classes"),
+        ("textonic train scenes --masks 'truth/*' -o m", "no path below it is like \"truth/*\""),
         ("textonic train photos/day0 -o m", "a subfolder of images for each class"),
         ("textonic train nowhere -o m", "nowhere"),
         ("textonic train scenes -o m", "the mask is 5x5, but its image is 192x128"),
@@ -353,9 +350,9 @@ fn what_is_named_ignored_is_no_class() {
 }
 
 #[test]
-fn too_many_class_folders_are_refused_before_an_image_is_read() {
+fn too_many_class_folders_are_refused() {
     let folder = Folder::new();
-    (0..2001).for_each(|class| folder.write(&format!("data/{class}/a.png"), ""));
+    (0..2001).for_each(|class| folder.write(&format!("data/{class}/a.pgm"), "P2 1 1 255 0 "));
     let run = folder.attempt("textonic train data -o model");
     assert_eq!((run.status, &*run.err), (1, "error: data: 2001 different labels are past the limit of 2000 classes\n"));
 }
@@ -414,4 +411,24 @@ fn bands_are_chosen_and_deep_images_stand_on_their_own() {
             .err
             .contains("grey.tif: it has another number of channels")
     );
+}
+
+#[test]
+fn the_plan_is_printed_and_flags_correct_it() {
+    let folder = Folder::with_data();
+    folder.run("mkdir -p set/train set/val; cp -R materials/* set/train; cd set; echo words > README.md");
+    folder.run("cd set; for class in $(ls train); do mkdir val/$class; mv train/$class/[01].png val/$class; done");
+    folder.run("mv scenes/masks scenes/truth; cp -R scenes/truth scenes/truth_colour; rm scenes/truth_colour/0.png");
+    for (options, count, said) in [
+        ("set", 6, "val/*.png: 6 images, held out for testing\nREADME.md: 1 skipped"),
+        ("set --merge-splits", 18, "Classes by subfolder: blotches (6), grain (6), stripes (6)."),
+        ("set --skip '*/grain' --merge-splits", 12, "as you chose"),
+        ("scenes", 4 * 192 * 128, "truth_colour/*.png: 3 skipped (another form"),
+        ("scenes --masks truth_colour", 3 * 192 * 128, "Images with no mask, and not used: 1, such as 0.png."),
+        ("scenes --images truth --skip '*colour*'", 8, "images (4), truth (4)"),
+    ] {
+        let run = folder.attempt(&format!("textonic evaluate {options} --json"));
+        assert!(run.status == 0 && run.err.contains(said), "{options}:\n{}", run.err);
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&run.out).unwrap()["count"], count, "{options}");
+    }
 }

@@ -153,7 +153,7 @@ impl Workspace {
             project.tasks.start_essential(ADDING, async move |task| {
                 let sorted = import::read(project, task, Incoming::all(files.await?)).await?;
                 if sorted.projects.is_empty() {
-                    return import::add(project, task, sorted, &ImportOptions::default()).await;
+                    return import::add(project, task, sorted).await;
                 }
                 self.tasks.start(ADDING, async move |_| self.open_project_files(sorted).await);
                 Ok(())
@@ -232,9 +232,7 @@ impl Workspace {
             });
         }
         let project = self.project();
-        project.tasks.start_essential(ADDING, async move |task| {
-            import::add(project, task, sorted, &ImportOptions::default()).await
-        });
+        project.tasks.start_essential(ADDING, async move |task| import::add(project, task, sorted).await);
         Ok(())
     }
 
@@ -280,7 +278,7 @@ fn is_at_rest(project: OpenProject) -> bool {
 }
 
 const REPAINTED: &str = "The opened model was repainted, and that is kept only if you save the model. Close it?";
-const MASKS_WAITING: &str = "The masks that you added have not been imported yet. Leave them behind?";
+const IMPORT_WAITING: &str = "The files that you added have not been imported yet. Leave them behind?";
 const UNSAVED: &str = "This project has changes that could not be saved. Leave them behind?";
 
 /// Waits for imports, backups and the save in progress. If anything would be lost, the person decides, unless the
@@ -289,7 +287,7 @@ async fn may_leave(project: OpenProject, answered: &mut Vec<&'static str>) -> bo
     until(move || is_at_rest(project)).await;
     let questions = [
         (REPAINTED, project.opened_model.read().as_ref().is_some_and(|opened| opened.is_repainted)),
-        (MASKS_WAITING, project.pending_masks.read().is_some()),
+        (IMPORT_WAITING, project.pending_import.read().is_some()),
         (UNSAVED, !project.autosave.is_saved() && project.document.has_images()),
     ];
     for (question, applies) in questions {

@@ -109,10 +109,35 @@ fn map_size(text: &str) -> Result<(usize, usize), &'static str> {
     sides.ok_or("give a width and a height, such as 10x8")
 }
 
+/// Corrections to the plan of an import. A pattern is a path below DATA, in which * stands for anything.
+#[derive(Args, Clone)]
+pub struct ImportArgs {
+    /// Takes the files for images, whatever they look like
+    #[arg(long, value_name = "PATTERN")]
+    pub images: Vec<String>,
+    /// Takes the files for masks, and prefers them to any other form of the labels
+    #[arg(long, value_name = "PATTERN")]
+    pub masks: Vec<String>,
+    /// Leaves the files out
+    #[arg(long, value_name = "PATTERN")]
+    pub skip: Vec<String>,
+    /// Which folder below DATA is an image's class, from 1, without those of splits [default: the first that differs]
+    #[arg(long, value_name = "N")]
+    pub class_folder: Option<std::num::NonZeroUsize>,
+    /// Learns from a test or validation split too
+    #[arg(long)]
+    pub merge_splits: bool,
+    /// The mask value that is no class [default: as the masks and their list of classes suggest, usually 255]
+    #[arg(long, value_name = "N|none", value_parser = unlabelled)]
+    pub unlabelled: Option<Unlabelled>,
+}
+
 #[derive(Args)]
 pub struct TrainingArgs {
-    /// A folder with a subfolder for each class, a folder with images/ and masks/, a CSV, or a project file
+    /// A folder or zip of labelled images, a table, or a project file
     pub data: PathBuf,
+    #[command(flatten)]
+    pub import: ImportArgs,
     #[arg(long, value_name = "SPEC", help = features_help() + " [default: auto]")]
     pub features: Option<FeatureSpec>,
     /// The side of a patch in pixels, after scaling [default: proposed for masks, whole images for labels]
@@ -127,9 +152,6 @@ pub struct TrainingArgs {
     /// The channels to use, by number or name [default: all]
     #[arg(long, value_name = "1,2,…", value_delimiter = ',')]
     pub channels: Vec<String>,
-    /// The mask value that is no class [default: 255]
-    #[arg(long, value_name = "N|none", value_parser = unlabelled)]
-    pub unlabelled: Option<Unlabelled>,
     #[arg(long, value_name = "NAME", help = itertools::join(Method::VARIANTS, ", "))]
     pub classifier: Option<Method>,
     /// How much rare classes count: auto, equal (all classes alike) or frequency (all samples alike)

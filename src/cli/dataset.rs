@@ -1,26 +1,27 @@
 //! Reads each form of DATA into a document, as if a person had dropped it on the page.
 
-use crate::args::Unlabelled;
+use crate::args::ImportArgs;
+use crate::import::{self, Imported};
 use crate::inputs;
-use crate::listing::{self, Item, Listing};
-use crate::output::{or_complain, say};
-use anyhow::{Context, Result, bail, ensure};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use crate::listing::Listing;
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use textonic::exchange::archive::ProjectFile;
 use textonic::exchange::bundle::{self, Bundle};
-use textonic::exchange::mask_classes::{self, Matching, PendingMask};
-use textonic::features::FeatureConfig;
-use textonic::imaging::mask::{MaskValue, UNLABELLED};
-use textonic::imaging::{self, Header, IntensityRange, Picture};
-use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, Layer, find_class};
-use textonic::project::{Document, FileId, ImageEntry, ImageId};
+use textonic::exchange::plan::Files;
+use textonic::exchange::workbook;
+use textonic::imaging::mask::MaskValue;
+use textonic::imaging::{self, Picture};
+use textonic::project::{Document, FileId, ImageId};
 
 pub struct Dataset {
     pub document: Document,
+    /// The values of its masks that are no class, if it has masks.
+    pub unlabelled: Option<Vec<MaskValue>>,
     originals: Originals,
     /// The file of several pages that was read last, as its pages come one after the other.
     stack: Mutex<Option<Stack>>,
@@ -32,61 +33,41 @@ struct Stack {
 }
 
 enum Originals {
-    Files(BTreeMap<FileId, PathBuf>),
+    /// With each file's place in the listing.
+    Files(Box<Listing>, BTreeMap<FileId, usize>),
     Project(Box<Mutex<ProjectFile<BufReader<File>>>>),
 }
 
-/// An item whose image, and mask if it has one, could be read.
-struct Surveyed<'a> {
-    item: &'a Item,
-    file: FileId,
-    headers: Vec<Header>,
-    range: Option<IntensityRange>,
-    mask: Option<PendingMask>,
-}
-
-/// The class of each value in the masks, or of each label of a whole image.
-enum ClassIds<'a> {
-    ByMaskValue(Matching),
-    ByName(HashMap<&'a str, ClassId>),
-}
-
 impl Dataset {
-    /// `classes` are those already known, as when the data tests a model.
-    pub fn open(data: &Path, unlabelled: Option<Unlabelled>, classes: &[Class]) -> Result<Self> {
-        let dataset = if data.is_file() && bundle::is_zip(&inputs::read_start(data)) {
-            Self::of_project(data)
-        } else {
-            Listing::of(data).and_then(|listing| Self::of_listing(&listing, unlabelled, classes.to_vec()))
+    /// `taught` is the data set that this one tests a model of.
+    pub fn open(data: &Path, args: &ImportArgs, taught: Option<&Self>) -> Result<Self> {
+        let open = || {
+            let is_zip =
+                bundle::is_zip(&inputs::read_start(data)) && !workbook::is_workbook_name(&data.to_string_lossy());
+            let listing = if data.is_dir() {
+                Listing::of_folder(data)
+            } else if is_zip {
+                let zip = Bundle::open(BufReader::new(File::open(data)?))?;
+                if ProjectFile::is_in(&zip) {
+                    return Self::of_project(ProjectFile::open(zip)?);
+                }
+                Listing::of_zip(data, zip)?
+            } else {
+                Listing::of_file(data)?
+            };
+            let classes = taught.map_or(&[][..], |taught| &taught.document.classes);
+            let known = taught.map(|taught| import::Known { classes, unlabelled: taught.unlabelled.as_deref() });
+            let Imported { document, entries, unlabelled } = import::run(&listing, args, known)?;
+            let originals = Originals::Files(listing.into(), entries);
+            Ok(Self { document, unlabelled, originals, stack: Mutex::default() })
         };
-        dataset.with_context(|| data.display().to_string())
+        open().with_context(|| data.display().to_string())
     }
 
-    fn of_project(path: &Path) -> Result<Self> {
-        let mut project = ProjectFile::open(Bundle::open(BufReader::new(File::open(path)?))?)?;
+    fn of_project(mut project: ProjectFile<BufReader<File>>) -> Result<Self> {
         let (_, document) = project.contents()?.parse()?;
-        Ok(Self { document, originals: Originals::Project(Box::new(Mutex::new(project))), stack: Mutex::default() })
-    }
-
-    fn of_listing(listing: &Listing, unlabelled: Option<Unlabelled>, mut classes: Vec<Class>) -> Result<Self> {
-        let items = if listing.has_masks { listing.items.iter().collect() } else { with_classes(listing, &classes)? };
-        let surveys = inputs::stream("Reading images", &items, |item| survey(item, listing.has_masks));
-        let mut images: Vec<Surveyed> = surveys.filter_map(or_complain).collect();
-        ensure!(!images.is_empty(), "no labelled image could be read");
-        let class_ids = if listing.has_masks {
-            ClassIds::ByMaskValue(match_masks(&mut images, unlabelled, &mut classes)?)
-        } else {
-            let names = images.iter().map(|image| image.item.truth.as_str());
-            ClassIds::ByName(mask_classes::classes_for_names(names, &mut classes)?)
-        };
-
-        let mut document = Document { classes, ..Document::default() };
-        add_images(&mut document, &images, &class_ids);
-        let range = images.iter().filter_map(|image| image.range).reduce(IntensityRange::union);
-        document.settings.config =
-            FeatureConfig { range, ..FeatureConfig::propose(&document.headers(), !listing.has_masks) };
-        let paths = images.iter().map(|image| (image.file, image.item.path.clone())).collect();
-        Ok(Self { document, originals: Originals::Files(paths), stack: Mutex::default() })
+        let originals = Originals::Project(Box::new(Mutex::new(project)));
+        Ok(Self { document, unlabelled: None, originals, stack: Mutex::default() })
     }
 
     pub fn picture(&self, id: ImageId) -> Result<Picture> {
@@ -98,7 +79,9 @@ impl Dataset {
 
     fn read(&self, file: FileId) -> Result<Vec<u8>> {
         match &self.originals {
-            Originals::Files(paths) => inputs::read(&paths[&file]),
+            Originals::Files(listing, entries) => {
+                listing.bytes(entries[&file]).with_context(|| listing.name(entries[&file]))
+            }
             Originals::Project(project) => Ok(project.lock().expect("no reader panics").original(file)?),
         }
     }
@@ -120,117 +103,4 @@ impl Dataset {
     pub fn is_project(&self) -> bool {
         matches!(self.originals, Originals::Project(_))
     }
-}
-
-/// The whole images that are not ignored. Too many classes are refused before any image is read.
-fn with_classes<'a>(listing: &'a Listing, classes: &[Class]) -> Result<Vec<&'a Item>> {
-    let names: HashSet<&str> = listing.items.iter().map(|item| item.truth.as_str()).collect();
-    mask_classes::check_class_count(names.iter().copied(), classes)?;
-    let marks: Vec<&str> = names.into_iter().filter(|name| find_class(classes, name) == Some(IGNORED)).collect();
-    let (ignored, items): (Vec<_>, _) = listing.items.iter().partition(|item| marks.contains(&item.truth.as_str()));
-    if !ignored.is_empty() {
-        say(format_args!(
-            "{} images are labelled \"{IGNORED_NAME}\", which is no class, and are not used.",
-            ignored.len()
-        ));
-    }
-    Ok(items)
-}
-
-/// Gives each value in the images' masks a class, and says where that is not the class of the same number.
-fn match_masks(images: &mut [Surveyed], unlabelled: Option<Unlabelled>, classes: &mut Vec<Class>) -> Result<Matching> {
-    let legend = listing::legend_near(Path::new(&images[0].item.truth))?;
-    let masks = images.iter_mut().filter_map(|image| Some((image.item.truth.as_str(), image.mask.as_mut()?)));
-    let values = mask_classes::settle_values(masks.collect(), &legend)?;
-    ensure!(
-        unlabelled.is_some() || !mask_classes::is_ambiguous(&values),
-        "the masks hold only 0 and 255, and 255 may be a class or unlabelled; \
-         add --unlabelled none if both are classes, or --unlabelled 255"
-    );
-    let unlabelled = match unlabelled {
-        Some(Unlabelled(given)) => given,
-        None if legend.contains_key(&UNLABELLED.into()) => None,
-        None => Some(UNLABELLED.into()),
-    };
-    let matching = mask_classes::match_values(&values, &legend, unlabelled, classes)?;
-    for (&value, &id) in itertools::sorted(&matching) {
-        if id == IGNORED {
-            say(format_args!("Mask value {value} is named \"{IGNORED_NAME}\", which is no class, and is not used."));
-        } else if value != MaskValue::Id(id) {
-            say(format_args!("Mask value {value} is class {id}."));
-        }
-    }
-    Ok(matching)
-}
-
-/// Adds each page that is listed, with its labels. An image that is listed twice keeps only those that agree.
-fn add_images(document: &mut Document, images: &[Surveyed], class_ids: &ClassIds) {
-    let mut disputed = Vec::new();
-    for image in images {
-        for (page, header) in image.headers.iter().enumerate() {
-            if image.item.page.is_some_and(|only| only != page) {
-                continue;
-            }
-            let id = ImageId { file: image.file, page: page as u32 };
-            let layer = image.labels(header, class_ids);
-            match document.labels.get(&id) {
-                None => {
-                    document.images.insert(id, image.entry(header));
-                    document.labels.insert(id, Arc::new(layer));
-                }
-                Some(known) if **known == layer => {}
-                Some(_) => {
-                    say(format_args!(
-                        "{} and {} are the same image; where their labels differ, neither is used.",
-                        document.images[&id].name,
-                        image.item.path.display()
-                    ));
-                    disputed.push((id, layer));
-                }
-            }
-        }
-    }
-    for (id, other) in disputed {
-        let agreed = document.labels[&id].combine(&other, |first, second| if first == second { first } else { None });
-        document.labels.insert(id, Arc::new(agreed));
-    }
-}
-
-impl Surveyed<'_> {
-    fn entry(&self, page: &Header) -> ImageEntry {
-        ImageEntry {
-            name: self.item.path.display().to_string(),
-            pages: self.headers.len() as u32,
-            header: page.clone(),
-            group: self.item.group.clone(),
-            excluded: false,
-        }
-    }
-
-    fn labels(&self, page: &Header, class_ids: &ClassIds) -> Layer {
-        match class_ids {
-            ClassIds::ByMaskValue(matching) => self.mask.as_ref().expect("surveyed with its mask").resolve(matching),
-            ClassIds::ByName(ids) => Layer::whole(page, ids[self.item.truth.as_str()]),
-        }
-    }
-}
-
-fn survey(item: &Item, has_mask: bool) -> Result<Surveyed<'_>> {
-    let bytes = inputs::read(&item.path)?;
-    let (headers, range) = imaging::survey(&bytes).with_context(|| item.path.display().to_string())?;
-    let Some(header) = headers.get(item.page.unwrap_or(0)) else {
-        bail!("{} has only {} pages", item.path.display(), headers.len())
-    };
-    let read_mask = || {
-        let mask = PendingMask::decode(&inputs::read(Path::new(&item.truth))?).with_context(|| item.truth.clone())?;
-        ensure!(
-            item.page.is_some() || headers.len() == 1,
-            "{} has several pages; name one, as in stack.tif#2",
-            item.path.display()
-        );
-        mask.check_size(header.width, header.height).with_context(|| item.truth.clone())?;
-        Ok(mask)
-    };
-    let mask = has_mask.then(read_mask).transpose()?;
-    Ok(Surveyed { item, file: FileId::of(&bytes), headers, range, mask })
 }

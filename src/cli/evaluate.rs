@@ -31,7 +31,7 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
             (split.evaluate(&model, &prepared.all_features, &originals)?, prepared.warnings(&model, &split.truths))
         }
         (Some(data), _) => {
-            let test = Dataset::open(data, args.training.unlabelled, &training_spec.classes)?;
+            let test = Dataset::open(data, &args.training.import, Some(&prepared.dataset))?;
             test_on(test, &train(&training_spec)?, &prepared)?
         }
     };

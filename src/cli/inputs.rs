@@ -35,8 +35,15 @@ pub fn read_start(path: &Path) -> Vec<u8> {
     start
 }
 
-/// The images in a folder and below it, sorted. Clutter, other files and the folder `skip` are passed over.
+/// The images among [`files_in`] a folder.
 pub fn in_folder(folder: &Path, skip: Option<&Path>) -> Vec<Input> {
+    let mut files = files_in(folder, skip);
+    files.retain(|file| imaging::is_image_name(&file.relative) || imaging::is_image(&read_start(&file.path)));
+    files
+}
+
+/// The files in a folder and below it, sorted. Clutter and the folder `skip` are passed over.
+pub fn files_in(folder: &Path, skip: Option<&Path>) -> Vec<Input> {
     let skip = skip.and_then(|skip| skip.canonicalize().ok());
     let is_wanted = |entry: &walkdir::DirEntry| {
         let is_skipped = skip.is_some() && entry.file_type().is_dir() && entry.path().canonicalize().ok() == skip;
@@ -44,10 +51,8 @@ pub fn in_folder(folder: &Path, skip: Option<&Path>) -> Vec<Input> {
     };
     let walk = walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_wanted);
     let files = walk.filter_map(or_complain).filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path());
-    let images =
-        files.filter(|path| imaging::is_image_name(&path.to_string_lossy()) || imaging::is_image(&read_start(path)));
     let mut inputs: Vec<Input> =
-        images.map(|path| Input { relative: below(&path, folder).unwrap_or_default(), path }).collect();
+        files.map(|path| Input { relative: below(&path, folder).unwrap_or_default(), path }).collect();
     inputs.sort_by(|a, b| a.relative.cmp(&b.relative));
     inputs
 }

@@ -4,6 +4,7 @@ mod args;
 mod dataset;
 mod evaluate;
 mod features;
+mod import;
 mod inputs;
 mod listing;
 mod output;

@@ -31,7 +31,7 @@ pub struct Warning {
 
 impl Prepared {
     pub fn from_args(args: &TrainingArgs, purpose: Purpose) -> Result<Self> {
-        let mut dataset = Dataset::open(&args.data, args.unlabelled, &[])?;
+        let mut dataset = Dataset::open(&args.data, &args.import, None)?;
         let is_project = dataset.is_project();
         let Document { settings, images, .. } = &mut dataset.document;
         let config = &mut settings.config;

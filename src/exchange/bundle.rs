@@ -2,7 +2,7 @@
 
 use crate::{Context, Result, ensure};
 use std::io::{Read, Seek, Write};
-use zip::write::{SimpleFileOptions, StreamWriter};
+use zip::write::{PreparedZipFile, SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 /// The most that one file may hold, on disk or in a zip.
@@ -26,6 +26,18 @@ pub fn check_file_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// Folders name classes, and a zip does not say which of Windows's code pages its names are in.
+fn check_folder_names(path: &[u8]) -> Result<()> {
+    let folders = &path[..path.iter().rposition(|byte| b"/\\".contains(byte)).unwrap_or(0)];
+    ensure!(
+        str::from_utf8(folders).is_ok(),
+        "the name of the folder \"{}\" is in a Windows code page, which the zip does not state; unpack it on the \
+         computer that made it, and use the folder",
+        String::from_utf8_lossy(folders)
+    );
+    Ok(())
+}
+
 /// A zip that is read one file at a time.
 pub struct Bundle<R>(ZipArchive<R>);
 
@@ -38,6 +50,7 @@ impl<R: Read + Seek> Bundle<R> {
             sizes.map(u128::from).sum::<u128>() <= MAX_UNPACKED_BYTES,
             "the zip unpacks to more than the limit of 50 GB"
         );
+        archive.file_names_raw().try_for_each(check_folder_names)?;
         Ok(Self(archive))
     }
 
@@ -67,7 +80,7 @@ pub struct BundleWriter<W: Write>(ZipWriter<StreamWriter<W>>);
 
 impl<W: Write> BundleWriter<W> {
     pub fn new(out: W) -> Self {
-        Self(ZipWriter::new_stream(out))
+        Self(ZipWriter::new(StreamWriter::new(out)))
     }
 
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
@@ -79,8 +92,9 @@ impl<W: Write> BundleWriter<W> {
         } else {
             SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored)
         };
-        self.0.start_file(name, options).about(name)?;
-        self.0.write_all(bytes).about(name)
+        // Its size then stands before it. Java's stream reader refuses a stored file whose size comes after.
+        let file = PreparedZipFile::from_data(name, options, bytes).about(name)?;
+        self.0.add_prepared_file(file).about(name)
     }
 
     pub fn finish(self) -> Result<W> {

@@ -4,6 +4,11 @@ use crate::imaging::{Mask, mask};
 use crate::labels::Class;
 use serde::{Deserialize, Serialize};
 
+/// The file's names in an export. CVAT looks only for the second.
+pub const PATHS: [&str; 2] = ["coco.json", "annotations/instances_default.json"];
+/// Tells an import that what no annotation covers is unlabelled, and not background.
+pub(super) const DESCRIPTION: &str = "Masks from Textonic";
+
 /// The pixels of one class in one image.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Region {
@@ -82,9 +87,10 @@ struct File<'a> {
     annotations: Vec<Annotation<'a>>,
 }
 
-/// Empty, but some readers insist on it.
 #[derive(Serialize)]
-struct Info {}
+struct Info {
+    description: &'static str,
+}
 
 #[derive(Serialize)]
 struct Image<'a> {
@@ -98,6 +104,7 @@ struct Image<'a> {
 struct Category<'a> {
     id: u16,
     name: &'a str,
+    color: [u8; 3],
 }
 
 #[derive(Serialize)]
@@ -122,8 +129,10 @@ struct Runs<'a> {
 
 /// The text of `coco.json`.
 pub fn write(images: &[Annotated], classes: &[Class]) -> String {
-    let categories = classes.iter().map(|class| Category { id: class.id, name: &class.name }).collect();
-    let mut file = File { info: Info {}, images: Vec::new(), categories, annotations: Vec::new() };
+    let categories =
+        classes.iter().map(|class| Category { id: class.id, name: &class.name, color: class.colour }).collect();
+    let mut file =
+        File { info: Info { description: DESCRIPTION }, images: Vec::new(), categories, annotations: Vec::new() };
     for (image_id, image) in (1..).zip(images) {
         file.images.push(Image { id: image_id, file_name: &image.name, width: image.width, height: image.height });
         for region in &image.regions {

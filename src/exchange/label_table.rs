@@ -1,24 +1,32 @@
-//! Tables of `image,label` or `image,mask`, as people type them and spreadsheets save them.
+//! Tables of `image,label`, `image,mask` or run lengths, as people type them and spreadsheets save them.
 
 use super::table::from_text;
+use super::vocabulary::Split;
 use crate::imaging::is_image_name;
 use crate::labels::plain_name;
 use crate::{Context, Result, ensure, error};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
+
+pub const NO_HEADER: &str = "no header with the columns image and label, or image and mask, was found";
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// The header is sought among this many lines, so that a large file without one is not read once for each separator.
 const MAX_TITLE_LINES: usize = 100;
 
-/// What each column may be called. An earlier name wins over a later one.
-const IMAGE: &[&str] = &["image", "file", "filename", "path"];
-const LABEL: &[&str] = &["label", "class"];
-const MASK: &[&str] = &["mask"];
+/// What each column may be called. An earlier name wins over a later one, and only letters count.
+const IMAGE: &[&str] = &["image", "file", "filename", "path", "imagename", "imagepath", "filepath", "imageid", "id"];
+const LABEL: &[&str] = &["label", "class", "classname", "classid", "category"];
+const MASK: &[&str] = &["mask", "maskpath"];
+const RUNS: &[&str] = &["encodedpixels", "rle", "rlemask", "segmentation", "annotation", "encoding"];
+/// A column with both, as in `0001.jpg_3`.
+const IMAGE_AND_LABEL: &[&str] = &["imageidclassid", "imagelabel"];
+const SPLIT: &[&str] = &["split"];
 const GROUP: &[&str] = &["group"];
 const PAGE: &[&str] = &["page"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// Its line in the file, counted from one.
     pub line: u64,
@@ -27,11 +35,22 @@ pub struct Row {
     /// A class name, or the path of a mask.
     pub value: String,
     pub group: Option<String>,
+    pub split: Option<Split>,
+    /// The pixels of that class, in a table of run lengths.
+    pub runs: String,
+}
+
+/// What a table says of its images.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Contents {
+    Labels,
+    Masks,
+    Runs,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LabelTable {
-    pub has_masks: bool,
+    pub contents: Contents,
     /// Rows with an empty label are images not labelled yet, and are left out.
     pub rows: Vec<Row>,
 }
@@ -48,13 +67,17 @@ fn cell(record: &csv::StringRecord, column: usize) -> &str {
 
 /// The columns with the first of the `names` that any column has.
 fn columns(header: &csv::StringRecord, names: &[&str]) -> Vec<usize> {
-    let called =
-        |name: &&str| (0..header.len()).filter(|&at| cell(header, at).eq_ignore_ascii_case(name)).collect::<Vec<_>>();
+    let is_called = |at: usize, name: &str| {
+        let letters = cell(header, at).bytes().filter(|byte| !b" _-".contains(byte));
+        letters.map(|letter| letter.to_ascii_lowercase()).eq(name.bytes())
+    };
+    let called = |name: &&str| (0..header.len()).filter(|&at| is_called(at, name)).collect::<Vec<_>>();
     names.iter().map(called).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 fn is_header(record: &csv::StringRecord) -> bool {
-    !columns(record, IMAGE).is_empty() && [LABEL, MASK].iter().any(|names| !columns(record, names).is_empty())
+    let has = |names| !columns(record, names).is_empty();
+    (has(IMAGE) && (has(LABEL) || has(MASK) || has(RUNS))) || (has(IMAGE_AND_LABEL) && has(RUNS))
 }
 
 fn reads_as_row(line: &str) -> bool {
@@ -83,6 +106,11 @@ impl LabelTable {
     /// # Ok::<(), textonic::Error>(())
     /// ```
     pub fn parse(text: &str) -> Result<Self> {
+        Self::find(text)?.ok_or_else(|| error!("{NO_HEADER}"))
+    }
+
+    /// The same, but `None` for text that has no such header.
+    pub fn find(text: &str) -> Result<Option<Self>> {
         // The separator is the one with which some line reads as a header; whatever stands above that line is a title.
         for separator in SEPARATORS {
             let reader = csv::ReaderBuilder::new()
@@ -92,10 +120,25 @@ impl LabelTable {
                 .from_reader(text.as_bytes());
             let mut records = reader.into_records();
             if let Some(header) = records.by_ref().flatten().take(MAX_TITLE_LINES).find(is_header) {
-                return Self::read_rows(text, &header, records);
+                return Self::read_rows(text, &header, records).map(Some);
             }
         }
-        Err(error!("no header with the columns image and label, or image and mask, was found"))
+        Ok(Self::of_ticks(text))
+    }
+
+    /// Roboflow's table has a column for each class, with a 1 in one of them.
+    fn of_ticks(text: &str) -> Option<Self> {
+        let mut reader = csv::Reader::from_reader(text.as_bytes());
+        let header = reader.headers().ok().filter(|header| header.len() > 2 && columns(header, IMAGE) == [0])?.clone();
+        let row = |(line, record): (u64, csv::Result<csv::StringRecord>)| {
+            let record = record.ok()?;
+            let ticked = (1..header.len()).filter(|&at| cell(&record, at) != "0").exactly_one().ok()?;
+            let row =
+                Row { line, image: cell(&record, 0).into(), value: cell(&header, ticked).into(), ..Row::default() };
+            (cell(&record, ticked) == "1").then_some(row)
+        };
+        let rows: Vec<Row> = (2..).zip(reader.records()).map(row).collect::<Option<_>>()?;
+        (!rows.is_empty()).then_some(Self { contents: Contents::Labels, rows })
     }
 
     fn read_rows(
@@ -116,7 +159,13 @@ impl LabelTable {
             rows.push(row);
         }
         ensure!(!rows.is_empty(), "the table has no labelled rows");
-        Ok(Self { has_masks: columns.has_masks, rows })
+        // In a table of labels, a column with one of the names for runs may be a mere note.
+        let is_prose = |row: &Row| row.runs.contains(char::is_alphabetic) && !row.runs.eq_ignore_ascii_case("nan");
+        if columns.contents == Contents::Runs && rows.iter().all(|row| row.runs.is_empty() || is_prose(row)) {
+            rows.retain(|row| !row.value.is_empty());
+            return Ok(Self { contents: Contents::Labels, rows });
+        }
+        Ok(Self { contents: columns.contents, rows })
     }
 }
 
@@ -124,27 +173,40 @@ impl LabelTable {
 struct Columns {
     count: usize,
     image: usize,
-    /// Of the label or the mask.
-    value: usize,
-    has_masks: bool,
+    /// Of the label or the mask. A table of runs needs none.
+    value: Option<usize>,
+    contents: Contents,
+    runs: Option<usize>,
+    /// The image's cell ends with its label.
+    is_joined: bool,
+    split: Option<usize>,
     group: Option<usize>,
     page: Option<usize>,
 }
 
 impl Columns {
     fn of(header: &csv::StringRecord) -> Result<Self> {
-        let image = columns(header, IMAGE);
+        let runs = columns(header, RUNS).first().copied();
+        let joined = Some(columns(header, IMAGE_AND_LABEL)).filter(|joined| runs.is_some() && !joined.is_empty());
+        let is_joined = joined.is_some();
+        let image = joined.unwrap_or_else(|| columns(header, IMAGE));
         let label = columns(header, LABEL);
         let mask = columns(header, MASK);
         ensure!(label.is_empty() || mask.is_empty(), "there is both a label and a mask column; keep one");
-        let has_masks = label.is_empty();
-        let value = if has_masks { mask } else { label };
-        ensure!(image.len() == 1 && value.len() == 1, "two columns have the same name; keep one");
+        let (contents, value) = match runs {
+            _ if !mask.is_empty() => (Contents::Masks, mask),
+            Some(_) => (Contents::Runs, label),
+            None => (Contents::Labels, label),
+        };
+        ensure!(image.len() == 1 && value.len() <= 1, "two columns have the same name; keep one");
         Ok(Self {
             count: header.len(),
             image: image[0],
-            value: value[0],
-            has_masks,
+            value: value.first().copied(),
+            contents,
+            runs,
+            is_joined,
+            split: columns(header, SPLIT).first().copied(),
             group: columns(header, GROUP).first().copied(),
             page: columns(header, PAGE).first().copied(),
         })
@@ -154,7 +216,11 @@ impl Columns {
     fn read(&self, record: &csv::StringRecord, line: u64) -> Result<Option<Row>> {
         let optional = |column: Option<usize>| column.map(|at| cell(record, at)).filter(|text| !text.is_empty());
         let image = cell(record, self.image);
-        let value = cell(record, self.value);
+        let (image, value) = match image.rsplit_once('_').filter(|_| self.is_joined) {
+            Some(both) => both,
+            None => (image, optional(self.value).unwrap_or("")),
+        };
+        let runs = optional(self.runs).unwrap_or("");
         let group = optional(self.group);
 
         let is_broken = [Some(image), Some(value), group].into_iter().flatten().any(|cell| cell.contains('\n'));
@@ -164,7 +230,8 @@ impl Columns {
         if is_header(record) || image.starts_with("# ") {
             return Ok(None);
         }
-        if value.is_empty() {
+        // An image without runs is all background.
+        if value.is_empty() && (self.contents != Contents::Runs || image.is_empty() || record.len() == 1) {
             let holds_a_row = image.trim_end_matches(SEPARATORS).rsplit(SEPARATORS).skip(1).any(is_image_name);
             ensure!(!holds_a_row, "line {line} has another separator than the header");
             return Ok(None);
@@ -179,7 +246,8 @@ impl Columns {
         if let Some(page) = optional(self.page) {
             image = format!("{image}#{page}");
         }
-        let value = if self.has_masks { value.replace('\\', "/") } else { single_spaced(value) };
-        Ok(Some(Row { line, image, value, group: group.map(single_spaced) }))
+        let value = if self.contents == Contents::Masks { value.replace('\\', "/") } else { single_spaced(value) };
+        let split = optional(self.split).and_then(Split::of);
+        Ok(Some(Row { line, image, value, group: group.map(single_spaced), split, runs: runs.into() }))
     }
 }

@@ -1,4 +1,4 @@
-//! File names: which to pass over, how they match, and how they stay safe and distinct on the way out.
+//! File names: which to pass over, their parts, and how they stay safe and distinct on the way out.
 
 use crate::text::{composed, lower};
 use itertools::Itertools;
@@ -8,8 +8,6 @@ use std::collections::{HashMap, HashSet};
 const MAX_STEM_BYTES: usize = 200;
 /// What is longer after the last dot is no extension.
 const MAX_EXTENSION_BYTES: usize = 10;
-/// What data sets put after an image's name to name its mask.
-const MASK_SUFFIXES: [&str; 7] = ["_mask", "-mask", ".mask", "_label", "_labels", "_gt", "_seg"];
 
 fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."))
@@ -26,9 +24,40 @@ pub fn file_name(path: &str) -> &str {
     parts(path).next_back().unwrap_or(path)
 }
 
+/// The folders that the file is in, from the top.
+pub fn folders(path: &str) -> Vec<&str> {
+    parts(path).dropping_back(1).collect()
+}
+
 /// Whether the file is anywhere below a folder of that name.
 pub fn is_in_folder(path: &str, name: &str) -> bool {
     parts(path).rev().skip(1).any(|folder| folder.eq_ignore_ascii_case(name))
+}
+
+/// The path that a `file` means by `relative`, with each `..` resolved as far as it can be.
+///
+/// ```
+/// use textonic::exchange::names::resolved;
+///
+/// assert_eq!(resolved("set/lists/a.csv", "../images/./1.png"), "set/images/1.png");
+/// assert_eq!(resolved("a.csv", "../1.png"), "../1.png");
+/// ```
+pub fn resolved(file: &str, relative: &str) -> String {
+    if relative.starts_with('/') {
+        return relative.into();
+    }
+    let mut resolved = file.split('/').dropping_back(1).collect_vec();
+    for part in relative.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || resolved.pop_if(|last| *last != "..").is_none() {
+            resolved.push(part);
+        }
+    }
+    resolved.join("/")
+}
+
+/// In lower case, and without its dot.
+pub fn extension(path: &str) -> String {
+    lower(path[without_extension(path).len()..].trim_start_matches('.'))
 }
 
 pub fn without_extension(path: &str) -> &str {
@@ -136,16 +165,6 @@ pub fn split_page_stem(name: &str) -> Option<(&str, usize)> {
     Some((file, page_index(number)?))
 }
 
-/// Finds the image that a mask or a row of a table is about.
-pub struct Finder {
-    /// The folders and the file name of each image, in lower case.
-    paths: Vec<Vec<String>>,
-    /// The images that each name may stand for.
-    by_stem: HashMap<String, Vec<usize>>,
-    /// The folders that images lie in.
-    parents: HashSet<String>,
-}
-
 /// A name such as `stack.tif#2` as the file, and the page counted from zero.
 pub fn split_page(name: &str) -> Option<(&str, usize)> {
     let (file, page) = name.rsplit_once('#')?;
@@ -155,70 +174,4 @@ pub fn split_page(name: &str) -> Option<(&str, usize)> {
 /// People count pages from one.
 pub fn page_index(number: &str) -> Option<usize> {
     number.parse::<usize>().ok()?.checked_sub(1)
-}
-
-impl Finder {
-    /// Each image as its path, with `#2` after it for a second page.
-    pub fn new<'a>(titles: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut paths = Vec::new();
-        let mut by_stem: HashMap<String, Vec<usize>> = HashMap::new();
-        for (index, title) in titles.into_iter().enumerate() {
-            for name in spellings(title) {
-                let (file, page) = split_page(&name).unzip();
-                let paged =
-                    file.zip(page).map_or(format!("{name}#1"), |(file, page)| format!("{file}.page{}", page + 1));
-                let file = file.unwrap_or(&name);
-                for key in [&name, file, without_extension(file), &paged].into_iter().dedup() {
-                    by_stem.entry(key.into()).or_default().push(index);
-                }
-            }
-            paths.push(folded_parts(title));
-        }
-        let parents = paths.iter().filter_map(|path| path.iter().nth_back(1)).cloned().collect();
-        Self { paths, by_stem, parents }
-    }
-
-    /// The images that match best: by file name, then by the folders that they share. Several mean it is ambiguous.
-    pub fn find(&self, path: &str) -> Vec<usize> {
-        let wanted = folded_parts(path);
-        let Some((name, folders)) = wanted.split_last() else { return Vec::new() };
-        let stem = if split_page(name).is_some() { name } else { without_extension(name) };
-        let unsuffixed = MASK_SUFFIXES.iter().filter_map(|suffix| stem.strip_suffix(suffix));
-        let same_name = spellings(path).find_map(|key| self.by_stem.get(&key)).into_iter().flatten();
-        let same_stem =
-            [stem].into_iter().chain(unsuffixed).find_map(|key| self.by_stem.get(key)).into_iter().flatten();
-        let rank = |&index: &usize| {
-            let (own_name, own) = self.paths[index].split_last().expect("indexed by its name");
-            let last_in_common = own.iter().rev().zip(folders.iter().rev()).take_while(|(a, b)| a == b).count();
-            let in_common = own.iter().filter(|folder| folders.contains(folder)).count();
-            let other_folders = own.len() - in_common;
-            (last_in_common, in_common, own_name == name, std::cmp::Reverse(other_folders))
-        };
-        // A path into one of the images' folders is not about a namesake in another.
-        let parent = folders.last().filter(|parent| self.parents.contains(*parent));
-        let is_there =
-            |&index: &usize| self.paths[index].len() == 1 || parent.is_none_or(|own| self.paths[index].contains(own));
-        same_name.chain(same_stem).copied().filter(is_there).sorted_unstable().dedup().max_set_by_key(rank)
-    }
-}
-
-/// macOS stores accents apart from their letters, and spreadsheets together.
-fn folded(name: &str) -> String {
-    lower(&composed(name))
-}
-
-/// The file name of a title as it is, and as it would be exported.
-fn spellings(title: &str) -> impl Iterator<Item = String> {
-    let both = |name: &str| {
-        let file = split_page(name).map_or(name, |(file, _)| file);
-        [folded(name), folded(&(safe_part(file) + &name[file.len()..]))]
-    };
-    parts(title).next_back().into_iter().flat_map(both).dedup()
-}
-
-/// The folders as they would be exported, so that both spellings match, and then the file name.
-fn folded_parts(path: &str) -> Vec<String> {
-    let mut parts = parts(path);
-    let name = parts.next_back().map(folded);
-    parts.map(|folder| folded(&safe_part(folder))).chain(name).collect()
 }

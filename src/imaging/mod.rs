@@ -10,6 +10,8 @@ mod jpeg;
 mod levels;
 pub mod look;
 pub mod mask;
+mod mask_edges;
+mod mask_file;
 mod metadata;
 mod picture;
 mod pixel_size;

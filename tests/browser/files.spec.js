@@ -129,17 +129,14 @@ test("every kind of export is made, and export then import is exact", async ({ a
   await page.getByTitle("Projects").click();
   await app.click("New project");
   await app.addFolder("again/scenes", { "images/a.png": scene(0) });
-  await app.add([
-    upload(
-      "masks.zip",
-      zipSync(
-        Object.fromEntries(Object.entries(files).filter(([name]) => !/^(ids|per-class|overlays|patches)\//.test(name))),
-      ),
-    ),
-  ]);
-  await app.click("Import 1 mask");
-  await expect(page.locator(".notice.problem")).toHaveCount(0);
-  expect((await app.export("Download masks", ofLabels)).unzip()).toEqual(files);
+  for (const input of ["add-images", "add-masks"]) {
+    await page.getByTestId(input).setInputFiles(first.path);
+    await app.click("Import 1 mask");
+    await expect(page.locator(".notice.problem")).toHaveCount(0);
+    await expect(page.getByTestId("image-count")).toHaveText("1 image");
+    expect((await app.export("Download masks", ofLabels)).unzip()).toEqual(files);
+    await app.click("Undo");
+  }
 });
 
 test("a spreadsheet's table labels images, and hostile names stay text", async ({ app, page }) => {
@@ -170,7 +167,7 @@ test("a spreadsheet's table labels images, and hostile names stay text", async (
     ["Ä2.png", hostile[1]],
   ]);
   const sorted = Object.keys((await app.export("Download folders")).unzip());
-  expect(sorted).toHaveLength(6);
+  expect(sorted.filter((name) => name !== "legend.csv")).toHaveLength(6);
   expect(sorted).toEqual(expect.arrayContaining(["=1+1/@sum.png", "_img src=x onerror=alert(1)_/Ä2.png"]));
 
   await app.click("Undo");

@@ -1,11 +1,8 @@
 use crate::support::*;
+use textonic::exchange::finder::{Finder, Likeness};
 use textonic::exchange::label_table::LabelTable;
-use textonic::exchange::mask_classes::{self, PendingMask};
-use textonic::exchange::names::{self, Finder};
-use textonic::exchange::{legend, renders, table};
-use textonic::imaging::mask::{self, MaskValue};
-use textonic::imaging::{Picture, Plane, Samples, encode_png};
-use textonic::labels::{Class, IGNORED};
+use textonic::exchange::{mask_classes, names, table};
+use textonic::labels::IGNORED;
 
 fn pairs(bytes: &[u8]) -> textonic::Result<Vec<(String, String)>> {
     Ok(LabelTable::parse(&textonic::text::decode(bytes)?)?.rows.into_iter().map(|row| (row.image, row.value)).collect())
@@ -87,22 +84,26 @@ fn long_names_keep_their_extension_and_find_their_images_again() {
         "nul.jpg".into(),
     ];
     let stack = format!("{long}3.tiff");
-    let titles = [&files[..], &[format!("{stack}#1"), format!("{stack}#2")]].concat();
     let mut stems = names::output_stems(files.iter().chain([&stack]).map(String::as_str));
     let stack_stem = stems.pop().unwrap();
     stems.extend([0, 1].map(|page| names::page_stem(&stack_stem, &stack, page)));
-    let finder = Finder::new(titles.iter().map(String::as_str));
+    let finder = Finder::new(files.iter().chain([&stack]).map(String::as_str).enumerate());
     for (index, stem) in stems.iter().enumerate() {
         assert!(format!("{stem}_x10000_y10000.png").split('/').all(|part| part.len() <= 255), "{stem}");
-        assert_eq!(finder.find(&format!("masks/{stem}.png")), [index], "{stem}");
+        let found = finder.find(&format!("masks/{stem}.png"));
+        assert_eq!(
+            (found.images, found.page),
+            (vec![index.min(files.len())], index.checked_sub(files.len())),
+            "{stem}"
+        );
     }
 
     // Images that were exported into folders are still found by the rows of their table.
     let exported = files.each_ref().map(|path| names::safe_path(path));
-    let finder = Finder::new(exported.iter().map(String::as_str));
+    let finder = Finder::new(exported.iter().map(String::as_str).enumerate());
     for (index, file) in files.iter().enumerate() {
         assert_eq!(exported[index].rsplit('.').next(), file.rsplit('.').next());
-        assert_eq!(finder.find(file), [index], "{file}");
+        assert_eq!(finder.find(file).images, [index], "{file}");
     }
 }
 
@@ -111,74 +112,56 @@ fn ignored_is_the_mark_and_never_a_new_class() {
     let mut classes = Vec::new();
     let ids = mask_classes::classes_for_names(["Ignored", " IGNORED.", "ignored", "sand"], &mut classes).unwrap();
     assert_eq!(ids, [("Ignored", IGNORED), (" IGNORED.", IGNORED), ("ignored", IGNORED), ("sand", 1)].into());
-    let legend = legend::parse_legend("0 iGnored\n1 sand").unwrap();
-    let values = [0, 1].map(|id| (MaskValue::Id(id), None)).into();
-    let matching = mask_classes::match_values(&values, &legend, None, &mut classes).unwrap();
-    assert_eq!(matching, [(MaskValue::Id(0), IGNORED), (MaskValue::Id(1), 1)].into());
     assert_eq!(classes.len(), 1);
 }
 
 #[test]
 fn images_are_counted_by_name_without_their_masks() {
     use textonic::exchange::file_count::check_file_count;
-    let with = |others: &[&'static str]| [&vec!["images/a.jpg"; 200_000], others].concat();
-    check_file_count(&with(&vec!["Masks/a.png"; 200_000]), false).unwrap();
-    check_file_count(&with(&vec!["truth/a.png"; 200_000]), true).unwrap();
-    assert_refused(check_file_count(&with(&["b.png"]), false), "200001 images are past the limit of 200000");
-    assert_refused(check_file_count(&with(&vec!["notes"; 300_000]), false), "500000 files");
+    let images: Vec<String> = (0..200_000).map(|number| format!("set/{number}.jpg")).collect();
+    let check = |other: fn(usize) -> String, count: usize, has_table: bool| {
+        let others: Vec<String> = (0..count).map(other).collect();
+        check_file_count(&images.iter().chain(&others).map(String::as_str).collect::<Vec<_>>(), has_table)
+    };
+    check(|number| format!("SegmentationClass/{number}.png"), 200_000, false).unwrap();
+    check(|number| format!("set/{number}.png"), 200_000, false).unwrap();
+    check(|number| format!("other/{number}.png"), 200_000, true).unwrap();
+    assert_refused(check(|_| "b.png".into(), 1, false), "200001 images are past the limit of 200000");
+    assert_refused(check(|_| "notes".into(), 300_000, false), "500000 files");
 }
 
 #[test]
 fn masks_and_rows_find_their_images() {
-    let finder = Finder::new([
+    let paths = [
         "set/images/a/1.jpg",
         "set/images/b/1.jpg",
         "cafe\u{301}.PNG",
         "2.jpg",
         "2.png",
-        "stack.tif#1",
-        "stack.tif#2",
+        "stack.tif",
         "set/images/a/9.jpg",
         "sample #3.jpg",
         "10:00.jpg",
-    ]);
-    let cases: [(_, &[usize]); 13] = [
-        ("masks/b/1.png", &[1]),
-        ("1.png", &[0, 1]),
-        ("Café_mask.png", &[2]),
-        ("2.jpg.png", &[3]),
-        ("stack.tif.page2.png", &[6]),
-        ("stack.tif#1", &[5]),
-        ("stack.tif", &[5, 6]),
-        ("2.jpg#1", &[3]),
-        ("3.png", &[]),
-        ("masks/b/9.png", &[]),
-        ("moved/9.jpg", &[7]),
-        ("sample #3.png", &[8]),
-        ("10_00.png", &[9]),
     ];
-    cases.into_iter().for_each(|(name, found)| assert_eq!(finder.find(name), found, "{name}"));
-}
-
-#[test]
-fn an_exported_mask_imports_exactly() {
-    let mut classes = Vec::new();
-    [(0, "zero"), (6, "dry sand"), (254, "last")]
-        .into_iter()
-        .for_each(|(id, name)| classes.push(Class::new(id, name, &classes)));
-    let mask = Plane::from_fn(30, 20, |x, y| [0, 6, 254, 255][(x / 7 + y) % 4]);
-    for file in [renders::palette_png(&mask, &classes).unwrap(), renders::id_png(&mask).unwrap()] {
-        let pending = PendingMask::decode(&file).unwrap();
-        let legend = legend::parse_legend(&legend::write_legend(&classes)).unwrap();
-        let mut imported = Vec::new();
-        let matching =
-            mask_classes::match_values(&pending.values.iter().copied().collect(), &legend, Some(255), &mut imported)
-                .unwrap();
-        assert_eq!(
-            pending.resolve(&matching).to_plane(30, 20, |label| label.map_or(255, |label| label.class as u8)),
-            mask
-        );
-        assert_eq!(imported, classes);
+    let finder = Finder::new(paths.into_iter().enumerate());
+    let cases: [(_, &[usize], _); 13] = [
+        ("masks/b/1.png", &[1], None),
+        ("1.png", &[0, 1], None),
+        ("Café_mask.png", &[2], None),
+        ("2.jpg.png", &[3], None),
+        ("stack.tif.page2.png", &[5], Some(1)),
+        ("stack.tif#1", &[5], Some(0)),
+        ("stack.tif", &[5], None),
+        ("2.jpg#1", &[3], Some(0)),
+        ("3.png", &[], None),
+        ("masks/b/9.png", &[], None),
+        ("moved/9.jpg", &[6], None),
+        ("sample #3.png", &[7], None),
+        ("10_00.png", &[8], None),
+    ];
+    for (name, images, page) in cases {
+        let found = finder.find_for_mask(name, Likeness::Name);
+        assert_eq!((&found.images[..], found.page), (images, page), "{name}");
     }
 }
 
@@ -194,38 +177,6 @@ fn a_class_name_typed_in_another_way_is_the_same_class() {
 fn a_group_typed_in_another_way_is_the_same_group() {
     let table = LabelTable::parse("image,label,group\na.png,x,Coil 7\nb.png,x,coil  7\nc.png,x,coil 8").unwrap();
     assert_eq!(table.rows.into_iter().flat_map(|row| row.group).collect::<Vec<_>>(), ["Coil 7", "Coil 7", "coil 8"]);
-}
-
-#[test]
-fn a_legend_reads_the_same_however_it_was_typed() {
-    let clean = legend::Legend::from([(1, "dry grass".into())]);
-    for text in
-        ["1 = dry grass", "1: dry grass", "1 - dry grass", "1;dry grass;;", "id,name\n1,\"dry grass\"\n255,Void"]
-    {
-        assert_eq!(legend::parse_legend(text).unwrap(), clean, "{text}");
-    }
-    assert_eq!(legend::parse_legend("1 =a;").unwrap()[&1], "=a;");
-}
-
-#[test]
-fn masks_of_one_set_agree_on_what_their_values_are() {
-    const RED: [u8; 3] = [255, 0, 0];
-    const GREEN: [u8; 3] = [0, 255, 0];
-    let settle = |files: &[Vec<u8>], legend: &str| {
-        let mut masks: Vec<_> = files.iter().map(|file| PendingMask::decode(file).unwrap()).collect();
-        let legend = legend::parse_legend(legend).unwrap_or_default();
-        mask_classes::settle_values(["first", "second", "third"].into_iter().zip(&mut masks).collect(), &legend)
-    };
-    let settled = |files: &[Vec<u8>], legend| settle(files, legend).unwrap().into_keys().collect::<Vec<_>>();
-    let png = |samples| encode_png(&Picture::new(2, 1, samples).unwrap(), None).unwrap();
-    let rgb = |colour| png(Samples::U8([[0; 3], colour].concat()));
-    let indexed = |colour| mask::encode(&Plane::from_fn(2, 1, |x, _| x as u8), [(1, colour)]).unwrap();
-    let colours = |second, third| [[0; 3], second, third].map(MaskValue::Colour);
-    assert_eq!(settled(&[rgb(RED), rgb([0; 3]), rgb([255; 3])], ""), colours(RED, [255; 3]));
-    assert_eq!(settled(&[indexed(RED), indexed(GREEN)], ""), colours(GREEN, RED));
-    assert_eq!(settled(&[png(Samples::U16(vec![0, 0, 0, 0, 65535, 0])), rgb(RED)], ""), colours(GREEN, RED));
-    assert_eq!(settled(&[indexed(RED), indexed(GREEN)], "1 recoloured"), [0, 1].map(MaskValue::Id));
-    assert_refused(settle(&[png(Samples::U8(vec![0, 1])), rgb(RED)], ""), "first holds class ids, but second");
 }
 
 #[test]
@@ -245,4 +196,38 @@ fn a_streamed_zip_past_the_limit_is_refused() {
         bytes[entry + 24..][..4].copy_from_slice(&900_000_000_u32.to_le_bytes());
     }
     assert_refused(Bundle::open(std::io::Cursor::new(bytes)), "limit of 50 GB");
+}
+
+#[test]
+fn a_written_zip_can_be_read_from_its_start_alone() {
+    let long = "text ".repeat(1000);
+    let files = [("a.png", "stored"), ("b/é.txt", &long)];
+    let mut zip = textonic::exchange::bundle::BundleWriter::new(Vec::new());
+    files.iter().for_each(|(name, text)| zip.add(name, text.as_bytes()).unwrap());
+    let bytes = zip.finish().unwrap();
+    // Like Java's, this reader refuses a file whose size is not stated before it.
+    let mut stream = &bytes[..];
+    for (name, text) in files {
+        let file = zip::read::read_zipfile_from_stream(&mut stream).unwrap().unwrap();
+        assert_eq!(file.name().unwrap(), name);
+        assert_eq!(std::io::read_to_string(file).unwrap(), text);
+    }
+}
+
+#[test]
+fn deflate64_is_read_and_folders_in_a_code_page_are_refused() {
+    use textonic::exchange::bundle::{Bundle, BundleWriter};
+    let text = "abc".repeat(400).chars().enumerate().map(|(at, letter)| format!("{letter}{at}")).collect::<String>();
+    let mut zip = BundleWriter::new(Vec::new());
+    zip.add("Gr_s/a_.txt", text.as_bytes()).unwrap();
+    let bytes = zip.finish().unwrap();
+    let changed = |old: &[u8], offset: usize, new: u8| {
+        let mut changed = bytes.clone();
+        (0..bytes.len()).filter(|&at| bytes[at..].starts_with(old)).for_each(|at| changed[at + offset] = new);
+        Bundle::open(std::io::Cursor::new(changed))
+    };
+    // Without matches of the greatest length, a deflated stream is one of Deflate64 too.
+    assert_eq!(changed(b"PK\x01\x02", 10, 9).unwrap().read("Gr_s/a_.txt").unwrap(), text.as_bytes());
+    assert_refused(changed(b"Gr_s", 2, 0x8a), "Windows code page");
+    assert_eq!(changed(b"a_.txt", 1, 0x8a).unwrap().names(), ["Gr_s/aè.txt"]);
 }

@@ -13,6 +13,7 @@ mod formats;
 mod framing;
 mod fuzz;
 mod guide;
+mod importing;
 mod instruments;
 mod jobs;
 mod learning;

@@ -10,6 +10,7 @@ use crate::stages::labels::{SampleLabels, accepted_class};
 use crate::stages::library::Library;
 use crate::stages::predictions::predict;
 use leptos::prelude::*;
+use textonic::exchange::legend::{COLOURED_LEGEND_NAME, write_coloured_legend};
 use textonic::exchange::names;
 use textonic::jobs::exporting::Pages;
 use textonic::labels::{ClassId, IGNORED};
@@ -74,7 +75,8 @@ pub fn sorted_images(project: OpenProject) {
         }
         let paths = names::distinct(stems).into_iter().zip(extensions).map(|(stem, extension)| stem + &extension);
         let files = own_files(project, task, items.into_iter().map(|labelled| labelled.item).collect()).await?;
-        let contents = ZipContents { texts: Vec::new(), files: paths.zip(files).collect() };
+        let texts = vec![(COLOURED_LEGEND_NAME.into(), write_coloured_legend(&classes))];
+        let contents = ZipContents { texts, files: paths.zip(files).collect() };
         download::zip(project, task, "-sorted.zip", contents).await
     });
 }

@@ -8,8 +8,8 @@ use crate::project::OpenProject;
 use crate::stages::library::Library;
 use crate::stages::training::TrainedModel;
 use leptos::prelude::*;
-use textonic::exchange::legend::{LEGEND_NAME, write_legend};
-use textonic::exchange::predictions;
+use textonic::exchange::legend::{COLOURED_LEGEND_NAME, LEGEND_NAME, write_coloured_legend, write_legend};
+use textonic::exchange::{coco, predictions};
 use textonic::jobs::exporting::{Coco, Product};
 use textonic::learn::ranking::Thresholds;
 use textonic::{Result, ensure};
@@ -79,9 +79,8 @@ async fn download_masks(
     Rendering { classes, items }: Rendering,
     mut contents: ZipContents,
 ) -> Result<()> {
-    let legend = classes.iter().map(|class| vec![class.id.to_string(), class.name.clone(), class.hex()]);
     contents.texts.push((LEGEND_NAME.into(), write_legend(&classes)));
-    contents.texts.push(("legend.csv".into(), download::csv(["id", "name", "colour"], legend)));
+    contents.texts.push((COLOURED_LEGEND_NAME.into(), write_coloured_legend(&classes)));
     let mut annotated = Vec::new();
     for RenderedItem { outcome, pack, .. } in items {
         // A failure has been warned of.
@@ -91,7 +90,7 @@ async fn download_masks(
     }
     if !annotated.is_empty() {
         let reply = project.pool.run_for_blob(Coco { images: annotated, classes }, Attachments::default()).await?;
-        contents.files.push(("coco.json".into(), reply.blob));
+        contents.files.extend(coco::PATHS.map(|path| (path.into(), reply.blob.clone())));
     }
     download::zip(project, task, "-masks.zip", contents).await
 }

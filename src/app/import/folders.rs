@@ -1,4 +1,4 @@
-//! Subfolders as classes.
+//! Takes back the labels that an import took from subfolders.
 
 use super::proposal::proposed_config;
 use crate::platform::words::counted;
@@ -6,20 +6,6 @@ use crate::project::OpenProject;
 use std::collections::{HashMap, HashSet};
 use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, Layer};
 use textonic::project::{Document, ImageId, Record};
-
-/// The subfolder that each path is in below the folder that all share, if there are several such subfolders.
-/// It is empty for a file that lies in the shared folder itself.
-pub fn class_folders<'a>(paths: &[&'a str]) -> Option<Vec<&'a str>> {
-    let folders_of =
-        |path: &&'a str| path.rsplit_once('/').map_or(Vec::new(), |(folder, _)| folder.split('/').collect());
-    let folders: Vec<Vec<&str>> = paths.iter().map(folders_of).collect();
-    let first = folders.first()?;
-    let is_shared = |depth: &usize| folders.iter().all(|own| own.get(*depth) == first.get(*depth));
-    let depth = (0..first.len()).take_while(is_shared).count();
-    let classes: Vec<&str> = folders.iter().map(|own| own.get(depth).copied().unwrap_or("")).collect();
-    let distinct: HashSet<_> = classes.iter().filter(|class| !class.is_empty()).collect();
-    (distinct.len() > 1).then_some(classes)
-}
 
 /// What an import took from the subfolders.
 pub struct FolderLabels {

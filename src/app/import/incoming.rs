@@ -1,14 +1,9 @@
 //! Files on their way in, before and after it is known what they are.
 
-use crate::platform::blobs::{Attachments, Slice};
+use crate::platform::blobs::Slice;
 use crate::platform::browser::PickedFile;
-use crate::platform::pool::Pool;
 use crate::store::originals::Pack;
-use textonic::Result;
-use textonic::exchange::label_table::LabelTable;
-use textonic::imaging::{Header, IntensityRange};
-use textonic::jobs::importing::ReadTable;
-use textonic::project::{Document, FileId, ImageEntry, ImageId};
+use textonic::project::Document;
 
 #[derive(Clone)]
 pub struct Incoming {
@@ -30,44 +25,6 @@ impl Incoming {
             bytes: Slice::whole(file.into()),
         };
         files.into_iter().map(incoming).collect()
-    }
-
-    pub(super) async fn read_table(&self, pool: Pool) -> Result<LabelTable> {
-        let mut attachments = Attachments::default();
-        pool.run(ReadTable(attachments.add(&self.bytes)), attachments).await
-    }
-}
-
-/// An image file whose headers have been read.
-pub struct ImageFile {
-    pub name: String,
-    pub id: FileId,
-    /// The blob that it lies in, with others.
-    pub(super) pack: Slice,
-    pub(super) span: textonic::jobs::Span,
-    /// One for each page.
-    pub(super) headers: Vec<Header>,
-    pub(super) range: Option<IntensityRange>,
-}
-
-impl ImageFile {
-    pub fn bytes(&self) -> Slice {
-        self.pack.at(self.span.clone())
-    }
-
-    pub fn pages(&self) -> impl Iterator<Item = (ImageId, ImageEntry)> {
-        let pages = self.headers.len() as u32;
-        (0..).zip(self.headers.iter().cloned()).map(move |(page, header)| {
-            let entry = ImageEntry { name: self.name.clone(), pages, header, ..ImageEntry::default() };
-            (ImageId { file: self.id, page }, entry)
-        })
-    }
-}
-
-impl From<ImageFile> for Incoming {
-    fn from(file: ImageFile) -> Self {
-        let bytes = file.bytes();
-        Self::new(file.name, bytes)
     }
 }
 

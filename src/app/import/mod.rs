@@ -5,13 +5,14 @@ pub mod examples;
 mod folders;
 mod images;
 mod incoming;
-mod masks;
-mod names;
+mod planned;
+mod planning;
 mod proposal;
 mod sorting;
-mod tables;
 
 pub use adding::{ADDING, add, add_files, add_masks, open_model_file, read};
 pub use images::ImportOptions;
 pub use incoming::{Incoming, ProjectFile};
+pub use planned::{MaskUse, carry_out};
+pub use planning::correct;
 pub use sorting::{Purpose, Sorted, sort};

@@ -1,46 +1,40 @@
 //! Finds out what each incoming file is.
 
-use super::incoming::{ImageFile, Incoming, ProjectFile};
+use super::incoming::{Incoming, ProjectFile};
 use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::{Attachments, Slice};
 use crate::platform::browser;
 use crate::platform::notices::Notices;
 use crate::platform::pool::Pool;
 use crate::platform::tasks::Task;
+use crate::project::ImageFile;
 use crate::store::originals::Pack;
 use leptos::prelude::window;
 use textonic::exchange::file_count::check_file_count;
-use textonic::exchange::legend::LEGEND_NAME;
-use textonic::exchange::names;
-use textonic::imaging::is_image_name;
+use textonic::exchange::{names, workbook};
 use textonic::jobs::importing::{KeepFrame, Probe, Probed, Unpack, Unpacked};
-use textonic::{Result, ensure, error};
+use textonic::{Result, error};
 
 /// Enough rounds for a zip in a zip of images that need the browser, and no more, as a zip can hold itself.
 const MAX_ROUNDS: usize = 4;
 const BATCH: BatchSize = BatchSize { max_items: 200, max_weight: Probe::BYTES_AT_ONCE };
 /// Only deep images are decoded here, and a file of those has at least this many bytes for each pixel.
 const MIN_BYTES_PER_PIXEL: u64 = 2;
-/// These come with exported masks, and are no labels.
-const EXPORTED_TABLES: [&str; 2] = ["/predictions.csv", "/legend.csv"];
 
-/// What the files are for, which decides which images are masks, and whether the others are copied.
+/// What the files are for, which decides whether pictures are copied.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// To be kept. Those in a folder called `masks` are masks, if there are images for them here or in the project.
-    Adding { project_has_images: bool },
-    /// Every image is a mask.
-    Masks,
-    /// Every image is read once, and none is a mask.
+    /// To be kept.
+    Adding,
+    /// Every image is read once.
     Classifying,
 }
 
 #[derive(Default)]
 pub struct Sorted {
     pub images: Vec<ImageFile>,
-    pub masks: Vec<Incoming>,
-    pub tables: Vec<Incoming>,
-    pub legend: Option<Incoming>,
+    /// Tables, shapes, notes: whatever is no picture, model or project.
+    pub others: Vec<Incoming>,
     pub models: Vec<Incoming>,
     pub projects: Vec<ProjectFile>,
     /// A line for each file that could not be read.
@@ -56,14 +50,16 @@ struct ProbedFile {
     pack: Slice,
 }
 
-/// Opens zips, and lets the browser decode what only it can. Masks and tables are set aside unread.
+/// Opens zips, and lets the browser decode what only it can. Other files are set aside unread.
 pub async fn sort(pool: Pool, task: Task, mut files: Vec<Incoming>, purpose: Purpose) -> Result<Sorted> {
     let mut sorted = Sorted::default();
     for _ in 0..MAX_ROUNDS {
         files.retain(|file| !names::is_clutter(&file.name));
-        check_count(pool, &files).await?;
+        check_count(&files)?;
         sorted.names.extend(files.iter().map(|file| file.name.clone()));
-        let unknown = sorted.take_by_name(std::mem::take(&mut files), purpose);
+        // A workbook is a zip too.
+        sorted.others.extend(files.extract_if(.., |file| workbook::is_workbook_name(&file.name)));
+        let unknown = std::mem::take(&mut files);
         for probed in probe(pool, task, unknown, purpose).await? {
             let name = probed.file.name.clone();
             match sorted.take_by_content(pool.reporting_to(task), probed).await {
@@ -75,23 +71,20 @@ pub async fn sort(pool: Pool, task: Task, mut files: Vec<Incoming>, purpose: Pur
     for file in files {
         sorted.errors.push(format!("{}: it lies in too many zips; unpack them first", file.name));
     }
+    // Notes and the like are expected in a folder, but a file that was chosen by itself deserves an answer.
+    let loose = sorted.others.iter().filter(|file| purpose == Purpose::Classifying && !file.name.contains('/'));
+    sorted.errors.extend(loose.map(|file| format!("{}: not an image, a zip or a model", file.name)));
     Ok(sorted)
 }
 
-/// Refuses too many images before any of them is read.
-async fn check_count(pool: Pool, files: &[Incoming]) -> Result<()> {
+/// Refuses too many images before any of them is read. A table may name half of them as masks.
+fn check_count(files: &[Incoming]) -> Result<()> {
     let paths: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
-    let Err(too_many) = check_file_count(&paths, false) else { return Ok(()) };
-    for file in files.iter().filter(|file| names::is_table_name(&file.name)) {
-        if file.read_table(pool).await.is_ok_and(|table| table.has_masks) {
-            return check_file_count(&paths, true);
-        }
-    }
-    Err(too_many)
+    check_file_count(&paths, paths.iter().any(|path| names::is_table_name(path)))
 }
 
 async fn probe(pool: Pool, task: Task, files: Vec<Incoming>, purpose: Purpose) -> Result<Vec<ProbedFile>> {
-    let copies = matches!(purpose, Purpose::Adding { .. });
+    let copies = purpose == Purpose::Adding;
     let largest = files.iter().map(|file| file.bytes.size()).max().unwrap_or(0);
     let probe_batch = async |batch: Vec<Incoming>| {
         let mut attachments = Attachments::default();
@@ -107,42 +100,13 @@ async fn probe(pool: Pool, task: Task, files: Vec<Incoming>, purpose: Purpose) -
 impl Sorted {
     /// Whether there is nothing in it that could be added.
     pub fn is_empty(&self) -> bool {
-        let lists = [&self.masks, &self.tables, &self.models];
-        self.images.is_empty() && self.projects.is_empty() && lists.iter().all(|list| list.is_empty())
+        self.images.is_empty() && self.projects.is_empty() && self.others.is_empty() && self.models.is_empty()
     }
 
     /// Warns of the files that could not be read, in place of whatever was said of any of these files before.
     pub fn report_errors(&mut self, notices: Notices) {
         notices.withdraw_files(self.names.iter().map(String::as_str));
         notices.warn_of("file", "could not be read", std::mem::take(&mut self.errors));
-    }
-
-    /// Keeps the files whose name tells what they are, and returns the others.
-    fn take_by_name(&mut self, files: Vec<Incoming>, purpose: Purpose) -> Vec<Incoming> {
-        let brings_images = files.iter().any(|file| names::is_in_folder(&file.name, "images"));
-        let is_mask = |file: &Incoming| match purpose {
-            Purpose::Adding { project_has_images } => {
-                (project_has_images || brings_images) && names::is_in_folder(&file.name, "masks")
-            }
-            Purpose::Masks => true,
-            Purpose::Classifying => false,
-        };
-        let mut unknown = Vec::new();
-        for file in files {
-            if EXPORTED_TABLES.iter().any(|name| file.name.ends_with(name)) {
-                continue;
-            }
-            if names::file_name(&file.name).eq_ignore_ascii_case(LEGEND_NAME) {
-                self.legend = Some(file);
-            } else if names::is_table_name(&file.name) {
-                self.tables.push(file);
-            } else if is_image_name(&file.name) && is_mask(&file) {
-                self.masks.push(file);
-            } else {
-                unknown.push(file);
-            }
-        }
-        unknown
     }
 
     /// Keeps a probed file, or returns those that it turns into.
@@ -160,10 +124,7 @@ impl Sorted {
                 self.images.push(ImageFile { name: file.name, id, pack, span, headers, range });
             }
             Probed::Model => self.models.push(file),
-            // Notes and the like are expected in a folder, but a file that was chosen by itself deserves an answer.
-            Probed::Other => {
-                ensure!(file.name.contains('/'), "not an image, a zip, a label table, a project or a model")
-            }
+            Probed::Other => self.others.push(file),
             Probed::NeedsBrowser => return Ok(vec![decode_in_browser(pool, file).await?]),
             Probed::Zip => return self.unpack(pool, file).await,
         }

@@ -1,7 +1,7 @@
 //! The open project, and how its parts are wired together.
 
 use super::guide_state::GuideState;
-use super::pending_masks::PendingMasks;
+use super::pending_import::ShownImport;
 use super::selection::Selection;
 use super::view_state::{Tab, ViewState};
 use crate::draw::tiles::Tiles;
@@ -81,7 +81,9 @@ pub struct OpenProject {
     /// The sample last clicked, for the inspector and for finding similar ones.
     pub focused: Scoped<Option<u32>>,
     pub guide: GuideState,
-    pub pending_masks: RwSignal<Option<Arc<PendingMasks>>>,
+    pub pending_import: RwSignal<Option<ShownImport>>,
+    /// Held while an import is planned, so that the next one knows of it.
+    pub planning: StoredValue<Arc<futures::lock::Mutex<()>>>,
     pub opened_model: RwSignal<Option<OpenedModel>>,
 }
 
@@ -145,7 +147,8 @@ impl OpenProject {
             hovered: Scoped::new(move || library.shown()),
             focused: Scoped::new(move || library.shown()),
             guide: GuideState::new(services, document, library, maps, predictions),
-            pending_masks: RwSignal::default(),
+            pending_import: RwSignal::default(),
+            planning: StoredValue::default(),
             opened_model: RwSignal::default(),
         }
     }

@@ -1,6 +1,6 @@
 //! The page as a whole. Its frame stays, and the screen and the dialogs are built anew for each project.
 
-use super::{export, header, keys, listeners, mask_matching, projects, settings, status, welcome};
+use super::{export, header, import_plan, keys, listeners, projects, settings, status, welcome};
 use crate::draw::surface::Screen;
 use crate::parts::dialog::dialog;
 use crate::project::{Dialog, Tab, use_project};
@@ -87,7 +87,7 @@ fn dialogs(workspace: Workspace) -> AnyView {
     };
     view! {
         {switch(move || project.view.dialog.get(), chosen)}
-        {when(move || project.pending_masks.read().is_some(), mask_matching::view)}
+        {when(move || project.pending_import.read().is_some(), import_plan::view)}
         {when(move || project.store.is_elsewhere.get(), move || projects::elsewhere(workspace))}
     }
     .into_any()

@@ -3,9 +3,9 @@
 mod export;
 mod frame;
 mod header;
+mod import_plan;
 mod keys;
 mod listeners;
-mod mask_matching;
 mod projects;
 mod settings;
 mod status;

@@ -8,7 +8,7 @@ mod unpack;
 
 pub(super) use features::preview;
 pub use features::{ExtractFeatures, Extracted, ImageToExtract};
-pub use labels::{ReadLegend, ReadMasks, ReadTable};
+pub use labels::{MakePlan, Parts, ReadMasks};
 pub use pictures::{KeepFrame, MakePaper};
 pub use probe::{Probe, Probed};
 pub use unpack::{Unpack, Unpacked};

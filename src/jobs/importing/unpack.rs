@@ -3,7 +3,7 @@
 use crate::exchange::archive::ProjectFile;
 use crate::exchange::bundle::Bundle;
 use crate::exchange::file_count::check_file_count;
-use crate::exchange::label_table::LabelTable;
+use crate::exchange::label_table::{Contents, LabelTable};
 use crate::exchange::names;
 use crate::jobs::{Host, Job, Part, PartReader, Span};
 use crate::project::{Document, FileId};
@@ -60,7 +60,7 @@ fn unpack_files(mut bundle: Bundle<impl Read + Seek>, host: &dyn Host) -> Result
 
 /// A table in UTF-16 can only be read once it is unpacked. One that is damaged is reported then.
 fn may_name_masks(bundle: &mut Bundle<impl Read + Seek>, table: &str) -> bool {
-    let has_masks = |text: &str| LabelTable::parse(text).is_ok_and(|table| table.has_masks);
+    let has_masks = |text: &str| LabelTable::parse(text).is_ok_and(|table| table.contents == Contents::Masks);
     bundle.read(table).is_ok_and(|bytes| str::from_utf8(&bytes).map_or(true, has_masks))
 }
 

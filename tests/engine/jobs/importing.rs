@@ -1,13 +1,14 @@
 use super::{FakeHost, attach_original, png};
 use crate::support::{assert_refused, config, grey, noise};
 use std::io::{Cursor, Write};
+use textonic::exchange::mask_source::{MaskPage, MaskSource};
+use textonic::exchange::plan::Entry;
 use textonic::features::ImageFeatures;
 use textonic::imaging::mask::MaskValue;
 use textonic::imaging::synthetic::Paper;
 use textonic::imaging::{self, Framing, Picture};
 use textonic::jobs::importing::{
-    ExtractFeatures, ImageToExtract, KeepFrame, MakePaper, Probe, Probed, ReadLegend, ReadMasks, ReadTable, Unpack,
-    Unpacked,
+    ExtractFeatures, ImageToExtract, KeepFrame, MakePaper, MakePlan, Probe, Probed, ReadMasks, Unpack, Unpacked,
 };
 use textonic::jobs::opening::ParseRecords;
 use textonic::jobs::{self, Original, Part};
@@ -175,28 +176,22 @@ fn the_later_pages_of_a_stack_share_one_read() {
 }
 
 #[test]
-fn masks_tables_and_legends_are_read_or_refused() {
+fn a_mask_that_cannot_be_read_fails_alone() {
     let mut host = FakeHost::default();
-    let masks = vec![host.attach(png(&grey(10, 2, |x, _| if x < 4 { 3 } else { 8 }))), host.attach("no mask")];
-    let output = host.run(ReadMasks(masks)).output;
+    let files = [host.attach(png(&grey(10, 2, |x, _| if x < 4 { 3 } else { 8 }))), host.attach("no mask")];
+    let sources = [0, 1].map(|entry| MaskSource::File(MaskPage { entry, page: 0 })).into();
+    let output = host.run(ReadMasks { sources, parts: files.into_iter().enumerate().collect() }).output;
     let [Ok(mask), Err(_)] = &output[..] else { panic!("only the second should fail") };
     assert_eq!(mask.areas().collect::<Vec<_>>(), [(MaskValue::Id(3), 8), (MaskValue::Id(8), 12)]);
-
-    let table = host.attach("image;label\na.png;sand\n");
-    let rows = host.run(ReadTable(table)).output.rows;
-    assert_eq!((rows.len(), &*rows[0].image, &*rows[0].value), (1, "a.png", "sand"));
-    let latin_1 = host.attach(b"image,label\na.png,gr\xe8s\n");
-    assert_refused(host.try_run(ReadTable(latin_1)), "UTF-8");
-
-    let legend = host.attach("3 water\n");
-    assert_eq!(host.run(ReadLegend(legend)).output, [(3, "water".to_owned())].into());
 }
 
 #[test]
 fn a_file_past_the_size_limit_is_refused_before_it_is_read() {
     let mut host = FakeHost::default();
     let huge = Part { span: 0..2_000_000_000, ..host.attach("") };
-    assert_refused(host.try_run(ReadTable(huge)), "1 GB");
+    let entries = vec![Entry { path: "labels.csv".into(), ..Entry::default() }];
+    let plan = host.run(MakePlan { entries, parts: [(0, huge)].into(), options: Default::default() }).output;
+    assert!(plan.problems[0].text.contains("1 GB"), "{:?}", plan.problems);
     assert_eq!(host.reads(), 0);
 }
 

@@ -1,0 +1,392 @@
+//! A data set may have its masks in several forms, such as ids, colours and polygons. One is chosen for each image.
+
+use super::families::Content;
+use super::folders::Folders;
+use super::pairing::Pair;
+use super::{Choice, Draft, MaskLabel, Page, ProblemKind};
+use crate::exchange::finder::{Likeness, SEPARATORS};
+use crate::exchange::legend::{Legend, NamedValue};
+use crate::exchange::mask_classes::BACKGROUND;
+use crate::exchange::mask_source::{Mark, MaskPage, MaskSource};
+use crate::exchange::names;
+use crate::exchange::vocabulary::{self, Split};
+use crate::imaging::mask::{MaskValue, UNLABELLED};
+use crate::labels::plain_name;
+use crate::text::lower;
+use crate::{Result, ensure, error};
+use itertools::Itertools;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+pub const OTHER_FORM: &str = "another form of the same labels";
+const ONLY_WHERE: &str = "the folders give the classes, and these only show where";
+/// The folder of an export that has a subfolder for each class.
+const PER_CLASS: &str = "per-class";
+
+pub enum Drawing {
+    Whole(MaskSource),
+    /// Each with the name of its class. Without a name it is white in a black mask.
+    Marks(Vec<(String, Mark)>),
+}
+
+/// The mask of one image.
+pub struct Item {
+    pub image: Page,
+    /// The entry to name in messages.
+    pub file: usize,
+    pub drawing: Drawing,
+}
+
+/// From the most to the least trusted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Table,
+    InMasksFolder,
+    Ids,
+    Colours,
+    PerClass,
+    Shapes,
+    Lesser,
+}
+
+pub struct Form {
+    kind: Kind,
+    /// The table or the shapes that it comes from.
+    side_file: Option<usize>,
+    items: Vec<Item>,
+    /// The numbers that its classes would like.
+    legend: Legend,
+    /// If each of its masks is black and white, the images whose masks are not known to be blank.
+    marked: Option<HashSet<usize>>,
+}
+
+impl Form {
+    pub fn of_table(table: usize, items: Vec<Item>) -> Self {
+        Self { kind: Kind::Table, side_file: Some(table), items, legend: Legend::default(), marked: None }
+    }
+
+    pub fn of_shapes(file: usize, items: Vec<Item>, legend: Legend) -> Self {
+        Self { kind: Kind::Shapes, side_file: Some(file), items, legend, marked: None }
+    }
+
+    fn files(&self) -> Vec<usize> {
+        let of_mark = |(_, mark): &(String, Mark)| if let Mark::File(file) = mark { Some(file.entry) } else { None };
+        let of_item = |item: &Item| match &item.drawing {
+            Drawing::Whole(source) => source.entries(),
+            Drawing::Marks(marks) => marks.iter().filter_map(of_mark).collect(),
+        };
+        self.items.iter().flat_map(of_item).chain(self.side_file).unique().collect()
+    }
+}
+
+/// The pages of an image that a mask file labels. Each is given as an entry, and a page if one is named.
+pub fn file_items(
+    draft: &Draft,
+    (image, only): (usize, Option<usize>),
+    (mask, page): (usize, Option<usize>),
+) -> Result<Vec<Item>> {
+    if draft.is_skipped(image) || draft.is_skipped(mask) {
+        return Ok(Vec::new());
+    }
+    let pages = draft.pages(mask).len();
+    let is_stack = page.is_none() && pages > 1 && pages == draft.pages(image).len();
+    let targets = draft.pages_of(image, only)?;
+    draft.pages_of(mask, page)?;
+    ensure!(
+        is_stack || targets.len() == 1,
+        "its image has {} pages; give a stack of as many masks, or name a page, as in stack.tif.page2.png",
+        targets.len()
+    );
+    let item = |image: Page| {
+        let own = MaskPage { entry: mask, page: if is_stack { image.page } else { page.unwrap_or(0) } };
+        let (width, height) = draft.size(image);
+        let (own_width, own_height) = draft.size(Page { entry: mask, page: own.page });
+        ensure!(
+            (own_width, own_height) == (width, height),
+            "the mask is {own_width}x{own_height}, but its image is {width}x{height}"
+        );
+        let has_planes = pages > 1 && page.is_none() && !is_stack;
+        let source = if has_planes { MaskSource::Planes(mask) } else { MaskSource::File(own) };
+        Ok(Item { image, file: mask, drawing: Drawing::Whole(source) })
+    };
+    targets.into_iter().map(item).collect()
+}
+
+/// What a mask's path has that its image's has not.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Signature {
+    folders: Vec<String>,
+    /// Of its file name, those that say "mask".
+    words: Vec<String>,
+    /// What may be the name of its class: its other words, or else its last folder.
+    name: String,
+}
+
+impl Signature {
+    fn of(draft: &Draft, pair: &Pair) -> Self {
+        let mask = draft.path(pair.mask);
+        let image = draft.path(pair.image);
+        let mut folders = names::folders(mask);
+        if let Some(at) = folders.iter().position(|&folder| folder == PER_CLASS).filter(|at| at + 1 < folders.len()) {
+            return Self { folders: vec![PER_CLASS.into()], words: Vec::new(), name: folders[at + 1].into() };
+        }
+        let image_folders = names::folders(image).into_iter().map(names::output_key).collect_vec();
+        folders.retain(|folder| !image_folders.contains(&names::output_key(folder)) && !is_only_a_split(folder));
+        let image_name = names::file_name(image);
+        let spellings = lower(&format!("{image_name} {}", names::safe_part(image_name)));
+        let known = spellings.split(SEPARATORS).collect_vec();
+        let is_own = |word: &&str| {
+            let is_number = pair.likeness > Likeness::Core && word.contains(|letter: char| letter.is_ascii_digit());
+            let is_page = pair.page.is_some() && word.starts_with("page");
+            word.starts_with(char::is_alphabetic) && !is_number && !is_page && !known.contains(&lower(word).as_str())
+        };
+        let own = names::without_extension(names::file_name(mask)).split(SEPARATORS).filter(is_own).map(String::from);
+        let (words, others): (Vec<_>, Vec<_>) = own.partition(|word| vocabulary::hints_at_masks(word));
+        let folder = || folders.pop_if(|last| !vocabulary::hints_at_masks(last)).unwrap_or("").to_owned();
+        let name = Some(others.join(" ")).filter(|name| !name.is_empty()).unwrap_or_else(folder);
+        Self { folders: folders.into_iter().map(String::from).collect(), words, name }
+    }
+
+    fn text(&self) -> String {
+        self.folders.iter().chain(&self.words).chain([&self.name]).join("/")
+    }
+}
+
+fn is_only_a_split(folder: &str) -> bool {
+    Split::of(folder).is_some() && !vocabulary::hints_at_masks(folder)
+}
+
+/// Masks of one signature are a form. So are those that differ only in its name, if each shows one class.
+fn forms_of_files(draft: &mut Draft, pairs: &[Pair]) -> Vec<Form> {
+    let mut by_place: BTreeMap<Signature, BTreeMap<String, Vec<&Pair>>> = BTreeMap::new();
+    for pair in pairs {
+        let mut signature = Signature::of(draft, pair);
+        let name = std::mem::take(&mut signature.name);
+        by_place.entry(signature).or_default().entry(name).or_default().push(pair);
+    }
+    let mut forms = Vec::new();
+    for (place, by_name) in by_place {
+        let most = |pairs: &[&Pair]| pairs.iter().map(|pair| pair.content).max().unwrap_or(Content::Blank);
+        let may_be_a_class =
+            |(name, pairs): &(String, Vec<&Pair>)| !name.is_empty() && most(pairs) <= Content::ZeroAndOne;
+        let (classes, mut others): (Vec<_>, Vec<_>) = by_name.into_iter().partition(may_be_a_class);
+        let all = classes.iter().flat_map(|(_, pairs)| pairs.iter().copied()).collect_vec();
+        let is_under_masks = place.folders.iter().any(|own| own == PER_CLASS || vocabulary::hints_at_masks(own));
+        let overlap = !all.iter().map(|pair| (pair.image, pair.page)).all_unique();
+        let are_white = most(&all) <= Content::TwoTones;
+        if (classes.len() > 1 && overlap) || (!all.is_empty() && are_white && (is_under_masks || classes.len() > 1)) {
+            let named = classes.iter().flat_map(|(name, pairs)| pairs.iter().map(move |&pair| (name.as_str(), pair)));
+            let items = joined(draft, named);
+            forms.push(Form { kind: Kind::PerClass, side_file: None, items, legend: Legend::default(), marked: None });
+        } else {
+            others.extend(classes);
+        }
+        for (name, pairs) in others {
+            let content = most(&pairs);
+            forms.push(form_of_files(draft, &Signature { name, ..place.clone() }, &pairs, content));
+        }
+    }
+    forms
+}
+
+fn form_of_files(draft: &mut Draft, signature: &Signature, pairs: &[&Pair], content: Content) -> Form {
+    let kind = match &signature.folders[..] {
+        _ if vocabulary::hints_at_lesser_masks(&signature.text()) => Kind::Lesser,
+        folders if folders.iter().any(|folder| folder.eq_ignore_ascii_case("masks")) => Kind::InMasksFolder,
+        _ if content >= Content::Colours => Kind::Colours,
+        _ => Kind::Ids,
+    };
+    let is_binary = content <= Content::ZeroAndOne;
+    // Several for one image are its objects, one by one.
+    let items = if is_binary && !pairs.iter().map(|pair| (pair.image, pair.page)).all_unique() {
+        joined(draft, pairs.iter().map(|&pair| ("", pair)))
+    } else {
+        pairs.iter().flat_map(|pair| pair_items(draft, pair)).collect()
+    };
+    let marked = pairs.iter().filter(|pair| pair.content != Content::Blank).map(|pair| pair.image).collect();
+    Form { kind, side_file: None, items, legend: Legend::default(), marked: is_binary.then_some(marked) }
+}
+
+fn pair_items(draft: &mut Draft, pair: &Pair) -> Vec<Item> {
+    let items = file_items(draft, (pair.image, pair.page), (pair.mask, None)).unwrap_or_else(|error| {
+        draft.complain(ProblemKind::Mask, pair.mask, error);
+        Vec::new()
+    });
+    if items.is_empty() {
+        draft.skip(pair.mask, "masks that fit no image");
+    }
+    items
+}
+
+/// One item for each image, with a mark for each of its named files.
+fn joined<'a>(draft: &mut Draft, named: impl Iterator<Item = (&'a str, &'a Pair)>) -> Vec<Item> {
+    let mut by_image: BTreeMap<Page, (usize, Vec<(String, Mark)>)> = BTreeMap::new();
+    for (name, pair) in named {
+        for item in pair_items(draft, pair) {
+            by_image.entry(item.image).or_insert((item.file, Vec::new())).1.extend(marks_of(item, name));
+        }
+    }
+    by_image.into_iter().map(|(image, (file, marks))| Item { image, file, drawing: Drawing::Marks(marks) }).collect()
+}
+
+/// The item as marks of the one class.
+fn marks_of(item: Item, name: &str) -> Vec<(String, Mark)> {
+    match item.drawing {
+        Drawing::Whole(MaskSource::File(file)) => vec![(name.into(), Mark::File(file))],
+        Drawing::Whole(_) => vec![(name.into(), Mark::File(MaskPage { entry: item.file, page: 0 }))],
+        Drawing::Marks(marks) => marks.into_iter().map(|(_, mark)| (name.into(), mark)).collect(),
+    }
+}
+
+/// The masks to import. The files of other forms are skipped.
+pub fn choose(draft: &mut Draft, pairs: &[Pair], mut forms: Vec<Form>, folders: &Folders) -> Vec<(Page, MaskLabel)> {
+    forms.extend(forms_of_files(draft, pairs));
+    let is_chosen =
+        |draft: &Draft, form: &Form| form.files().iter().any(|&at| draft.entries[at].choice == Some(Choice::Labels));
+    forms.sort_by_cached_key(|form| (!is_chosen(draft, form), form.kind, Reverse(form.items.len())));
+    let mut taken = HashSet::new();
+    let mut used = HashSet::new();
+    let mut chosen: Vec<Form> = Vec::new();
+    for (number, form) in (1..).zip(forms) {
+        let is_new = form.items.iter().all(|item| !taken.contains(&item.image));
+        for entry in form.files().into_iter().filter(|entry| !used.contains(entry)) {
+            // A file of shapes for each image is still one kind of file.
+            draft.forms[entry] = if form.side_file.is_some() { 0 } else { number };
+            if !is_new {
+                draft.skip(entry, OTHER_FORM);
+            }
+        }
+        if is_new {
+            form.files().into_iter().for_each(|entry| draft.unskip(entry));
+            taken.extend(form.items.iter().map(|item| item.image));
+            used.extend(form.files());
+            chosen.push(form);
+        }
+    }
+
+    let mut ground = BACKGROUND;
+    if let Some(sound) = sound_class(&chosen, folders) {
+        if !draft.options.has_patches && !chosen.iter().any(|form| is_chosen(draft, form)) {
+            used.into_iter().for_each(|entry| draft.skip(entry, ONLY_WHERE));
+            return Vec::new();
+        }
+        ground = sound;
+        name_flaws(draft, &mut chosen, folders, sound);
+    }
+    labels(draft, chosen, ground)
+}
+
+impl Draft<'_> {
+    /// A mask that two forms have is used if either is.
+    fn unskip(&mut self, entry: usize) {
+        if self.entries[entry].picture.is_some() && self.is_skipped(entry) {
+            self.roles[entry] = Some(super::Role::Mask);
+        }
+    }
+}
+
+/// In a set for inspection, each kind of flaw has a folder and white masks, and the sound parts have no marks at all.
+fn sound_class<'a>(forms: &[Form], folders: &Folders<'a>) -> Option<&'a str> {
+    let marked = forms.iter().map(|form| form.marked.as_ref().filter(|_| form.kind != Kind::InMasksFolder));
+    let marked: Vec<&HashSet<usize>> = marked.collect::<Option<_>>()?;
+    let flaws: HashSet<&str> = marked.into_iter().flatten().filter_map(|&image| folders.class_of(image)).collect();
+    let others = folders.named_images().map(|(_, class)| class).filter(|class| !flaws.contains(class)).counts();
+    let (sound, count) = others.into_iter().exactly_one().ok()?;
+    (!flaws.is_empty() && count > 1).then_some(sound)
+}
+
+/// White stands for the class of the image's folder, and a sound image without a mask is sound all over.
+fn name_flaws(draft: &Draft, forms: &mut [Form], folders: &Folders, sound: &str) {
+    let mut drawn = HashSet::new();
+    for form in forms.iter_mut() {
+        for item in std::mem::take(&mut form.items) {
+            let Item { image, file, .. } = item;
+            let marks = marks_of(item, folders.class_of(image.entry).unwrap_or(""));
+            drawn.insert(image.entry);
+            form.items.push(Item { image, file, drawing: Drawing::Marks(marks) });
+        }
+    }
+    for (entry, _) in folders.named_images().filter(|(entry, class)| *class == sound && !drawn.contains(entry)) {
+        let blank = |page| Item { image: Page { entry, page }, file: entry, drawing: Drawing::Marks(Vec::new()) };
+        forms[0].items.extend((0..draft.pages(entry).len()).map(blank));
+    }
+}
+
+/// Gives the names of all marks their numbers, in the plan's legend. What no mark covers is of the class `ground`.
+fn labels(draft: &mut Draft, forms: Vec<Form>, ground: &str) -> Vec<(Page, MaskLabel)> {
+    if let Some(own) = forms.iter().find(|form| form.legend.is_own).filter(|_| !draft.plan.legend.is_own) {
+        draft.plan.legend = own.legend.clone();
+    }
+    let mut wishes: HashMap<&str, Option<&NamedValue>> = HashMap::new();
+    for form in &forms {
+        for item in &form.items {
+            let Drawing::Marks(marks) = &item.drawing else { continue };
+            for (name, _) in marks {
+                wishes.entry(name).or_insert_with(|| form.legend.values.iter().find(|own| own.name == *name));
+            }
+        }
+    }
+    let mut ids = HashMap::new();
+    // Those that wish for a number go first, so that it is still free.
+    for (name, wish) in
+        wishes.into_iter().sorted_by_key(|&(name, wish)| (wish.is_none(), name.parse::<u8>().is_err(), name))
+    {
+        match number(&mut draft.plan.legend, name, wish) {
+            Ok(id) => drop(ids.insert(name.to_owned(), id)),
+            Err(error) => {
+                draft.complain(ProblemKind::File, forms[0].items[0].file, error);
+                return Vec::new();
+            }
+        }
+    }
+    let mut rest = None;
+    let mut labels = Vec::new();
+    for Item { image, file, drawing } in forms.into_iter().flat_map(|form| form.items) {
+        let source = match drawing {
+            Drawing::Whole(source) => source,
+            Drawing::Marks(marks) => MaskSource::Marks {
+                size: draft.size(image),
+                rest: *rest.get_or_insert_with(|| ground_number(&mut draft.plan.legend, &ids, ground)),
+                marks: marks.into_iter().map(|(name, mark)| (ids[&name], mark)).collect(),
+            },
+        };
+        labels.push((image, MaskLabel { image: draft.id(image), path: draft.path(file).into(), source }));
+    }
+    labels
+}
+
+fn number(legend: &mut Legend, name: &str, wish: Option<&NamedValue>) -> Result<u8> {
+    if name.is_empty() {
+        return Ok(UNLABELLED);
+    }
+    let as_number = name.parse::<u8>().ok().filter(|&id| id != UNLABELLED);
+    let listed = legend.named(name).or_else(|| legend.get(MaskValue::Id(as_number?.into())));
+    if let Some(id) = listed.and_then(|own| u8::try_from(own.id).ok()) {
+        return Ok(id);
+    }
+    let wished = wish.and_then(|own| u8::try_from(own.id).ok()).or(as_number);
+    let is_free = |&id: &u8| id != UNLABELLED && legend.get(MaskValue::Id(id.into())).is_none();
+    let id = wished.into_iter().chain(1..UNLABELLED).find(is_free);
+    let id = id.ok_or_else(|| error!("there are more than 254 classes, which a mask cannot hold"))?;
+    let name = if as_number.is_some() { format!("class {name}") } else { name.into() };
+    legend.values.push(NamedValue { id: id.into(), name, colour: wish.and_then(|own| own.colour) });
+    // Its numbers are now those of the masks.
+    legend.is_unnumbered = false;
+    Ok(id)
+}
+
+/// A listed class of that name, or else 0 if no mark has it.
+fn ground_number(legend: &mut Legend, marks: &HashMap<String, u8>, name: &str) -> u8 {
+    if legend.is_own {
+        return UNLABELLED;
+    }
+    let is_ground = |own: &&NamedValue| plain_name(&own.name).trim_matches('_') == plain_name(name);
+    let listed = legend.values.iter().find(is_ground).and_then(|own| u8::try_from(own.id).ok());
+    listed.unwrap_or_else(|| match legend.get(MaskValue::Id(0)) {
+        Some(_) if marks.values().all(|&id| id != 0) && !legend.is_unnumbered => 0,
+        _ => {
+            let zero = NamedValue { id: 0, name: name.into(), colour: None };
+            number(legend, name, Some(&zero)).unwrap_or(UNLABELLED)
+        }
+    })
+}
