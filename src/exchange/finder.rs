@@ -13,7 +13,7 @@ pub(super) const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// With more namesakes than this, only those near a folder of the same name are ranked.
 const FEW_NAMESAKES: usize = 16;
 /// How many of its last folders an image is near.
-const NEAR_FOLDERS: usize = 2;
+const NEAR_FOLDERS: usize = 4;
 
 /// How much of its image's name a mask has, from the most to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::VariantArray)]

@@ -69,7 +69,9 @@ fn cell(record: &csv::StringRecord, column: usize) -> &str {
 fn columns(header: &csv::StringRecord, names: &[&str]) -> Vec<usize> {
     let is_called = |at: usize, name: &str| {
         let letters = cell(header, at).bytes().filter(|byte| !b" _-".contains(byte));
-        letters.map(|letter| letter.to_ascii_lowercase()).eq(name.bytes())
+        let letters = letters.map(|letter| letter.to_ascii_lowercase()).collect_vec();
+        // As in `sat_image_path`.
+        letters == name.as_bytes() || (name == "imagepath" && letters.ends_with(name.as_bytes()))
     };
     let called = |name: &&str| (0..header.len()).filter(|&at| is_called(at, name)).collect::<Vec<_>>();
     names.iter().map(called).find(|found| !found.is_empty()).unwrap_or_default()
@@ -130,14 +132,22 @@ impl LabelTable {
     fn of_ticks(text: &str) -> Option<Self> {
         let mut reader = csv::Reader::from_reader(text.as_bytes());
         let header = reader.headers().ok().filter(|header| header.len() > 2 && columns(header, IMAGE) == [0])?.clone();
-        let row = |(line, record): (u64, csv::Result<csv::StringRecord>)| {
-            let record = record.ok()?;
-            let ticked = (1..header.len()).filter(|&at| cell(&record, at) != "0").exactly_one().ok()?;
-            let row =
-                Row { line, image: cell(&record, 0).into(), value: cell(&header, ticked).into(), ..Row::default() };
-            (cell(&record, ticked) == "1").then_some(row)
-        };
-        let rows: Vec<Row> = (2..).zip(reader.records()).map(row).collect::<Option<_>>()?;
+        let records: Vec<csv::StringRecord> = reader.records().try_collect().ok()?;
+        let is_of_ticks =
+            |record: &csv::StringRecord| (1..header.len()).all(|at| ["0", "1"].contains(&cell(record, at)));
+        let mut rows = Vec::new();
+        // An image with several ticks gets a row for each, and is then named as a conflict.
+        for (line, record) in (2..).zip(&records).filter(|_| records.first().is_some_and(is_of_ticks)) {
+            let ticked = (1..header.len()).filter(|&at| cell(record, at) == "1");
+            let image = cell(record, 0);
+            rows.extend(ticked.map(|at| Row {
+                line,
+                image: image.into(),
+                value: cell(&header, at).into(),
+                ..Row::default()
+            }));
+        }
+        rows.retain(|row| is_image_name(&row.image));
         (!rows.is_empty()).then_some(Self { contents: Contents::Labels, rows })
     }
 

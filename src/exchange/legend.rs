@@ -156,7 +156,7 @@ fn coloured_name(line: &str) -> Option<(&str, [u8; 3])> {
     const SEPARATORS: [char; 5] = [',', ';', ':', ' ', '\t'];
     let mut rest = line.trim_end_matches(SEPARATORS);
     let mut colour = [0; 3];
-    let is_name_last = rest.starts_with(|first: char| first.is_ascii_digit());
+    let is_name_last = rest.starts_with(|first: char| first.is_ascii_digit()) && !rest.contains(':');
     for channel in 0..3 {
         if is_name_last {
             let (level, after) = rest.split_once(SEPARATORS)?;

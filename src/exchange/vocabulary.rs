@@ -9,6 +9,8 @@ const VIEW_STEMS: [&str; 5] = ["overlay", "visuali", "viz", "preview", "probabil
 /// Forms of a mask that say less, or something else, than the class of every pixel.
 const LESSER_STEMS: [&str; 7] = ["instance", "object", "panoptic", "colo", "scribble", "doodle", "stroke"];
 const STROKE_STEMS: [&str; 3] = ["scribble", "doodle", "stroke"];
+/// How ilastik ends the names of the strokes that it exports.
+pub const ILASTIK_STROKES: &str = "_Labels";
 /// What stands beside a split's own word in its name, as in `train_images`.
 const FILLERS: [&str; 10] = ["image", "images", "img", "imgs", "set", "data", "dataset", "split", "files", "instances"];
 
@@ -45,9 +47,8 @@ pub fn hints_at_lesser_masks(name: &str) -> bool {
     has_stem(name, &LESSER_STEMS)
 }
 
-/// ilastik ends the names of its exported strokes with `_Labels`.
 pub fn hints_at_strokes(path: &str) -> bool {
-    has_stem(path, &STROKE_STEMS) || super::names::without_extension(path).ends_with("_Labels")
+    has_stem(path, &STROKE_STEMS) || super::names::without_extension(path).ends_with(ILASTIK_STROKES)
 }
 
 /// A part of a data set.

@@ -32,13 +32,18 @@ pub async fn offer(project: OpenProject, task: Task, sorted: Sorted, has_only_ma
     }
     let planning = project.planning.get_value();
     let _turn = planning.lock().await;
-    let waiting = project.pending_import.get().map(|shown| shown.0.offer.clone());
-    let is_shown = waiting.is_some();
-    let mut offer =
-        waiting.unwrap_or(Offer { options: Options { has_only_masks, ..Options::default() }, files: Vec::new() });
-    offer.options.has_only_masks &= has_only_masks;
-    offer.files.extend(files);
-    let pending = plan(project, task, offer).await?;
+    let (pending, is_shown) = loop {
+        let waiting = project.pending_import.get();
+        let alone = Offer { options: Options { has_only_masks, ..Options::default() }, files: Vec::new() };
+        let mut offer = waiting.as_ref().map_or(alone, |shown| shown.0.offer.clone());
+        offer.options.has_only_masks &= has_only_masks;
+        offer.files.extend(files.iter().cloned());
+        let pending = plan(project, task, offer).await?;
+        // Otherwise the person has meanwhile closed the dialog.
+        if project.pending_import.get() == waiting {
+            break (pending, waiting.is_some());
+        }
+    };
     // Where nothing can be used, there is only something to report.
     let is_void = pending.plan.images.is_empty() && pending.plan.classes.is_empty() && pending.masks.is_empty();
     if is_shown || (pending.plan.has_choice() && !is_void) {

@@ -31,8 +31,8 @@ pub struct FolderLevel {
 }
 
 pub struct Folders<'a> {
-    /// Of each new image that has one.
-    classes: BTreeMap<usize, &'a str>,
+    /// Those of each new image, without its split.
+    by_image: BTreeMap<usize, Vec<&'a str>>,
     depth: Option<usize>,
     levels: Vec<FolderLevel>,
 }
@@ -77,16 +77,33 @@ impl<'a> Folders<'a> {
                 by_name.or(by_difference).or((draft.options.needs_labels && deepest > 0).then_some(0))
             }
         };
-        let class = |(&entry, own): (&usize, &Vec<&'a str>)| Some((entry, *own.get(depth?)?));
-        Self { classes: images.iter().zip(&all).filter_map(class).collect(), depth, levels }
+        Self { by_image: images.into_iter().zip(all).collect(), depth, levels }
     }
 
     pub fn class_of(&self, entry: usize) -> Option<&'a str> {
-        self.classes.get(&entry).copied()
+        self.by_image.get(&entry)?.get(self.depth?).copied()
     }
 
     pub fn named_images(&self) -> impl Iterator<Item = (usize, &'a str)> {
-        self.classes.iter().map(|(&entry, &class)| (entry, class))
+        self.by_image.keys().filter_map(|&entry| Some((entry, self.class_of(entry)?)))
+    }
+
+    pub fn are_several(&self) -> bool {
+        self.levels.iter().any(|level| Some(level.depth) == self.depth)
+    }
+
+    /// What `find` gives with the classes as they are, or else with those of a deeper level, which then stay.
+    pub fn search<T>(&mut self, may_descend: bool, find: impl Fn(&Self) -> Option<T>) -> Option<T> {
+        let own = self.depth;
+        let deeper = self.levels.iter().map(|level| Some(level.depth)).filter(|&depth| may_descend && depth > own);
+        for depth in [own].into_iter().chain(deeper).collect_vec() {
+            self.depth = depth;
+            if let Some(found) = find(self) {
+                return Some(found);
+            }
+        }
+        self.depth = own;
+        None
     }
 
     /// A label for each page of each image that lies in a class's folder.
@@ -94,7 +111,7 @@ impl<'a> Folders<'a> {
         if draft.options.has_patches {
             return Vec::new();
         }
-        if let Err(error) = check_class_count(self.classes.values().copied(), &[]) {
+        if let Err(error) = check_class_count(self.named_images().map(|(_, name)| name), &[]) {
             draft.plan.problems.push(Problem { kind: ProblemKind::Folders, text: error.to_string() });
             return Vec::new();
         }
@@ -105,7 +122,7 @@ impl<'a> Folders<'a> {
             false => Some(folder.to_owned()),
         };
         let names: HashMap<&str, Option<String>> =
-            self.classes.values().unique().map(|&own| (own, name(own))).collect();
+            self.named_images().map(|(_, own)| own).unique().map(|own| (own, name(own))).collect();
         let mut labels = Vec::new();
         for (entry, name) in self.named_images().filter_map(|(entry, folder)| Some((entry, names[folder].as_ref()?))) {
             for page in (0..draft.pages(entry).len()).map(|page| Page { entry, page }) {
@@ -127,7 +144,10 @@ fn take_splits(draft: &mut Draft, images: &[usize], all: &mut [Vec<&str>]) {
     let splits = all.iter().map(|own| own.iter().rev().find_map(|&name| by_name.get(name).copied())).collect_vec();
     let has_both = splits.contains(&Some(Split::Training)) && splits.iter().flatten().any(|own| own.is_held_out());
     let in_splits = splits.iter().flatten().count();
-    if 2 * in_splits <= images.len() || (!has_both && in_splits < images.len()) {
+    // "Test 1" and "Test 2" by themselves are classes.
+    let deepest = all.iter().map(|own| own.iter().rfind(|&&name| by_name.contains_key(name)));
+    let is_one_split = in_splits == images.len() && { deepest }.all_equal();
+    if 2 * in_splits <= images.len() || !(has_both || is_one_split) {
         return;
     }
     for (&entry, folders, split) in itertools::izip!(images, all, splits) {

@@ -1,7 +1,8 @@
 //! A data set may have its masks in several forms, such as ids, colours and polygons. One is chosen for each image.
 
 use super::families::Content;
-use super::folders::Folders;
+use super::folders::{ClassFolder, Folders};
+use super::lines::MAX_NAMED_CLASSES;
 use super::pairing::Pair;
 use super::{Choice, Draft, MaskLabel, Page, ProblemKind};
 use crate::exchange::finder::{Likeness, SEPARATORS};
@@ -177,6 +178,11 @@ fn forms_of_files(draft: &mut Draft, pairs: &[Pair]) -> Vec<Form> {
         if (classes.len() > 1 && overlap) || (!all.is_empty() && are_white && (is_under_masks || classes.len() > 1)) {
             let named = classes.iter().flat_map(|(name, pairs)| pairs.iter().map(move |&pair| (name.as_str(), pair)));
             let items = joined(draft, named);
+            let names = classes.iter().map(|(name, _)| name).take(MAX_NAMED_CLASSES).join(", ");
+            draft.plan.notes.extend(
+                (!draft.plan.legend.is_own)
+                    .then(|| format!("Each of these has masks of its own, and is a class: {names}.")),
+            );
             forms.push(Form { kind: Kind::PerClass, side_file: None, items, legend: Legend::default(), marked: None });
         } else {
             others.extend(classes);
@@ -192,6 +198,7 @@ fn forms_of_files(draft: &mut Draft, pairs: &[Pair]) -> Vec<Form> {
 fn form_of_files(draft: &mut Draft, signature: &Signature, pairs: &[&Pair], content: Content) -> Form {
     let kind = match &signature.folders[..] {
         _ if vocabulary::hints_at_lesser_masks(&signature.text()) => Kind::Lesser,
+        _ if names::without_extension(draft.path(pairs[0].mask)).ends_with(vocabulary::ILASTIK_STROKES) => Kind::Lesser,
         folders if folders.iter().any(|folder| folder.eq_ignore_ascii_case("masks")) => Kind::InMasksFolder,
         _ if content >= Content::Colours => Kind::Colours,
         _ => Kind::Ids,
@@ -239,7 +246,12 @@ fn marks_of(item: Item, name: &str) -> Vec<(String, Mark)> {
 }
 
 /// The masks to import. The files of other forms are skipped.
-pub fn choose(draft: &mut Draft, pairs: &[Pair], mut forms: Vec<Form>, folders: &Folders) -> Vec<(Page, MaskLabel)> {
+pub fn choose(
+    draft: &mut Draft,
+    pairs: &[Pair],
+    mut forms: Vec<Form>,
+    folders: &mut Folders,
+) -> Vec<(Page, MaskLabel)> {
     forms.extend(forms_of_files(draft, pairs));
     let is_chosen =
         |draft: &Draft, form: &Form| form.files().iter().any(|&at| draft.entries[at].choice == Some(Choice::Labels));
@@ -265,7 +277,8 @@ pub fn choose(draft: &mut Draft, pairs: &[Pair], mut forms: Vec<Form>, folders: 
     }
 
     let mut ground = BACKGROUND;
-    if let Some(sound) = sound_class(&chosen, folders) {
+    let may_descend = draft.options.class_folder == ClassFolder::Auto;
+    if let Some(sound) = folders.search(may_descend, |folders| sound_class(&chosen, folders)) {
         if !draft.options.has_patches && !chosen.iter().any(|form| is_chosen(draft, form)) {
             used.into_iter().for_each(|entry| draft.skip(entry, ONLY_WHERE));
             return Vec::new();
@@ -334,7 +347,8 @@ fn labels(draft: &mut Draft, forms: Vec<Form>, ground: &str) -> Vec<(Page, MaskL
         match number(&mut draft.plan.legend, name, wish) {
             Ok(id) => drop(ids.insert(name.to_owned(), id)),
             Err(error) => {
-                draft.complain(ProblemKind::File, forms[0].items[0].file, error);
+                let first = forms.iter().flat_map(|form| &form.items).next().expect("a name has an item");
+                draft.complain(ProblemKind::File, first.file, error);
                 return Vec::new();
             }
         }

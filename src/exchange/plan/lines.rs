@@ -11,7 +11,7 @@ use std::fmt;
 /// Images in up to this many folders get a line for each, so that one can be corrected.
 const MAX_FOLDER_LINES: usize = 4;
 /// This many classes are named.
-const MAX_NAMED_CLASSES: usize = 8;
+pub const MAX_NAMED_CLASSES: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
@@ -62,7 +62,7 @@ fn choices(draft: &Draft, role: &Role, entry: usize) -> Vec<Choice> {
     let (own, is_open) = match role {
         Role::Image => (Choice::Image, true),
         Role::Skipped(reason) => {
-            let was_labels = [CHOSEN, super::forms::OTHER_FORM].contains(&reason.as_str());
+            let was_labels = [CHOSEN, super::FEW_ROWS, super::forms::OTHER_FORM].contains(&reason.as_str());
             (Choice::Skip, was_labels || is_picture)
         }
         _ => (Choice::Labels, true),

@@ -174,18 +174,27 @@ impl Plan {
 
         let mut side_files = side_files::read(&mut draft);
         let tabled = rows::claim_masks(&mut draft, &side_files.tables);
-        let pairs = pairing::pair(&mut draft, side_files.has_marks());
+        let mut pairs = pairing::pair(&mut draft, side_files.has_marks());
+        side_files.drop_masks_of_disputed_legends(&mut draft, &mut pairs);
         let said = rows::resolve(&mut draft, &side_files, &tabled);
-        let folders = folders::Folders::of(&mut draft);
-        let masks = forms::choose(&mut draft, &pairs, said.forms, &folders);
+        let mut folders = folders::Folders::of(&mut draft);
+        let masks = forms::choose(&mut draft, &pairs, said.forms, &mut folders);
         let mut labelled = masks.iter().map(|(page, _)| page.entry).collect_vec();
         if masks.is_empty() {
-            let labels = if said.classes.is_empty() { folders.classes(&mut draft) } else { said.classes };
+            let is_chosen = side_files.tables.iter().any(|file| entries[file.entry].choice.is_some());
+            let is_aside =
+                !is_chosen && folders.are_several() && 2 * said.classes.len() < folders.named_images().count();
+            let labels = if said.classes.is_empty() || is_aside {
+                side_files.skip_label_tables(&mut draft, FEW_ROWS);
+                folders.classes(&mut draft)
+            } else {
+                said.classes
+            };
             labelled = labels.iter().map(|(page, _)| page.entry).collect();
             draft.hold_out(labels.iter().map(|(page, label)| (*page, label.name.as_str())));
             draft.add_classes(labels);
         } else {
-            side_files.skip_label_tables(&mut draft);
+            side_files.skip_label_tables(&mut draft, "masks label these images");
             // What else a mask holds is not known before it is read.
             let is_blank =
                 |mask: &MaskLabel| matches!(&mask.source, MaskSource::Marks { marks, .. } if marks.is_empty());
@@ -221,6 +230,7 @@ fn first_role(entry: &Entry) -> Option<Role> {
 
 /// Why something is skipped that the person has said to skip.
 const CHOSEN: &str = "as you chose";
+const FEW_ROWS: &str = "it labels few of the images";
 
 impl<'a> Draft<'a> {
     fn path(&self, entry: usize) -> &'a str {

@@ -136,7 +136,9 @@ pub fn resolve(draft: &mut Draft, side_files: &SideFiles, masks: &TabledMasks) -
                 Err(error) => draft.complain(ProblemKind::Mask, *entry, format_args!("{}: {error}", outlines.image)),
             }
         }
-        if Split::of(names::without_extension(names::file_name(draft.path(*entry)))).is_some_and(Split::is_held_out) {
+        // The file of a single image is named after that.
+        let split = Split::of(names::without_extension(names::file_name(draft.path(*entry))));
+        if file.images.len() > 1 && split.is_some_and(Split::is_held_out) {
             draft.tested.extend(items.iter().map(|item| item.image.entry));
         }
         said.forms.push(Form::of_shapes(*entry, items, file.legend.clone()));

@@ -1,16 +1,16 @@
 //! The files that are no pictures: tables, shapes, and lists of classes or of a split's images.
 
+use super::pairing::Pair;
 use super::{Draft, ProblemKind, Role};
 use crate::exchange::label_table::{Contents, LabelTable, NO_HEADER};
 use crate::exchange::legend::{self, COLOURED_LEGEND_NAME, Legend};
 use crate::exchange::shapes::ShapeFile;
-use crate::exchange::vocabulary::Split;
+use crate::exchange::vocabulary::{self, Split};
 use crate::exchange::{names, workbook};
 use crate::{Result, work};
 use itertools::Itertools;
 use std::collections::HashSet;
 
-const LABELLED_BY_MASKS: &str = "masks label these images";
 const NOT_LABELS: &str = "neither images nor labels that Textonic reads";
 
 pub struct TableFile {
@@ -28,12 +28,16 @@ pub struct SideFiles {
     pub tested_lists: Vec<(usize, Vec<String>)>,
     /// Files that may have been meant as labels, each with why it is none.
     unread: Vec<(usize, String)>,
+    /// The same for lists of classes, which only masks need.
+    unread_legends: Vec<(usize, String)>,
+    /// Those that number the classes otherwise than an earlier one.
+    disputed_legends: Vec<usize>,
 }
 
 enum Content {
     Tables(Vec<(String, LabelTable)>),
     Shapes(ShapeFile),
-    Legend(Legend),
+    Legend(Result<Legend>),
     List(Split, Vec<String>),
     /// With the reason.
     Other(String),
@@ -59,7 +63,7 @@ pub fn read(draft: &mut Draft) -> SideFiles {
         let path = draft.path(entry);
         // YOLO has a text file of boxes for each image.
         let is_note = names::has_extension(path, &["txt"]) && picture_stems.contains(stem(path));
-        if names::file_name(path) == "predictions.csv" && !pictures.is_empty() && !is_chosen(draft, entry) {
+        if holds_results(path) && !pictures.is_empty() && !is_chosen(draft, entry) {
             Ok(Content::Other("a model's results".into()))
         } else if (may_be_read(path) && !is_note) || is_chosen(draft, entry) {
             content(draft, entry)
@@ -75,6 +79,12 @@ pub fn read(draft: &mut Draft) -> SideFiles {
         }));
     }
     found
+}
+
+/// Kaggle's sets come with a sample submission, whose labels are made up.
+fn holds_results(path: &str) -> bool {
+    let name = names::file_name(path);
+    name == "predictions.csv" || (names::is_table_name(name) && vocabulary::words(name).contains(&"submission".into()))
 }
 
 fn is_chosen(draft: &Draft, entry: usize) -> bool {
@@ -107,7 +117,7 @@ fn content(draft: &Draft, entry: usize) -> Result<Content> {
     let names_images = text.split([',', ';', '\t', '\n', '\r', ' ']).any(crate::imaging::is_image_name);
     Ok(match Split::of(names::without_extension(names::file_name(path))) {
         Some(split) if names::has_extension(path, &["txt"]) => Content::List(split, lines.map(Into::into).collect()),
-        _ if is_legend && !names_images => Content::Legend(Legend::parse(&text)?),
+        _ if is_legend && !names_images => Content::Legend(Legend::parse(&text)),
         _ => Content::Other(NO_HEADER.into()),
     })
 }
@@ -127,10 +137,18 @@ impl SideFiles {
                 self.shapes.push((entry, file));
                 Role::Shapes
             }
-            Content::Legend(legend) => {
+            Content::Legend(Ok(legend)) => {
                 let is_own = legend.is_own && names::file_name(path) == COLOURED_LEGEND_NAME;
-                draft.plan.legend.join(Legend { is_own, ..legend })?;
+                draft
+                    .plan
+                    .legend
+                    .join(Legend { is_own, ..legend })
+                    .inspect_err(|_| self.disputed_legends.push(entry))?;
                 Role::Legend
+            }
+            Content::Legend(Err(error)) => {
+                self.unread_legends.push((entry, error.to_string()));
+                Role::Skipped(NOT_LABELS.into())
             }
             Content::List(split, names) => {
                 self.tested_lists.extend(split.is_held_out().then_some((entry, names)));
@@ -139,7 +157,7 @@ impl SideFiles {
             Content::Other(reason) => {
                 let is_loose = names::folders(path).is_empty() && !draft.options.needs_labels;
                 let is_table = names::is_table_name(path) || workbook::is_workbook_name(path);
-                if is_loose || is_chosen(draft, entry) || (is_table && !path.ends_with("predictions.csv")) {
+                if is_loose || is_chosen(draft, entry) || (is_table && !holds_results(path)) {
                     self.unread.push((entry, reason.clone()));
                 }
                 Role::Skipped(if is_table || names::has_extension(path, &["json"]) {
@@ -156,19 +174,33 @@ impl SideFiles {
         !self.shapes.is_empty() || self.tables.iter().any(|file| file.table.contents != Contents::Labels)
     }
 
-    pub fn skip_label_tables(&self, draft: &mut Draft) {
+    /// Their values would get the names of another list.
+    pub fn drop_masks_of_disputed_legends(&self, draft: &mut Draft, pairs: &mut Vec<Pair>) {
+        let folders: HashSet<_> =
+            self.disputed_legends.iter().map(|&entry| names::folders(draft.path(entry))).collect();
+        let is_below = |path| {
+            let own = names::folders(path);
+            (1..=own.len()).any(|depth| folders.contains(&own[..depth]))
+        };
+        for pair in pairs.extract_if(.., |pair| is_below(draft.path(pair.mask))).collect_vec() {
+            draft.skip(pair.mask, "their list of classes disagrees with another");
+        }
+    }
+
+    pub fn skip_label_tables(&self, draft: &mut Draft, reason: &str) {
         let is_idle = |table: &LabelTable| {
             table.contents == Contents::Labels
                 && table.rows.iter().all(|row| row.group.is_none() && row.split.is_none())
         };
         for file in self.tables.iter().filter(|file| is_idle(&file.table)) {
-            draft.skip(file.entry, LABELLED_BY_MASKS);
+            draft.skip(file.entry, reason);
         }
     }
 
     /// Notes are expected in a data set. But where nothing is labelled, they were probably meant to do that.
     pub fn report_unread(&mut self, draft: &mut Draft, lacks_labels: bool) {
-        for (entry, reason) in self.unread.drain(..).filter(|_| lacks_labels) {
+        let legends = self.unread_legends.drain(..).filter(|_| !draft.plan.masks.is_empty()).collect_vec();
+        for (entry, reason) in self.unread.drain(..).filter(|_| lacks_labels).chain(legends) {
             draft.complain(ProblemKind::File, entry, reason);
         }
     }

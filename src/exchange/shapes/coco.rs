@@ -40,6 +40,9 @@ struct Annotation {
     image_id: Value,
     category_id: Value,
     area: Option<f64>,
+    /// Left, top, width and height.
+    #[serde(default)]
+    bbox: Value,
     segmentation: Option<Segmentation>,
 }
 
@@ -58,12 +61,17 @@ pub fn parse(text: &str) -> Result<Option<ShapeFile>> {
     let mut shapes: HashMap<&Value, Vec<(String, Shape)>> = HashMap::new();
     // The format has no order, and a small object usually lies on a large one.
     file.annotations.sort_by(|a, b| b.area.unwrap_or(0.0).total_cmp(&a.area.unwrap_or(0.0)));
-    for Annotation { image_id, category_id, segmentation, .. } in &file.annotations {
+    for Annotation { image_id, category_id, segmentation, bbox, .. } in &file.annotations {
         let name = names.get(category_id).ok_or_else(|| error!("the category {category_id} is not listed"))?;
         let own = segmentation.as_ref().map(Segmentation::shapes).transpose()?.unwrap_or_default();
-        shapes.entry(image_id).or_default().extend(own.into_iter().map(|shape| (name.to_string(), shape)));
+        let of_image = shapes.entry(image_id).or_default();
+        // What is in a box without an outline is not known, but it is no background.
+        if let Some([left, top, width, height]) = <[f32; 4]>::deserialize(bbox).ok().filter(|_| own.is_empty()) {
+            of_image.insert(0, (String::new(), Shape::rectangle([left, top], [left + width, top + height])));
+        }
+        of_image.extend(own.into_iter().map(|shape| (name.to_string(), shape)));
     }
-    if shapes.values().all(Vec::is_empty) {
+    if shapes.values().flatten().all(|(name, _)| name.is_empty()) {
         return Ok(None);
     }
     let outlines = |image: &Image| Outlines {

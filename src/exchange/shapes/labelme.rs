@@ -35,9 +35,7 @@ pub fn parse(text: &str) -> Result<ShapeFile> {
 
 fn shape(Drawn { label, points, shape_type }: Drawn) -> Result<(String, Shape)> {
     let shape = match (shape_type.as_deref().unwrap_or("polygon"), &points[..]) {
-        ("rectangle", &[[left, top], [right, bottom]]) => {
-            Shape::Polygon(vec![[left, top], [right, top], [right, bottom], [left, bottom]])
-        }
+        ("rectangle", &[corner, opposite]) => Shape::rectangle(corner, opposite),
         ("circle", &[[x, y], [rim_x, rim_y]]) => {
             Shape::Stroke { points: vec![[x, y]], radius: (rim_x - x).hypot(rim_y - y) }
         }

@@ -21,7 +21,8 @@ pub enum Shape {
     Runs { runs: Vec<[usize; 2]>, go_down: bool },
 }
 
-/// The shapes of one image, from the lowest to the topmost, each with the name of its class.
+/// The shapes of one image, from the lowest to the topmost, each with the name of its class. One without a name is
+/// unlabelled.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outlines {
     /// The image's path, as the file states it.
@@ -62,6 +63,10 @@ impl ShapeFile {
 }
 
 impl Shape {
+    fn rectangle([left, top]: [f32; 2], [right, bottom]: [f32; 2]) -> Self {
+        Self::Polygon(vec![[left, top], [right, top], [right, bottom], [left, bottom]])
+    }
+
     pub fn draw(&self, mask: &mut Mask, id: u8) -> Result<()> {
         match self {
             Self::Polygon(corners) => fill_polygon(mask, corners, id),

@@ -193,3 +193,32 @@ fn the_level_of_the_classes_can_be_chosen() {
     assert_eq!(with(ClassFolder::Depth(1)).counts(), [("mud", 5, 0), ("sand", 4, 0)]);
     assert_eq!(with(ClassFolder::None).counts(), []);
 }
+
+#[test]
+fn side_files_that_only_look_like_labels_change_nothing() {
+    let classes = Set::default().each(0..3, "Test 1/#.png", photo).each(3..6, "Test 2/#.png", photo);
+    let imported = classes
+        .with("metadata.csv", "file,category\n0.png,blurred\n")
+        .with("sample_submission.csv", "image,label\n0.png,1\n1.png,1\n2.png,1\n3.png,1\n")
+        .with("class_info.txt", "The classes\n2 were tested\nby us")
+        .import();
+    assert_eq!(imported.counts(), [("Test 1", 3, 0), ("Test 2", 3, 0)]);
+    assert!(imported.plan.problems.is_empty(), "{}", imported.report());
+
+    let disputed = Set::pairs("#_json/img.png", "#_json/label.png", mask_file);
+    let disputed =
+        disputed.with("0_json/label_names.txt", "soil\npit\nrust").with("1_json/label_names.txt", "soil\nrust");
+    assert_eq!(disputed.import().document.labels.len(), 3);
+}
+
+#[test]
+fn the_kinds_of_flaw_are_found_below_the_kinds_of_part() {
+    let mut set = Set::default();
+    for (first, part) in [(0, "carpet"), (10, "wood")] {
+        set = set
+            .each(first..first + 3, &format!("{part}/train/good/#.png"), photo)
+            .each(first + 3..first + 5, &format!("{part}/test/hole/#.png"), photo)
+            .each(first + 3..first + 5, &format!("{part}/ground_truth/hole/#_mask.png"), |number| white(number, 1));
+    }
+    assert_eq!(set.import().counts(), [("good", 6, 0), ("hole", 4, 0)]);
+}

@@ -65,6 +65,12 @@ fn coco_s_polygons_and_both_kinds_of_runs_are_read() {
         imported.assert_areas(1, &NAMED);
         imported.assert_paired(0..1, photo);
     }
+    let boxed = json!({ "image_id": 1, "category_id": 1, "segmentation": [], "bbox": [30, 0, 10, 5] });
+    let drawn = json!({ "image_id": 1, "category_id": 1, "segmentation": [[0, 0, 4, 0, 4, 4, 0, 4]] });
+    let images = json!([{ "id": 1, "file_name": "0.png" }]);
+    let mixed = json!({ "images": images, "categories": [{ "id": 1, "name": "pit" }], "annotations": [boxed, drawn] });
+    let mixed = Set::default().with("0.png", photo(0)).with("coco.json", mixed.to_string());
+    mixed.import().assert_areas(1, &[("background", 1536 - 50 - 16), ("pit", 16)]);
     file(json!([850, 10]), 96).assert_says("the shapes are for 96x32 pixels");
     file(json!([850, 1000]), WIDTH).assert_says("a run ends outside the 48x32 image");
 }

@@ -69,7 +69,10 @@ fn form(ShownImport(pending): ShownImport, is_ground_truth: RwSignal<bool>) -> A
     view! {
         {files}
         {masks}
-        <div class="actions plan-actions">{uses}<span class="spacer"></span>{cancel}{primary(title, confirm)}</div>
+        <div class="actions plan-actions">{uses}<span class="spacer"></span>{cancel}
+            // A correction may still be on its way.
+            <fieldset disabled=move || project.tasks.has_essential_work()>{primary(title, confirm)}</fieldset>
+        </div>
     }
     .into_any()
 }

@@ -65,7 +65,7 @@ async fn pixels(project: OpenProject, pending: &PendingImport, id: ImageId, area
     let mut attachments = Attachments::default();
     let offered = pending.offer.files.iter().find(|file| file.picture.as_ref().is_some_and(|own| own.id == id.file));
     let original = match offered {
-        Some(file) => Original { id, file: attachments.add(&file.bytes) },
+        Some(file) => Original { id, file: attachments.add(&file.bytes), is_split: false },
         None => project.document.attach_original(id, &mut attachments)?,
     };
     let job = Magnify { original, area, side: SIDE, look: Default::default(), shown_channels: Vec::new() };
