@@ -71,7 +71,7 @@ test("the plan shows its pairs, can be corrected, and is one step to undo", asyn
 
   await app.choose("Take voc/SegmentationObject/*.png as", "Masks");
   await expect(dialog.getByRole("row", { name: /SegmentationClass/ })).toContainText("4 skipped");
-  await dialog.getByRole("checkbox", { name: "Hold out the test split" }).uncheck();
+  await dialog.getByRole("checkbox", { name: "Hold out the test split" }).click();
   await expect(dialog).not.toContainText("held out for testing");
   await app.click("Import 4 masks");
   expect((await app.counts()).reduce((sum, count) => sum + count)).toBe(4 * 64 * 40);

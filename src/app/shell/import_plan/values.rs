@@ -4,6 +4,7 @@ use super::proposal::Proposal;
 use crate::widgets::{self, bare_choice, cells, checkbox, hint, member_checkbox};
 use leptos::prelude::*;
 use std::collections::HashSet;
+use std::sync::Arc;
 use textonic::exchange::mask_classes::Matching;
 use textonic::exchange::mask_set::ValueFacts;
 use textonic::imaging::mask::MaskValue;
@@ -13,7 +14,7 @@ use textonic::learn::confusion::percent;
 /// From this many rows on, several can be set at once.
 const MANY_ROWS: usize = 4;
 
-pub fn view(proposal: &Proposal, matching: RwSignal<Matching>) -> AnyView {
+pub fn view(proposal: &Arc<Proposal>, matching: RwSignal<Matching>) -> AnyView {
     let values = &proposal.set.values;
     let has_many = values.len() >= MANY_ROWS;
     let ticked = RwSignal::new(HashSet::new());
@@ -25,12 +26,16 @@ pub fn view(proposal: &Proposal, matching: RwSignal<Matching>) -> AnyView {
         let chosen = move || matching.read().get(&value).copied();
         let name =
             if has_many { member_checkbox(value.to_string(), ticked, value) } else { value.to_string().into_any() };
+        let list =
+            bare_choice(format!("Class of value {value}"), proposal.options(Some(value)), chosen, move |class| {
+                set(value, class);
+            });
+        let proposal = proposal.clone();
+        let colour = move || chosen().and_then(|class| proposal.colour(class)).map(widgets::css);
         vec![
             view! { <span class="tag">{name}{facts.shown.map(widgets::swatch)}</span> }.into_any(),
             percent(Some(facts.share)).into_any(),
-            bare_choice(format!("Class of value {value}"), proposal.options(Some(value)), chosen, move |class| {
-                set(value, class);
-            }),
+            view! { <span class="pair"><span class="swatch" style:background=colour></span>{list}</span> }.into_any(),
         ]
     };
     let at_once = has_many.then(|| {
