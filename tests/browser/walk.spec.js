@@ -118,7 +118,7 @@ test("a file that cannot be read is named with its cause, and the others load", 
   await app.alerts("words.jpg", "JPEG");
   await app.alerts("half.jpg", "cut short");
   await app.alerts("torn.png", "damaged");
-  await app.alerts("notes.docx", "not an image");
+  await app.alerts("notes.docx", "neither images nor labels");
   await app.open();
   await expect(page.getByTestId("image-count")).toHaveText("1 image");
 });
