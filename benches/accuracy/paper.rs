@@ -65,7 +65,6 @@ pub fn run(_: &Path) -> Result<()> {
         let rows = data::features(published.spec, &pictures)?;
         let accuracy = quality::nearest_neighbour_accuracy(rows.view(), &labels, DISTANCE);
         let som = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &SOM_SIZES)?);
-        // The rule for ties favours crowded nodes, so the largest map is also shown by itself.
         let largest = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &[LARGEST_SOM])?);
         let isomap = quality::rate_reduction(accuracy, best_isomap(rows.view(), &labels)?);
         let in_features = [rows.ncols().to_string(), percent(accuracy.into()), format!("{:.1}", published.accuracy)];

@@ -43,7 +43,11 @@ impl Picture {
         let mut picture = self.select(&others);
         let is_opaque = at_any_depth!(&self.samples, values => is_never_zero(values, self.channels, alpha));
         if !is_opaque {
-            picture.mark_empty(self.pixels_where(|value| value == 0.0, alpha..alpha + 1));
+            let clear = self.pixels_where(|value| value == 0.0, alpha..alpha + 1);
+            // Alpha that is zero all over a picture which is not blank was never set.
+            if clear.data.contains(&false) || super::mask::flat_share(&picture) == 1.0 {
+                picture.mark_empty(clear);
+            }
         }
         picture
     }

@@ -100,9 +100,25 @@ pub fn header(bytes: &[u8]) -> Result<Header> {
 
 pub fn decode(bytes: &[u8]) -> Result<Picture> {
     check_end(bytes)?;
-    let bytes = with_tripwires(bytes)?;
+    decode_strictly(&with_tripwires(bytes)?).or_else(|error| decode_strictly(&without_trailer(bytes).ok_or(error)?))
+}
+
+/// Some phones put a video right after the one scan, with no end marker between them. If the scan is cut short instead,
+/// the decoder fails on the tripwire.
+fn without_trailer(bytes: &[u8]) -> Option<Vec<u8>> {
+    let start = scan_start(bytes) + 2;
+    let is_marker = |pair: &[u8]| pair[0] == MARKER && pair[1] != STUFFING && !RESTARTS.contains(&pair[1]);
+    let end = start + bytes.get(start..)?.windows(2).position(is_marker)?;
+    // Progressive data goes on in further scans, as do colours that are coded one by one.
+    let is_whole = segments(bytes, end).all(|(marker, _)| ![START_OF_SCAN, END_OF_IMAGE].contains(&marker))
+        && segments(bytes, 2).all(|(marker, _)| marker != PROGRESSIVE_FRAME);
+    let tripwire = [MARKER, STUFFING].repeat(TRIPWIRE_BYTES);
+    is_whole.then(|| [&bytes[..end], &tripwire, &[MARKER, END_OF_IMAGE]].concat())
+}
+
+fn decode_strictly(bytes: &[u8]) -> Result<Picture> {
     let skipped = Cell::default();
-    let mut jpeg = Opened::new(&bytes, &skipped)?;
+    let mut jpeg = Opened::new(bytes, &skipped)?;
     let values = jpeg.values(if jpeg.is_colour() { ColorSpace::RGB } else { ColorSpace::Luma })?;
     let picture = Picture::new(jpeg.width, jpeg.height, Samples::U8(values))?;
     Ok(picture.oriented(metadata::orientation(jpeg.decoder.exif())))

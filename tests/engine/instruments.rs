@@ -216,6 +216,7 @@ fn pages_that_are_declared_to_be_channels_are_one_image() {
     assert_eq!(images(&one_directory.file()), in_pairs);
     assert_refused(imaging::headers(&page(vec![0; 4 * PIXELS]).with_text(270, imagej).file()), "cut short");
     assert_eq!(images(&stack("ImageJ=1.54\nimages=2\nslices=2\n", 2)), [[0], [1]]);
+    assert_eq!(images(&stack("ImageJ=1.11a\nimages=20\nchannels=20\n", 20)).len(), 20, "tifffile's default axes");
     assert_eq!(images(&stack(r#"{"shape": [3, 2, 18, 20], "axes": "TCYX"}"#, 6)), in_pairs);
 
     let depth_first = stack(&ome(&format!(r#"DimensionOrder="XYZCT" {sizes}"#), named), 6);
@@ -271,6 +272,12 @@ fn transparent_and_no_data_pixels_are_empty_and_set_no_range() {
         page(noise(WIDTH, HEIGHT, 1).to_bytes(None).into_iter().flat_map(|value| [1, 2, 3, value]).collect())
             .with(262, &[2])
             .with(277, &[4]);
+    let with_fourth = |value: fn(u8) -> u8| {
+        let values = noise(WIDTH, HEIGHT, 1).to_bytes(None).into_iter().flat_map(|own| [own, 2, 3, value(own)]);
+        picture(&page(values.collect()).with(262, &[2]).with(277, &[4]).with(338, &[2]).file())
+    };
+    assert_eq!(with_fourth(|own| own.saturating_sub(140)).channels, 4, "a stain that is mostly zero is no alpha");
+    assert_eq!(empty_pixels(&with_fourth(|_| 0)), [0; 0], "alpha that was never set");
     let infrared = infrared.with(338, &[2]).file();
     assert_eq!(header(&infrared).channel_names(), ["Red", "Green", "Blue", ""], "a measurement is no alpha");
     assert_eq!(picture(&imaging::encode_tiff(&picture(&infrared), None).unwrap()), picture(&infrared));
@@ -292,6 +299,7 @@ fn pixel_sizes_are_those_that_instruments_state() {
     let fei = "[EScan]\r\nPixelWidth=9e-006\r\n[Scan]\r\nPixelWidth=2e-006\r\nPixelHeight=3e-006\r\n";
     let zeiss = b"0\r\n0\r\n0\r\n1e-008\r\nAP_PIXEL_SIZE\r\nPixel Size = 10 nm\r\nImage Pixel Size = 0.512 \xb5m\r\n";
     let lsm = [&[0; 40][..], &1e-7_f64.to_le_bytes(), &2e-7_f64.to_le_bytes()].concat();
+    assert_eq!(header(&geo(1e-4, 0.0, &[]).file()).pixel_size, None, "a scale without a coordinate system");
     let turned = vec![3.0, -8.0, 0.0, 0.0, 4.0, 6.0, 0.0, 0.0];
     for (name, page, width, height) in [
         ("FEI", density(64, 64).with_text(34682, fei), 2.0, 3.0),
@@ -311,7 +319,7 @@ fn pixel_sizes_are_those_that_instruments_state() {
         ("on its side", imagej(b"um").with(274, &[6]), 0.25, 0.5),
         ("metres", geo(0.5, 7e6, &[[1024, 1], [3072, 32633]]), 5e5, 1e6),
         ("feet", geo(1.0, 7e6, &[[1024, 1], [3076, 9002]]), 304_800.0, 609_600.0),
-        ("a turned map", page(ramp()).with_value(34264, Value::Doubles(turned)), 5e6, 1e7),
+        ("a turned map", geo(1.0, 0.0, &[[1024, 1]]).with_value(34264, Value::Doubles(turned)), 5e6, 1e7),
         // At 60 degrees north, a degree of longitude is 55.80 km, and one of latitude 111.41 km.
         ("degrees", geo(1e-5, 60.0, &[[1024, 2]]), 558_000.0, 2_228_200.0),
         ("Web Mercator", geo(1.0, 8_399_738.0, &[[1024, 1], [3072, 3857]]), 501_260.0, 1_000_830.0),
@@ -366,5 +374,7 @@ fn a_jpeg_that_is_damaged_in_the_middle_is_refused() {
         {
             assert_eq!(picture(&harmless), picture(&file));
         }
+        let with_video = [&file[..end], b"\0\0a video\xFF\x1F\0\x05 and its\xFF\xD9 index"].concat();
+        assert!(is_progressive || picture(&with_video) == picture(&file));
     }
 }

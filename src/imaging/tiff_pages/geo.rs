@@ -54,6 +54,8 @@ pub fn pixel_size(directory: &Directory) -> Option<PixelSize> {
         let mut keys = directory.numbers(Tag::GeoKeyDirectoryTag).tuples().skip(1);
         keys.find_map(|(name, holder, _, value)| (name == wanted && holder == 0).then_some(value))
     };
+    // Without a coordinate system, the scale has no unit.
+    [MODEL_TYPE, GEOGRAPHIC_SYSTEM, PROJECTED_SYSTEM, LINEAR_UNIT].into_iter().find_map(key)?;
     let has_only_angles = key(GEOGRAPHIC_SYSTEM).is_some() && key(PROJECTED_SYSTEM).is_none();
     let [east, north] = if key(MODEL_TYPE).map_or(has_only_angles, |model| model == GEOGRAPHIC) {
         let is_in_degrees = key(ANGULAR_UNIT).is_none_or(|unit| DEGREES.contains(&unit));

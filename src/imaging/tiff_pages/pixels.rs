@@ -264,15 +264,15 @@ fn is_tint(palette: &[[u8; 3]]) -> bool {
 }
 
 /// Programs declare any fourth band to be alpha, such as the near infrared of aerial images. Opacity is told from a
-/// measurement by being smooth, or at its least or its most in at least half of the pixels.
+/// measurement by being smooth, or at its most in at least half of the pixels where it is not zero.
 fn is_opacity(picture: &Picture, channel: usize) -> bool {
     let values = || at_any_depth!(&picture.samples, values => channel_values(values, channel, picture.channels));
     let most = values().fold(0.0, f32::max);
-    let pixels = picture.width * picture.height;
+    let set = values().filter(|&value| value != 0.0).count();
     let turns =
         || values().dedup().tuple_windows().filter(|(before, own, after)| (before < own) != (own < after)).count();
-    2 * values().filter(|&value| value == 0.0 || value == most).count() >= pixels
-        || turns() <= TURNS_PER_SMOOTH_ROW * picture.height + pixels / PIXELS_PER_SMOOTH_TURN
+    2 * values().filter(|&value| value == most).count() >= set
+        || turns() <= TURNS_PER_SMOOTH_ROW * picture.height + set / PIXELS_PER_SMOOTH_TURN
 }
 
 fn channel_values<T: Copy + Into<f32>>(

@@ -54,11 +54,14 @@ impl<'a> Stack<'a> {
         let is_imagej = is_imagej(&description);
         let of_ome = ome::pages(&description, &layer_of_directory);
         let is_measured = is_imagej || of_ome.is_some();
-        let pages = match of_ome {
+        let mut pages = match of_ome {
             Some(pages) => pages,
             None if is_imagej => imagej_pages(&description, &mut layers)?,
             None => tifffile_pages(&description, layers.len()).unwrap_or_default(),
         };
+        // tifffile calls the first axis of any stack channels, unless it is told otherwise.
+        let is_by_tifffile = description.starts_with("ImageJ=1.11a") || description.contains("Creator=\"tifffile");
+        pages.retain(|page| !is_by_tifffile || page.layers.len() <= crate::imaging::MAX_CHANNELS);
         let pages = completed(pages, &layers);
         ensure!(pages.len() <= MAX_PAGES, "the TIFF has more than the limit of {MAX_PAGES} pages; split it");
         Ok(Self { layers, pages, is_measured })
