@@ -32,14 +32,13 @@ const OPERATORS: [Published; 8] = [
     Published { spec: "riu2:8,1+16,3+24,5", accuracy: 100.0, som_reduction: 0.07, isomap_reduction: 0.00 },
 ];
 /// The thesis reports each map at its best settings, so the best of these is taken.
-const SOM_SIZES: [(usize, usize); 4] = [(9, 5), (11, 9), (17, 11), LARGEST_SOM];
-const LARGEST_SOM: (usize, usize) = (21, 17);
+const SOM_SIZES: [(usize, usize); 4] = [(9, 5), (11, 9), (17, 11), (21, 17)];
 const LAST_RADII: [f32; 3] = [0.3, 0.7, 1.5];
 const NEIGHBOURS: [usize; 10] = [3, 5, 7, 9, 11, 13, 15, 17, 19, 21];
 const DISTANCE: Distance = Distance::LogLikelihood;
 
-fn best_som(rows: View, labels: &[u16], sizes: &[(usize, usize)]) -> Result<f32> {
-    iproduct!(sizes, LAST_RADII).try_fold(0.0, |best: f32, (&(width, height), radius)| {
+fn best_som(rows: View, labels: &[u16]) -> Result<f32> {
+    iproduct!(SOM_SIZES, LAST_RADII).try_fold(0.0, |best: f32, ((width, height), radius)| {
         let som =
             Som::fit(rows, &SomOptions { width, height, radius, distance: DISTANCE, ..MapSettings::default().som })?;
         let nodes = som.assign(rows).iter().map(|winner| winner.index).collect_vec();
@@ -59,16 +58,14 @@ pub fn run(_: &Path) -> Result<()> {
     let sheets = Paper::all().collect_vec();
     let pictures: Vec<_> = sheets.par_iter().map(|sheet| sheet.picture()).collect();
     let labels = sheets.iter().map(|sheet| u16::from(sheet.class())).collect_vec();
-    let table =
-        Table::new(&["Features", "Bins", "3-NN", "Thesis", "SOM CRR", "At 21×17", "Thesis", "Isomap CRR", "Thesis"]);
+    let table = Table::new(&["Features", "Bins", "3-NN", "Thesis", "SOM CRR", "Thesis", "Isomap CRR", "Thesis"]);
     for published in OPERATORS {
         let rows = data::features(published.spec, &pictures)?;
         let accuracy = quality::nearest_neighbour_accuracy(rows.view(), &labels, DISTANCE);
-        let som = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &SOM_SIZES)?);
-        let largest = quality::rate_reduction(accuracy, best_som(rows.view(), &labels, &[LARGEST_SOM])?);
+        let som = quality::rate_reduction(accuracy, best_som(rows.view(), &labels)?);
         let isomap = quality::rate_reduction(accuracy, best_isomap(rows.view(), &labels)?);
         let in_features = [rows.ncols().to_string(), percent(accuracy.into()), format!("{:.1}", published.accuracy)];
-        let reductions = [som, largest, published.som_reduction, isomap, published.isomap_reduction]
+        let reductions = [som, published.som_reduction, isomap, published.isomap_reduction]
             .map(|reduction| format!("{reduction:.2}"));
         table.row(&format!("`{}`", published.spec), in_features.into_iter().chain(reductions));
     }

@@ -171,8 +171,7 @@ test("a spreadsheet's table labels images, and hostile names stay text", async (
   expect(sorted).toEqual(expect.arrayContaining(["=1+1/@sum.png", "_img src=x onerror=alert(1)_/Ä2.png"]));
 
   await app.click("Undo");
-  await app.add(images);
-  await app.add(exported.path);
+  await app.add([...images, upload("exported.csv", exported.bytes)]);
   expect(await app.counts()).toEqual([1, 2, 0]);
   await expect(page.locator("img[src=x]")).toHaveCount(0);
 });
