@@ -50,13 +50,19 @@ pub struct PendingMask {
     layer: Layer,
 }
 
+impl Mark {
+    /// The file that it needs, if any.
+    pub fn entry(&self) -> Option<usize> {
+        if let Self::File(file) = self { Some(file.entry) } else { None }
+    }
+}
+
 impl MaskSource {
     /// The files that it needs.
     pub fn entries(&self) -> Vec<usize> {
-        let of_mark = |(_, mark): &(u8, Mark)| if let Mark::File(file) = mark { Some(file.entry) } else { None };
         match self {
             Self::File(MaskPage { entry, .. }) | Self::Planes(entry) => vec![*entry],
-            Self::Marks { marks, .. } => marks.iter().filter_map(of_mark).collect(),
+            Self::Marks { marks, .. } => marks.iter().filter_map(|(_, mark)| mark.entry()).collect(),
         }
     }
 

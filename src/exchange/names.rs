@@ -66,6 +66,11 @@ pub fn without_extension(path: &str) -> &str {
         .map_or(path, |(stem, _)| stem)
 }
 
+/// The file's name without its extension.
+pub fn stem(path: &str) -> &str {
+    without_extension(file_name(path))
+}
+
 pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     path.rsplit_once('.').is_some_and(|(_, end)| extensions.iter().any(|known| known.eq_ignore_ascii_case(end)))
 }

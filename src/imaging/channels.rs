@@ -16,7 +16,7 @@ pub(super) fn check_count(channels: usize) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn is_grey(colours: &[[u8; 3]]) -> bool {
+pub(super) fn is_grey<T: PartialEq>(colours: &[[T; 3]]) -> bool {
     colours.iter().all(|[red, green, blue]| red == green && green == blue)
 }
 

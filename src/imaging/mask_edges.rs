@@ -1,6 +1,7 @@
 //! Gives a mask its sharp edges back, where smoothing or JPEG has blurred them.
 
 use super::Plane;
+use super::channels::is_grey;
 use itertools::{Itertools, iproduct};
 use std::collections::HashMap;
 
@@ -30,10 +31,6 @@ fn brightness(rgb: Rgb) -> u8 {
     rgb[0].max(rgb[1]).max(rgb[2])
 }
 
-fn is_grey([red, green, blue]: Rgb) -> bool {
-    red == green && green == blue
-}
-
 /// Each inner pixel, with its neighbours across and down.
 fn crosses<T: Copy>(plane: &Plane<T>) -> impl Iterator<Item = (T, [[T; 2]; 2])> {
     iproduct!(1..plane.height.saturating_sub(1), 1..plane.width.saturating_sub(1)).map(|(y, x)| {
@@ -45,7 +42,7 @@ fn crosses<T: Copy>(plane: &Plane<T>) -> impl Iterator<Item = (T, [[T; 2]; 2])> 
 /// Whether a grey mask has the shades just under white that blur and JPEG leave, even once it is saved as PNG.
 pub fn has_ringing(mask: &Plane<Rgb>) -> bool {
     let shades = mask.data.iter().filter(|rgb| (NEARLY_WHITE..u8::MAX).contains(&rgb[0])).unique();
-    mask.data.iter().copied().all(is_grey) && shades.count() > MIN_SHADES
+    is_grey(&mask.data) && shades.count() > MIN_SHADES
 }
 
 /// Black and one other tone, split half way, unless the mask has more tones.
@@ -67,14 +64,14 @@ pub fn two_tones(mask: &Plane<Rgb>) -> Option<Plane<Rgb>> {
     let hues = mask.data.iter().copied().filter(|&rgb| brightness(rgb) >= half).counts_by(pure);
     let (&tone, &count) = hues.iter().max_by_key(|&(tone, count)| (count, tone))?;
     let is_one_hue = 10 * count >= 9 * hues.values().sum::<usize>();
-    let is_sure = is_one_hue && (top >= NEARLY_WHITE || !is_grey(tone));
+    let is_sure = is_one_hue && (top >= NEARLY_WHITE || !is_grey(&[tone]));
     is_sure.then(|| levels.map(|level| if level >= half { tone } else { [0; 3] }))
 }
 
 /// If the mask has smoothed edges, the same with each of their pixels as the most similar flat area near it.
 pub fn sharpened(mask: &Plane<Rgb>) -> Option<Plane<Rgb>> {
     let (mut tones, shades) = tones_and_shades(mask);
-    let greys = tones.iter().copied().filter(|&tone| is_grey(tone));
+    let greys = tones.iter().copied().filter(|&tone| is_grey(&[tone]));
     let are_numbers = greys.tuple_windows().any(|(dark, light)| light[0] - dark[0] < MIN_GREY_GAP);
     if tones.is_empty() || tones.len() >= EDGE.into() || are_numbers || shades < MIN_SHADES.max(tones.len()) {
         return None;

@@ -278,7 +278,7 @@ fn index(pixels: impl ExactSizeIterator<Item = MaskValue>) -> Result<(Vec<u8>, V
 }
 
 fn has_colour<T: PartialEq>(rgb: &[T]) -> bool {
-    rgb.as_chunks().0.iter().any(|[red, green, blue]| red != green || green != blue)
+    !super::channels::is_grey(rgb.as_chunks().0)
 }
 
 /// A PNG with a palette or transparency, both of which the usual decoding loses.

@@ -41,7 +41,7 @@ pub struct Family {
 impl Family {
     /// Of the new pictures that have no role yet.
     pub fn all(draft: &Draft) -> Vec<Self> {
-        let stem = |entry| lower(names::without_extension(names::file_name(draft.path(entry))));
+        let stem = |entry| lower(names::stem(draft.path(entry)));
         let all_stems: HashSet<String> = draft.targets().map(stem).collect();
         let open = draft.images().filter(|&entry| draft.roles[entry].is_none());
         let place = |&entry: &usize| (names::folders(draft.path(entry)), names::extension(draft.path(entry)));

@@ -71,10 +71,9 @@ impl Form {
     }
 
     fn files(&self) -> Vec<usize> {
-        let of_mark = |(_, mark): &(String, Mark)| if let Mark::File(file) = mark { Some(file.entry) } else { None };
         let of_item = |item: &Item| match &item.drawing {
             Drawing::Whole(source) => source.entries(),
-            Drawing::Marks(marks) => marks.iter().filter_map(of_mark).collect(),
+            Drawing::Marks(marks) => marks.iter().filter_map(|(_, mark)| mark.entry()).collect(),
         };
         self.items.iter().flat_map(of_item).chain(self.side_file).unique().collect()
     }
@@ -141,7 +140,7 @@ impl Signature {
             let is_page = pair.page.is_some() && word.starts_with("page");
             word.starts_with(char::is_alphabetic) && !is_number && !is_page && !known.contains(&lower(word).as_str())
         };
-        let own = names::without_extension(names::file_name(mask)).split(SEPARATORS).filter(is_own).map(String::from);
+        let own = names::stem(mask).split(SEPARATORS).filter(is_own).map(String::from);
         let (words, others): (Vec<_>, Vec<_>) = own.partition(|word| vocabulary::hints_at_masks(word));
         let folder = || folders.pop_if(|last| !vocabulary::hints_at_masks(last)).unwrap_or("").to_owned();
         let name = Some(others.join(" ")).filter(|name| !name.is_empty()).unwrap_or_else(folder);

@@ -214,7 +214,7 @@ impl Plan {
     pub fn has_choice(&self) -> bool {
         let has_conflict = self.problems.iter().any(|problem| problem.kind == ProblemKind::Conflict);
         let has_other_levels = self.class_depth.is_some() && self.folder_levels.len() > 1;
-        let passes_over_labels = self.lines.iter().any(|line| line.role != Role::Image && line.is_doubtful);
+        let passes_over_labels = self.lines.iter().any(|line| line.is_doubtful);
         !self.masks.is_empty() || self.has_splits || has_conflict || has_other_levels || passes_over_labels
     }
 }

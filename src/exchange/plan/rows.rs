@@ -68,7 +68,7 @@ impl<'a> Locator<'a> {
         });
         // A table beside its images, or named after their split, means those.
         if images.len() > 1 {
-            let split = Split::of(names::without_extension(names::file_name(file)));
+            let split = Split::of(names::stem(file));
             let table = names::folders(file);
             let nearness = |&image: &usize| {
                 let own = names::folders(draft.path(image));
@@ -137,7 +137,7 @@ pub fn resolve(draft: &mut Draft, side_files: &SideFiles, masks: &TabledMasks) -
             }
         }
         // The file of a single image is named after that.
-        let split = Split::of(names::without_extension(names::file_name(draft.path(*entry))));
+        let split = Split::of(names::stem(draft.path(*entry)));
         if file.images.len() > 1 && split.is_some_and(Split::is_held_out) {
             draft.tested.extend(items.iter().map(|item| item.image.entry));
         }

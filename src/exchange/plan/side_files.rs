@@ -49,7 +49,6 @@ pub fn may_be_read(path: &str) -> bool {
 }
 
 pub fn read(draft: &mut Draft) -> SideFiles {
-    let stem = |path| names::without_extension(names::file_name(path));
     let (pictures, others): (Vec<usize>, Vec<usize>) =
         (0..draft.entries.len()).partition(|&entry| draft.entries[entry].picture.is_some());
     let others = others.into_iter().filter(|&entry| draft.roles[entry].is_none()).collect_vec();
@@ -57,12 +56,12 @@ pub fn read(draft: &mut Draft) -> SideFiles {
     if others.is_empty() {
         return found;
     }
-    let picture_stems: HashSet<&str> = pictures.iter().map(|&entry| stem(draft.path(entry))).collect();
+    let picture_stems: HashSet<&str> = pictures.iter().map(|&entry| names::stem(draft.path(entry))).collect();
     let contents = work::map(others.len(), |index| {
         let entry = others[index];
         let path = draft.path(entry);
         // YOLO has a text file of boxes for each image.
-        let is_note = names::has_extension(path, &["txt"]) && picture_stems.contains(stem(path));
+        let is_note = names::has_extension(path, &["txt"]) && picture_stems.contains(names::stem(path));
         if holds_results(path) && !pictures.is_empty() && !is_chosen(draft, entry) {
             Ok(Content::Other("a model's results".into()))
         } else if (may_be_read(path) && !is_note) || is_chosen(draft, entry) {
@@ -115,7 +114,7 @@ fn content(draft: &Draft, entry: usize) -> Result<Content> {
     }
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let names_images = text.split([',', ';', '\t', '\n', '\r', ' ']).any(crate::imaging::is_image_name);
-    Ok(match Split::of(names::without_extension(names::file_name(path))) {
+    Ok(match Split::of(names::stem(path)) {
         Some(split) if names::has_extension(path, &["txt"]) => Content::List(split, lines.map(Into::into).collect()),
         _ if is_legend && !names_images => Content::Legend(Legend::parse(&text)),
         _ => Content::Other(NO_HEADER.into()),
@@ -127,7 +126,7 @@ impl SideFiles {
         let path = draft.path(entry);
         Ok(match content {
             Content::Tables(tables) => {
-                let by_name = Split::of(names::without_extension(names::file_name(path)));
+                let by_name = Split::of(names::stem(path));
                 let file =
                     |(sheet, table): (String, _)| TableFile { entry, split: Split::of(&sheet).or(by_name), table };
                 self.tables.extend(tables.into_iter().map(file));
