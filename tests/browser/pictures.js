@@ -93,3 +93,6 @@ export function seededRandom(seed) {
     return Math.floor((seed / 2 ** 32) * bound);
   };
 }
+
+export const dozen = () =>
+  Array.from({ length: 12 }, (_, n) => upload(`${String(n).padStart(2, "0")}.png`, sample("grass", n)));
