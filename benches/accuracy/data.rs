@@ -4,9 +4,8 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use textonic::exchange::label_table::{LabelTable, Row};
-use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
+use textonic::features::{FeatureConfig, FeatureSource, InMemory, Purpose};
 use textonic::imaging::mask::{MaskFile, MaskValue, UNLABELLED};
 use textonic::imaging::{self, Header, Mask, Picture};
 use textonic::labels::Layout;
@@ -88,10 +87,10 @@ impl Task<ClassId> {
     pub fn model(
         &self,
         config: &FeatureConfig,
-        all_features: &AllFeatures,
+        all_features: &InMemory,
         wanted: impl Fn(ClassId) -> bool,
     ) -> Result<Model> {
-        let layers = all_features.iter().zip(&self.train.truths).map(|(image_features, &class)| {
+        let layers = all_features.features.iter().zip(&self.train.truths).map(|(image_features, &class)| {
             let Layout { width, height, .. } = image_features.layout;
             (image_features.layout, Layer::filled(width, height, wanted(class).then(|| Label::direct(class))))
         });
@@ -108,9 +107,6 @@ impl Task<Mask> {
     }
 }
 
-/// One for each image of a list.
-pub type AllFeatures = Vec<Arc<ImageFeatures>>;
-
 /// What the command and the page choose for these 8-bit pictures.
 pub fn default_config(pictures: &[Picture], whole: bool) -> FeatureConfig {
     let header =
@@ -118,8 +114,8 @@ pub fn default_config(pictures: &[Picture], whole: bool) -> FeatureConfig {
     FeatureConfig::propose(&pictures.iter().map(header).collect_vec().iter().collect_vec(), whole)
 }
 
-pub fn extract(config: &FeatureConfig, pictures: &[Picture], purpose: Purpose) -> Result<AllFeatures> {
-    pictures.par_iter().map(|picture| Ok(Arc::new(config.extract(picture, purpose)?))).collect()
+pub fn extract(config: &FeatureConfig, pictures: &[Picture], purpose: Purpose) -> Result<InMemory> {
+    Ok(InMemory::extract(config, pictures.into(), purpose)?)
 }
 
 /// Default training on a layer for each image, every image being a group of its own.
@@ -151,17 +147,12 @@ pub fn layer(mask: &Mask) -> Layer {
     Layer::from_plane(mask, |id| (id != UNLABELLED).then(|| Label::direct(id.into())))
 }
 
-/// Stands in for the picture behind some features, which only discs ask for.
-pub fn no_original() -> textonic::Result<Picture> {
-    Err(textonic::error!("the benchmarks keep no originals"))
-}
-
-pub fn verdicts(model: &Model, all_features: &[Arc<ImageFeatures>]) -> Result<Vec<Verdict>> {
-    let verdict = |image_features: &Arc<ImageFeatures>| match model.answer(image_features, &no_original)? {
+pub fn verdicts(model: &Model, images: &InMemory) -> Result<Vec<Verdict>> {
+    let verdict = |image: usize| match model.answer(&images.features[image], &|| images.picture(image))? {
         Answer::Class(verdict) => Ok(verdict),
         Answer::Mask(_) => bail!("expected a model of whole images"),
     };
-    all_features.par_iter().map(verdict).collect()
+    (0..images.features.len()).into_par_iter().map(verdict).collect()
 }
 
 /// How many of the labelled pixels are right.

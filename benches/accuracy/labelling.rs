@@ -1,17 +1,17 @@
 //! A simulated person who answers the page's own [`Guide`].
 
-use crate::data::{self, AllFeatures, Hits, Task};
+use crate::data::{self, Hits, Task};
 use anyhow::Result;
 use rayon::prelude::*;
 use std::path::Path;
-use textonic::features::{FeatureConfig, FeatureReader, Purpose};
+use textonic::features::{FeatureConfig, FeatureReader, FeatureSource, InMemory, Purpose};
 use textonic::imaging::Mask;
 use textonic::labels::{Class, ClassId, Label, Layer, Origin, SampleIndex};
 use textonic::learn::active::Question;
 use textonic::learn::cotraining;
 use textonic::learn::guide::{self, Guide, RoundKind, RoundRequest, Work};
 use textonic::math::{self, Random};
-use textonic::model::{Detail, Model};
+use textonic::model::{Detail, Model, Segmenting};
 use textonic::train::{Effort, MapSettings, TrainingSpec};
 
 /// The samples of a task are never numbered anew.
@@ -22,10 +22,11 @@ pub struct Scenes {
     config: FeatureConfig,
     classes: Vec<Class>,
     sample_index: SampleIndex,
-    train: AllFeatures,
+    pub train: InMemory,
     /// The commonest class in each training patch.
     truths: Vec<Option<ClassId>>,
-    test: AllFeatures,
+    pub train_masks: Vec<Mask>,
+    test: InMemory,
     masks: Vec<Mask>,
 }
 
@@ -48,7 +49,7 @@ impl Scenes {
         let config = data::default_config(&train.pictures, false);
         let train_features = data::extract(&config, &train.pictures, Purpose::Training)?;
         let sample_index =
-            SampleIndex::new(train_features.iter().map(|image_features| image_features.layout).collect())?;
+            SampleIndex::new(train_features.features.iter().map(|image_features| image_features.layout).collect())?;
         let labels = train
             .truths
             .iter()
@@ -58,6 +59,7 @@ impl Scenes {
             truths: labels.map(|label| Some(label?.class)).collect(),
             test: data::extract(&config, &test.pictures, Purpose::Answering)?,
             masks: test.truths,
+            train_masks: train.truths,
             train: train_features,
             config,
             classes,
@@ -76,7 +78,7 @@ impl Scenes {
     /// The pixel accuracy on the test list, for each finish.
     fn score(&self, model: &Model, finishes: &[Finish]) -> Result<Vec<f64>> {
         let image = |index: usize| {
-            let image_features = &self.test[index];
+            let image_features = &self.test.features[index];
             let truth = &self.masks[index];
             let local = model.probabilities(image_features, Detail::Patches);
             let in_context = model.in_context(image_features, local.clone(), Detail::Context);
@@ -84,12 +86,20 @@ impl Scenes {
                 let probabilities = if finish.crf { &in_context } else { &local };
                 let detail = if finish.edges { Detail::Pixels } else { Detail::Patches };
                 let size = (truth.width, truth.height);
-                let found = model.segment(image_features, probabilities, detail, size, &data::no_original)?;
+                let found = model.segment(
+                    &Segmenting {
+                        features: image_features,
+                        probabilities,
+                        detail,
+                        original: &|| self.test.picture(index),
+                    },
+                    size,
+                )?;
                 Ok(Hits::of(&found, truth))
             };
             finishes.iter().map(hits).collect::<Result<Vec<_>>>()
         };
-        let images: Vec<_> = (0..self.test.len()).into_par_iter().map(image).collect::<Result<_>>()?;
+        let images: Vec<_> = (0..self.masks.len()).into_par_iter().map(image).collect::<Result<_>>()?;
         let accuracy = |finish: usize| images.iter().map(|hits| hits[finish]).sum::<Hits>().accuracy();
         Ok((0..finishes.len()).map(accuracy).collect())
     }
@@ -164,7 +174,7 @@ impl<'a> Labelling<'a> {
         self.scenes.score(&self.training_spec().train(&self.scenes.train, Effort::Full)?.model, finishes)
     }
 
-    fn training_spec(&self) -> TrainingSpec {
+    pub fn training_spec(&self) -> TrainingSpec {
         let Scenes { config, classes, sample_index, .. } = self.scenes;
         let layers = sample_index.layouts.iter().enumerate().map(|(image, layout)| {
             let labels = &self.labels[sample_index.samples(image)];

@@ -2,6 +2,7 @@
 //!
 //! `docs/accuracy.md` describes the folder and the cases.
 
+mod corrections;
 mod data;
 mod effort;
 mod labelling;
@@ -20,13 +21,14 @@ use std::path::Path;
 
 type Case = fn(&Path) -> Result<()>;
 
-const CASES: [(&str, Case); 9] = [
+const CASES: [(&str, Case); 10] = [
     ("tasks", tasks::run),
     ("turning", turning::run),
     ("unknown", unknown::run),
     ("mosaics", mosaics::run),
     ("effort", effort::run),
     ("curves", effort::curves),
+    ("corrections", corrections::run),
     ("paper", paper::run),
     ("keyframes", smaller::keyframes),
     ("classifiers", smaller::classifiers),

@@ -87,7 +87,8 @@ fn measure(picture: Picture, truth: Mask) -> Result<Vec<Accuracy>> {
     let config = data::default_config(&pictures, false);
     let classes = data::numbered_classes(std::slice::from_ref(&truth));
     let all_features = data::extract(&config, &pictures, Purpose::Training)?;
-    let training_spec = data::training_spec(&config, &classes, [(all_features[0].layout, data::layer(&squares))]);
+    let training_spec =
+        data::training_spec(&config, &classes, [(all_features.features[0].layout, data::layer(&squares))]);
     let model = training_spec.train(&all_features, Effort::Full)?.model;
     let score = |flip: Flip| {
         let Answer::Mask(found) = model.classify(&flip.picture(&pictures[0]))? else { bail!("expected a mask") };

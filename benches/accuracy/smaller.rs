@@ -79,7 +79,7 @@ fn with_fewer_bins(both: &[Examples; 2], count: usize) -> [Examples; 2] {
     let transform = FeatureTransform {
         columns: Some(sffs::select(&both[0], count, sffs::Scaling::Roots)),
         rest: true,
-        scaler: None,
+        ..FeatureTransform::default()
     };
     both.each_ref().map(|examples| examples.with_rows(transform.apply(&examples.rows).into_owned()))
 }

@@ -1,14 +1,15 @@
-//! A perceptron with one hidden layer, the default for patches. It is fitted by Adam with decoupled weight decay,
-//! dropout on the inputs, and a learning rate that falls to zero.
+//! A multilayer perceptron, the default for patches and for pixels. It is fitted by Adam with decoupled weight decay,
+//! perturbed inputs, and a learning rate that falls to zero.
 
+use super::balance::frequencies;
 use super::learner::{ExampleBudget, FitParams, Fitted, Learner, MethodInfo, Thoroughness};
 use super::network::{Network, SPREAD_FLOOR, backward, forward, relu};
-use super::{Examples, Parameters};
+use super::{Examples, Parameters, Perturbation};
 use crate::math::{self, Matrix, Random, Standardiser};
 use crate::{Result, work};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use itertools::izip;
+use itertools::{Itertools, chain, izip};
 use ndarray::s;
 use std::sync::Arc;
 
@@ -25,12 +26,13 @@ const MIN_TRIAL_STEPS: usize = 200;
 const PREVIEW_STEPS: usize = 100;
 const PREVIEW_HIDDEN: usize = 48;
 
-/// Keeps the network from leaning on any one of many similar inputs.
 const DROPOUT: f32 = 0.2;
-/// Each row reads its dropout from a random place in a run this long, which is far cheaper than drawing it.
-const DROPOUT_RUN: usize = 8192;
 /// A class is drawn as if it had at least this fraction of an even share, so that batches do see a rare one.
 const RAREST_SHARE: usize = 32;
+/// A class with more than this share is a background, and the rest is what the person is looking for,
+const MIN_SHARE_OF_BACKGROUND: f32 = 0.8;
+/// so that is seen more often than it occurs.
+const BALANCE_ON_BACKGROUND: f32 = 0.75;
 /// Enough rows to fix each input's mean and spread.
 const SCALING_SAMPLE: usize = 20_000;
 const STEPS_PER_REPORT: usize = 64;
@@ -40,39 +42,58 @@ const LEARNING_RATE: f32 = 0.004;
 const MOMENT_RATES: [f32; 2] = [0.1, 0.01];
 const MOMENT_DECAYS: [f32; 2] = [0.9, 0.99];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct MlpParams {
+#[derive(Clone, Debug, PartialEq)]
+pub struct MlpParams {
+    /// The units of each hidden layer.
+    pub hidden: Vec<usize>,
+    pub steps: usize,
+    pub learning_rate: f32,
+    pub weight_decay: f32,
+    /// The share of each target that is spread over all classes.
+    pub label_smoothing: f32,
+    /// From 0, where classes keep their proportions, to 1, where all are seen equally often.
+    pub balance: f32,
+    pub perturbation: Perturbation,
+}
+
+/// The [`MlpParams`] of patches that follow how far their labels can be trusted.
+struct Preset {
     hidden: usize,
     steps: usize,
     weight_decay: f32,
-    /// The share of each target that is spread over all classes.
     label_smoothing: f32,
-    /// From 0, where classes keep their proportions, to 1, where all are seen equally often.
     balance: f32,
 }
 
-impl MlpParams {
+impl Preset {
     /// For labels that are all right, with as many steps as the examples can use.
     const EXACT: Self = Self { hidden: 128, steps: MAX_STEPS, weight_decay: 0.5, label_smoothing: 0.0, balance: 0.0 };
     /// For labels by the cluster. Their errors follow the features, so a network must be kept from fitting them.
     const NOISY: Self = Self { hidden: 64, steps: 400, weight_decay: 2.0, label_smoothing: 0.3, balance: 0.3 };
+}
 
-    /// Between those two, by the share of the labels that may be wrong.
-    fn suited_to(examples: usize, params: &FitParams) -> Self {
+impl MlpParams {
+    /// Between the two presets, by the share of the labels that may be wrong.
+    fn suited_to(examples: &Examples, params: &FitParams) -> Self {
         let mix = |exact: f32, noisy: f32| exact + params.label_noise * (noisy - exact);
-        let usable_steps = (examples / EXAMPLES_PER_STEP).clamp(MIN_STEPS, Self::EXACT.steps);
+        let usable_steps = (examples.len() / EXAMPLES_PER_STEP).clamp(MIN_STEPS, Preset::EXACT.steps);
+        let has_background = frequencies(examples).iter().any(|&share| share > MIN_SHARE_OF_BACKGROUND);
+        let balance = mix(Preset::EXACT.balance, Preset::NOISY.balance);
+        let balance = if has_background { BALANCE_ON_BACKGROUND } else { balance };
         let full = Self {
-            hidden: if params.label_noise > 0.5 { Self::NOISY.hidden } else { Self::EXACT.hidden },
-            steps: mix(usable_steps as f32, usable_steps.min(Self::NOISY.steps) as f32) as usize,
-            weight_decay: mix(Self::EXACT.weight_decay, Self::NOISY.weight_decay),
-            label_smoothing: mix(Self::EXACT.label_smoothing, Self::NOISY.label_smoothing),
-            balance: 1.0 - params.options.balance.exponent(1.0 - mix(Self::EXACT.balance, Self::NOISY.balance)),
+            hidden: vec![if params.label_noise > 0.5 { Preset::NOISY.hidden } else { Preset::EXACT.hidden }],
+            learning_rate: LEARNING_RATE,
+            perturbation: Perturbation::Dropout(DROPOUT),
+            steps: mix(usable_steps as f32, usable_steps.min(Preset::NOISY.steps) as f32) as usize,
+            weight_decay: mix(Preset::EXACT.weight_decay, Preset::NOISY.weight_decay),
+            label_smoothing: mix(Preset::EXACT.label_smoothing, Preset::NOISY.label_smoothing),
+            balance: 1.0 - params.options.balance.exponent(1.0 - balance),
         };
         let trial_steps = ((full.steps as f32 * TRIAL_SHARE_OF_STEPS) as usize).max(MIN_TRIAL_STEPS);
         match params.thoroughness {
             Thoroughness::Full => full,
             Thoroughness::Trial => Self { steps: trial_steps, ..full },
-            Thoroughness::Preview => Self { steps: PREVIEW_STEPS, hidden: PREVIEW_HIDDEN, ..full },
+            Thoroughness::Preview => Self { steps: PREVIEW_STEPS, hidden: vec![PREVIEW_HIDDEN], ..full },
         }
     }
 }
@@ -94,8 +115,8 @@ impl Learner for Mlp {
     };
 
     fn learn(examples: &Examples, params: &FitParams) -> Result<Fitted> {
-        let own = MlpParams::suited_to(examples.len(), params);
-        Ok(Arc::new(fit(examples, &own, &mut Random::new(params.options.seed))))
+        let own = MlpParams::suited_to(examples, params);
+        Ok(Arc::new(own.fit(examples, &mut Random::new(params.options.seed))))
     }
 
     fn load(saved: Parameters) -> Result<Fitted> {
@@ -103,27 +124,38 @@ impl Learner for Mlp {
     }
 }
 
-fn fit(examples: &Examples, params: &MlpParams, random: &mut Random) -> Network {
-    let scaling_rows = math::select(examples.rows.view(), &random.sample(examples.len(), SCALING_SAMPLE));
-    let input = Standardiser::fit(scaling_rows.view(), SPREAD_FLOOR);
-    drop(scaling_rows);
-    let mut hidden_layer = Layer::random(examples.rows.ncols(), params.hidden, random);
-    let mut output_layer = Layer::random(params.hidden, examples.classes, random);
-    let mut batch = Batch::new(examples, &input, params.balance, random);
-    for step in 0..params.steps {
-        if step % STEPS_PER_REPORT == 0 {
-            work::report("Training", step, params.steps);
+impl MlpParams {
+    pub fn fit(&self, examples: &Examples, random: &mut Random) -> Network {
+        let scaling_rows = math::select(examples.rows.view(), &random.sample(examples.len(), SCALING_SAMPLE));
+        let input = Standardiser::fit(scaling_rows.view(), SPREAD_FLOOR);
+        drop(scaling_rows);
+        let sizes = chain!([examples.rows.ncols()], self.hidden.iter().copied(), [examples.classes]);
+        let mut layers =
+            sizes.tuple_windows().map(|(inputs, outputs)| Layer::random(inputs, outputs, random)).collect_vec();
+        let mut batch = Batch::new(examples, &input, self, random);
+        for step in 0..self.steps {
+            if step % STEPS_PER_REPORT == 0 {
+                work::report("Training", step, self.steps);
+            }
+            batch.draw(random);
+            let mut hidden = Vec::new();
+            let mut scores = forward(batch.rows.view(), layers[0].weights.view());
+            for layer in &layers[1..] {
+                let active = relu(scores);
+                scores = forward(active.view(), layer.weights.view());
+                hidden.push(active);
+            }
+            let mut gradient = cross_entropy_gradient(scores, &batch.labels, self.label_smoothing);
+            for (layer, active) in layers[1..].iter_mut().zip(&hidden).rev() {
+                let mut earlier = math::product(gradient.view(), layer.weights.slice(s![..-1, ..]).t());
+                earlier.zip_mut_with(active, |slope, &value| *slope = if value > 0.0 { *slope } else { 0.0 });
+                layer.descend(&backward(active.view(), &gradient), step, self);
+                gradient = earlier;
+            }
+            layers[0].descend(&backward(batch.rows.view(), &gradient), step, self);
         }
-        batch.draw(random);
-        let hidden = relu(forward(batch.rows.view(), hidden_layer.weights.view()));
-        let scores = forward(hidden.view(), output_layer.weights.view());
-        let output_gradient = cross_entropy_gradient(scores, &batch.labels, params.label_smoothing);
-        let mut hidden_gradient = math::product(output_gradient.view(), output_layer.weights.slice(s![..-1, ..]).t());
-        hidden_gradient.zip_mut_with(&hidden, |slope, &value| *slope = if value > 0.0 { *slope } else { 0.0 });
-        hidden_layer.descend(&backward(batch.rows.view(), &hidden_gradient), step, params);
-        output_layer.descend(&backward(hidden.view(), &output_gradient), step, params);
+        Network { input, layers: layers.into_iter().map(|layer| layer.weights).collect() }
     }
-    Network { input, layers: vec![hidden_layer.weights, output_layer.weights] }
 }
 
 /// The gradient of the mean loss by the scores.
@@ -136,28 +168,29 @@ fn cross_entropy_gradient(mut scores: Matrix, labels: &[u16], smoothing: f32) ->
     scores.mapv_into(|error| (error - smoothing / classes as f32) / count as f32)
 }
 
-/// Examples drawn at random by their weights, standardised and with dropout.
+/// Examples drawn at random by their weights, standardised and perturbed.
 struct Batch<'a> {
     rows: Matrix,
     labels: Vec<u16>,
     examples: &'a Examples,
     input: &'a Standardiser,
     cumulative_chances: Vec<f64>,
-    dropout: Vec<f32>,
+    perturbation: &'a Perturbation,
+    noise: Vec<f32>,
 }
 
 impl<'a> Batch<'a> {
-    fn new(examples: &'a Examples, input: &'a Standardiser, balance: f32, random: &mut Random) -> Self {
+    fn new(examples: &'a Examples, input: &'a Standardiser, params: &'a MlpParams, random: &mut Random) -> Self {
         let size = BATCH.min(examples.len());
         let dims = examples.rows.ncols();
-        let kept_or_dropped = |_| if random.unit() < DROPOUT { 0.0 } else { 1.0 / (1.0 - DROPOUT) };
         Self {
             rows: Matrix::zeros((size, dims)),
             labels: vec![0; size],
             examples,
             input,
-            cumulative_chances: cumulative_chances(examples, balance),
-            dropout: (0..DROPOUT_RUN + dims).map(kept_or_dropped).collect(),
+            cumulative_chances: cumulative_chances(examples, params.balance),
+            perturbation: &params.perturbation,
+            noise: params.perturbation.noise(dims, random),
         }
     }
 
@@ -171,9 +204,10 @@ impl<'a> Batch<'a> {
         for (row, label, pick) in izip!(math::rows_mut(&mut self.rows), &mut self.labels, picks) {
             *label = self.examples.labels[pick];
             let sources = izip!(math::row(&self.examples.rows, pick), &self.input.centre, &self.input.gain);
-            for (value, (raw, centre, gain), kept) in izip!(row, sources, &self.dropout[random.below(DROPOUT_RUN)..]) {
-                *value = (raw - centre) * gain * kept;
+            for (value, (raw, centre, gain)) in izip!(&mut *row, sources) {
+                *value = (raw - centre) * gain;
             }
+            self.perturbation.apply(row, &self.noise, random);
         }
     }
 }
@@ -218,7 +252,7 @@ impl Layer {
 
 #[simd]
 fn adam<S: Simd>(_: S, layer: &mut Layer, gradient: &Matrix, step: usize, params: &MlpParams) {
-    let rate = LEARNING_RATE * (1.0 - step as f32 / params.steps as f32);
+    let rate = params.learning_rate * (1.0 - step as f32 / params.steps as f32);
     let [mean_gain, square_gain] = MOMENT_DECAYS.map(|decay| 1.0 / (1.0 - decay.powi(step as i32 + 1)));
     let weight_decay = params.weight_decay;
     let weights = layer.weights.as_slice_mut().expect("row-major");

@@ -18,6 +18,7 @@ mod mlp;
 mod network;
 mod options;
 mod parameters;
+mod perturbation;
 mod svm;
 
 pub use balance::Balance;
@@ -27,6 +28,9 @@ pub use examples::Examples;
 pub use labelled_som::LabelledSom;
 pub use learner::{ExampleBudget, FitParams, HeldOut, MethodInfo, Prediction, Thoroughness};
 pub use method::Method;
+pub use mlp::MlpParams;
+pub use network::Network;
 pub use options::Options;
 pub use parameters::{Parameters, Tensor, TensorValues, Tensors};
+pub use perturbation::Perturbation;
 pub use svm::{Coding, Decoding, Svm};

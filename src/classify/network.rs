@@ -1,7 +1,7 @@
 //! Dense layers and a softmax on standardised features: what logistic regression and the perceptron both fit.
 
 use super::learner::{Fitted, FittedClassifier, Prediction};
-use super::{Method, Parameters};
+use super::{Method, Parameters, Tensors};
 use crate::Result;
 use crate::math::{self, Matrix, Panels, Standardiser, View};
 use ndarray::{Axis, s};
@@ -12,7 +12,7 @@ pub const SPREAD_FLOOR: f32 = 1e-3;
 /// With fewer outputs than this, a gradient is better taken transposed.
 const FEW_OUTPUTS: usize = 32;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Network {
     pub input: Standardiser,
     /// Each has a row for every input and a last row of biases. Between layers, negative values become zero.
@@ -48,9 +48,55 @@ pub fn relu(values: Matrix) -> Matrix {
 }
 
 impl Network {
-    pub fn load(mut saved: Parameters) -> Result<Fitted> {
-        let input = Standardiser { centre: saved.tensors.vector("centre")?, gain: saved.tensors.vector("gain")? };
-        Ok(Arc::new(Self { input, layers: saved.tensors.matrices("layers")? }))
+    pub(super) fn load(mut saved: Parameters) -> Result<Fitted> {
+        Ok(Arc::new(Self::from_tensors(&mut saved.tensors)?))
+    }
+
+    pub fn from_tensors(tensors: &mut Tensors) -> Result<Self> {
+        let input = Standardiser { centre: tensors.vector("centre")?, gain: tensors.vector("gain")? };
+        Ok(Self { input, layers: tensors.matrices("layers")? })
+    }
+
+    pub fn to_tensors(&self) -> Tensors {
+        let mut tensors = Tensors::default();
+        tensors.put_vector("centre", &self.input.centre);
+        tensors.put_vector("gain", &self.input.gain);
+        tensors.put_matrices("layers", &self.layers);
+        tensors
+    }
+
+    /// Before the softmax.
+    pub fn scores(&self, samples: View) -> Matrix {
+        let mut scores = forward(self.input.apply(samples).view(), self.layers[0].view());
+        for layer in &self.layers[1..] {
+            scores = forward(relu(scores).view(), layer.view());
+        }
+        scores
+    }
+
+    /// An offset for each class.
+    pub fn add_to_scores(&mut self, offsets: impl IntoIterator<Item = f32>) {
+        let last = self.layers.last_mut().expect("a layer");
+        for (bias, offset) in last.slice_mut(s![-1, ..]).iter_mut().zip(offsets) {
+            *bias += offset;
+        }
+    }
+
+    /// Its layers, with the standardising of the inputs worked into the first.
+    pub fn on_raw_inputs(&self) -> Vec<Matrix> {
+        let mut layers = self.layers.clone();
+        let (mut weights, mut biases) = layers[0].multi_slice_mut((s![..-1, ..], s![-1, ..]));
+        for (mut row, &centre, &gain) in itertools::izip!(weights.rows_mut(), &self.input.centre, &self.input.gain) {
+            row *= gain;
+            biases.scaled_add(-centre, &row);
+        }
+        layers
+    }
+
+    /// Whether it turns rows of `dims` values into scores of that many classes. One read from a file may not.
+    pub fn fits(&self, dims: usize, classes: usize) -> bool {
+        let next = |inputs, layer: &Matrix| (layer.nrows() == inputs + 1 && layer.ncols() > 0).then_some(layer.ncols());
+        self.input.takes(dims) && !self.layers.is_empty() && self.layers.iter().try_fold(dims, next) == Some(classes)
     }
 }
 
@@ -60,25 +106,16 @@ impl FittedClassifier for Network {
     }
 
     fn predict(&self, samples: View, _: usize) -> Prediction {
-        let mut scores = forward(self.input.apply(samples).view(), self.layers[0].view());
-        for layer in &self.layers[1..] {
-            scores = forward(relu(scores).view(), layer.view());
-        }
+        let mut scores = self.scores(samples);
         math::softmax(&mut scores, 1.0);
         scores.into()
     }
 
     fn takes(&self, dims: usize, classes: usize) -> bool {
-        let outputs =
-            self.layers.iter().try_fold(dims, |inputs, layer| (layer.nrows() == inputs + 1).then_some(layer.ncols()));
-        self.input.takes(dims) && !self.layers.is_empty() && outputs == Some(classes)
+        self.fits(dims, classes)
     }
 
     fn save(&self) -> Parameters {
-        let mut saved = Parameters::default();
-        saved.tensors.put_vector("centre", &self.input.centre);
-        saved.tensors.put_vector("gain", &self.input.gain);
-        saved.tensors.put_matrices("layers", &self.layers);
-        saved
+        Parameters { tensors: self.to_tensors(), ..Parameters::default() }
     }
 }

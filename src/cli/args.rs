@@ -6,6 +6,7 @@ use strum::VariantArray;
 use textonic::classify::{Balance, Coding, Decoding, Method};
 use textonic::features::FeatureSpec;
 use textonic::features::{Crop, Scale};
+use textonic::labels::Class;
 use textonic::math::Distance;
 use textonic::model::Detail;
 use textonic::train::TrainingOptions;
@@ -90,6 +91,19 @@ fn unlabelled(text: &str) -> Result<Unlabelled, String> {
         return Ok(Unlabelled(None));
     }
     text.parse().map(|value| Unlabelled(Some(value))).map_err(|_| "give a mask value, or none".into())
+}
+
+#[derive(Clone)]
+pub struct Sensitivity {
+    pub class: String,
+    pub value: i8,
+}
+
+fn sensitivity(text: &str) -> Result<Sensitivity, &'static str> {
+    let parse =
+        |(class, value): (&str, &str)| Some(Sensitivity { class: class.into(), value: value.trim().parse().ok()? });
+    let given = text.rsplit_once('=').and_then(parse).filter(|given| Class::SENSITIVITIES.contains(&given.value));
+    given.ok_or("give a class and a whole number from -10 to 10, such as crack=3")
 }
 
 fn distance_help() -> String {
@@ -180,6 +194,9 @@ pub struct TrainingArgs {
     /// How fine masks are: patches, context, pixels or discs [default: pixels]
     #[arg(long, value_name = "NAME")]
     pub detail: Option<Detail>,
+    /// How readily masks give pixels to a class, from -10 to 10. It may be given for several [default: 0]
+    #[arg(long, value_name = "CLASS=N", value_parser = sensitivity)]
+    pub sensitivity: Vec<Sensitivity>,
     /// Keeps only this many samples of each class
     #[arg(long, value_name = "N")]
     pub keyframes: Option<usize>,

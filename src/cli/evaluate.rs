@@ -22,13 +22,12 @@ pub fn run(args: &EvaluateArgs) -> Result<()> {
         training_spec.classes.len() > 1 || (args.test.is_some() && training_spec.config.unit.is_image()),
         "with one class there is nothing to mistake it for; label a second one"
     );
-    let train = |spec: &TrainingSpec| spec.train(&prepared.all_features, Effort::Answers).map(|trained| trained.model);
-    let originals = |image| prepared.picture(image);
+    let train = |spec: &TrainingSpec| spec.train(&prepared, Effort::Answers).map(|trained| trained.model);
     let (evaluation, warnings) = match (&args.test, prepared.dataset.document.test_split()) {
-        (None, None) => (cross_validation::run(&training_spec, &prepared.all_features, &originals)?, Vec::new()),
+        (None, None) => (cross_validation::run(&training_spec, &prepared)?, Vec::new()),
         (None, Some(split)) => {
             let model = train(&split.training)?;
-            (split.evaluate(&model, &prepared.all_features, &originals)?, prepared.warnings(&model, &split.truths))
+            (split.evaluate(&model, &prepared)?, prepared.warnings(&model, &split.truths))
         }
         (Some(data), _) => {
             let test = Dataset::open(data, &args.training.import, Some(&prepared.dataset))?;
@@ -64,12 +63,9 @@ fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<(Evalu
     }
     let test = Prepared::extract(test, Purpose::Testing);
     let own = test.training_spec();
-    let originals = |image| test.picture(image);
-    let mut evaluation = evaluation::test(model, &own.classes, &own.labelled_images, &test.all_features, &originals)?;
-    evaluation.near_duplicates = near_duplicates::between(
-        (&own.labelled_images, &test.all_features),
-        (&training_spec.labelled_images, &taught.all_features),
-    )?;
+    let mut evaluation = evaluation::test(model, &own.classes, &own.labelled_images, &test)?;
+    evaluation.near_duplicates =
+        near_duplicates::between((&own.labelled_images, &test), (&training_spec.labelled_images, taught))?;
     Ok((evaluation, test.warnings(model, &own.labelled_images)))
 }
 

@@ -72,7 +72,10 @@ pub fn run(listing: &Listing, args: &ImportArgs, known: Option<Known>) -> Result
         }
     }
     let range = files.values().filter_map(|&entry| ranges[entry]).reduce(IntensityRange::union);
-    document.settings.config = FeatureConfig { range, ..FeatureConfig::propose(&document.headers(), masks.is_empty()) };
+    let headers = document.headers();
+    let config =
+        FeatureConfig::propose(&headers, masks.is_empty()).for_labels(&headers, masks.iter().map(|(_, layer)| layer));
+    document.settings.config = FeatureConfig { range, ..config };
     let labelled = plan.label(&document, masks)?;
     labelled.conflicts.iter().for_each(say);
     document.apply(&Edit::new("", labelled.records));

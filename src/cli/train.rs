@@ -1,13 +1,15 @@
 //! `textonic train`
 
-use crate::args::{TrainArgs, TrainingArgs};
+use crate::args::{Sensitivity, TrainArgs, TrainingArgs};
 use crate::dataset::Dataset;
 use crate::inputs;
 use crate::output::{or_complain, say, warn, write_file};
 use anyhow::{Context, Result};
+use std::borrow::Cow;
 use std::sync::Arc;
-use textonic::features::{Channels, FeatureConfig, ImageFeatures, Purpose};
-use textonic::labels::Unit;
+use textonic::features::{Channels, FeatureConfig, FeatureSource, ImageFeatures, Purpose};
+use textonic::imaging::Picture;
+use textonic::labels::{Unit, find_class};
 use textonic::model::Model;
 use textonic::project::{Document, ImageId};
 use textonic::train::{Effort, LabelledImage, TrainingSpec};
@@ -20,7 +22,7 @@ pub struct Prepared {
     pub dataset: Dataset,
     /// The images whose features were extracted, in the order of `all_features`.
     pub ids: Vec<ImageId>,
-    pub all_features: Vec<Arc<ImageFeatures>>,
+    all_features: Vec<Arc<ImageFeatures>>,
 }
 
 #[derive(serde::Serialize)]
@@ -33,7 +35,14 @@ impl Prepared {
     pub fn from_args(args: &TrainingArgs, purpose: Purpose) -> Result<Self> {
         let mut dataset = Dataset::open(&args.data, &args.import, None)?;
         let is_project = dataset.is_project();
-        let Document { settings, images, .. } = &mut dataset.document;
+        let Document { settings, images, classes, .. } = &mut dataset.document;
+        for Sensitivity { class, value } in &args.sensitivity {
+            let id = find_class(classes, class);
+            let named = classes.iter_mut().find(|own| Some(own.id) == id);
+            named
+                .with_context(|| format!("--sensitivity names \"{class}\", which is no class of the data"))?
+                .sensitivity = *value;
+        }
         let config = &mut settings.config;
         // A patch size is in pixels of some scale, and a person who gives only the size means the image's own.
         let native = args.patch.filter(|_| !is_project).map(|_| textonic::features::Scale::Native);
@@ -85,10 +94,6 @@ impl Prepared {
         Self { dataset, ids, all_features }
     }
 
-    pub fn picture(&self, image: usize) -> textonic::Result<textonic::imaging::Picture> {
-        self.dataset.picture(self.ids[image]).map_err(|error| textonic::error!("{error:#}"))
-    }
-
     /// Those of the images for which the model's answer is in doubt, each with the reason.
     pub fn warnings(&self, model: &Model, images: &[LabelledImage]) -> Vec<Warning> {
         let warning = |labelled: &LabelledImage| {
@@ -104,9 +109,19 @@ impl Prepared {
     }
 }
 
+impl FeatureSource for Prepared {
+    fn image_features(&self, image: usize) -> textonic::Result<Arc<ImageFeatures>> {
+        Ok(self.all_features[image].clone())
+    }
+
+    fn picture(&self, image: usize) -> textonic::Result<Cow<'_, Picture>> {
+        self.dataset.picture(self.ids[image]).map(Cow::Owned).map_err(|error| textonic::error!("{error:#}"))
+    }
+}
+
 pub fn run(args: &TrainArgs) -> Result<()> {
     let prepared = Prepared::from_args(&args.training, Purpose::Training)?;
-    let trained = prepared.training_spec().train(&prepared.all_features, Effort::Full)?;
+    let trained = prepared.training_spec().train(&prepared, Effort::Full)?;
     for decision in &trained.decisions {
         say(decision);
     }

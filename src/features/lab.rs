@@ -1,6 +1,6 @@
 //! CIE Lab colour at a bounded resolution: the source of colour features, and of the edges that masks follow.
 
-use super::smooth::ROUNDER;
+use super::to_byte;
 use crate::imaging::{IntensityRange, Picture, Plane};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -48,12 +48,8 @@ impl Lab {
 
     pub fn to_guide(&self) -> Guide {
         let [lightness, a, b] = &self.0;
-        let byte = |value: f32| {
-            let value = if value > 0.0 { value } else { 0.0 };
-            ((if value < 255.0 { value } else { 255.0 }) + ROUNDER).to_bits() as u8
-        };
-        let mut values: Vec<u8> = lightness.data.iter().map(|value| byte(2.5 * value)).collect();
-        [a, b].iter().for_each(|plane| values.extend(plane.data.iter().map(|value| byte(value + 128.0))));
+        let mut values: Vec<u8> = lightness.data.iter().map(|value| to_byte(2.5 * value)).collect();
+        [a, b].iter().for_each(|plane| values.extend(plane.data.iter().map(|value| to_byte(value + 128.0))));
         if values[lightness.data.len()..].iter().all(|&value| value == 128) {
             values.truncate(lightness.data.len());
         }

@@ -2,7 +2,7 @@
 
 use super::block::{CHROMA, HEIGHT, LIGHTNESS};
 use super::transform::{balanced, fit_scaler};
-use super::{Block, Blocks, FeatureConfig, FeatureTransform, Resolution};
+use super::{Block, Blocks, FeatureConfig, FeatureTransform, Resolution, levelling};
 use crate::math::{Matrix, Standardiser};
 
 /// With fewer images than this, or in training fewer groups of them, where things are in them is an accident.
@@ -26,10 +26,13 @@ impl FeatureTransform {
         if !blocks.need_standardising() {
             return Self::default();
         }
-        let all = fit_scaler(rows);
+        let has_an_up = images >= MIN_IMAGES_FOR_POSITION && is_upright(blocks, rows);
+        // Photographs are exposed by their camera, and how bright one is says much about what is in it.
+        let baselines = if has_an_up { Vec::new() } else { levelling::for_map(blocks, rows) };
+        let levelled = Self { baselines, ..Self::default() };
+        let all = fit_scaler(&levelled.apply(rows));
         let chroma = blocks.columns(|block| is_of_region(block) && block.name == CHROMA);
         let has_colour = chroma.iter().any(|&column| all.gain[column] < MAX_GAIN_OF_COLOUR);
-        let has_an_up = images >= MIN_IMAGES_FOR_POSITION && is_upright(blocks, rows);
 
         let mut columns = Vec::new();
         let mut weights = Vec::new();
@@ -46,7 +49,7 @@ impl FeatureTransform {
         let picked = |values: &[f32]| columns.iter().map(|&column| values[column]).collect();
         let own = Standardiser { centre: picked(&all.centre), gain: picked(&all.gain) };
         let scaler = balanced(blocks, &columns, &own, &weights);
-        Self { columns: Some(columns), rest: false, scaler: Some(scaler) }
+        Self { columns: Some(columns), scaler: Some(scaler), ..levelled }
     }
 }
 

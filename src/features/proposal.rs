@@ -4,13 +4,15 @@ use super::config::PATCH_SIDES;
 use super::{Channels, FeatureConfig, Scale};
 use crate::Result;
 use crate::imaging::{Header, IntensityRange};
-use crate::labels::{Layout, SampleIndex, Unit};
+use crate::labels::{Layer, Layout, SampleIndex, Unit, is_finer_than_patches, thinnest_width};
 use std::ops::RangeInclusive;
 
 /// Along the long side: fine enough for outlines, and few enough patches for a quick map.
 const PATCHES_ACROSS: usize = 64;
 /// Pooled features borrow from their surroundings, so their patches can be tiny.
 const POOLED_PATCH_SIDES: RangeInclusive<usize> = 3..=64;
+/// What is finer than this is better left to the pixel stage than to ever more patches.
+const MIN_HALVED_PATCH: usize = 8;
 /// Plain histograms need enough pixels to fill their bins.
 const HISTOGRAM_PATCH_SIDES: RangeInclusive<usize> = 12..=64;
 
@@ -51,6 +53,12 @@ fn mostly(headers: &[&Header], holds: impl Fn(&Header) -> bool) -> bool {
     2 * headers.iter().filter(|header| holds(header)).count() > headers.len()
 }
 
+/// Microscopes and maps come as TIFFs, or say how large a pixel is, and cameras do neither.
+fn is_photograph(header: &Header) -> bool {
+    let is_tiff = header.channel_pages > 0;
+    header.colour && !header.deep && header.bands.is_empty() && !is_tiff && header.pixel_size.is_none()
+}
+
 fn clamp(value: usize, range: RangeInclusive<usize>) -> usize {
     value.clamp(*range.start(), *range.end())
 }
@@ -66,7 +74,7 @@ impl FeatureConfig {
     /// Photographs are fitted to a size, so that one model serves any camera. Instruments' images keep their pixels.
     pub fn propose(headers: &[&Header], whole: bool) -> Self {
         let side = long_side(headers);
-        let are_photographs = mostly(headers, |header| header.colour && !header.deep && header.bands.is_empty());
+        let are_photographs = mostly(headers, is_photograph);
         let base = Self { channels: Channels::proposed(headers), ..Self::default() }.with_ranges_of(headers);
         if whole {
             let is_shrunk = are_photographs && side > MAX_NATIVE_SAMPLE_SIDE;
@@ -76,6 +84,25 @@ impl FeatureConfig {
         let enlarged = (MAX_ENLARGEMENT * side).clamp(*Scale::SIDES.start(), ENLARGED_SIDE);
         let scale = if are_photographs { Scale::Fit(side.clamp(enlarged, FITTED_SIDE)) } else { Scale::Native };
         Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..base }.within_limits(headers)
+    }
+
+    /// With up to twice the resolution and half the patch, if these labels are of something finer than its patches.
+    pub fn for_labels<'a>(self, headers: &[&Header], layers: impl IntoIterator<Item = &'a Layer>) -> Self {
+        let side = long_side(headers);
+        let is_fine = |width| is_finer_than_patches(width / self.layout(side, side).patch_side());
+        if self.unit.is_image() || !thinnest_width(layers).is_some_and(is_fine) {
+            return self;
+        }
+        let scale = match self.scale {
+            Scale::Fit(fitted) if 2 * fitted < side => Scale::Fit(2 * fitted),
+            Scale::Fit(fitted) if fitted < side => Scale::Native,
+            not_shrunk => not_shrunk,
+        };
+        let usual = Self { scale, ..self }.with_fitting_patch(headers);
+        let halved = |side: usize| (side / 2).max(MIN_HALVED_PATCH).min(side);
+        let side =
+            usual.unit.patch_side().map(|side| if usual.spec().is_wholly_pooled() { halved(side) } else { side });
+        Self { unit: Unit::of_patch_side(side), ..usual }.within_limits(headers)
     }
 
     /// With the intensity ranges that these images call for.

@@ -1,9 +1,11 @@
 //! The rows of many images, read a few images at a time so that memory stays bounded.
 
-use super::{FeatureConfig, FeatureTransform, ImageFeatures};
+use super::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose};
+use crate::imaging::Picture;
 use crate::labels::{EmptyPixels, PatchRef};
 use crate::math::{self, Matrix, Random};
 use crate::{Result, work};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// A batch with this many rows is long enough for matrix products to run at full speed.
@@ -11,9 +13,12 @@ const BATCH_ROWS: usize = 256;
 /// Pooling costs much the same for one patch of an image as for all, so few images are a batch's worth of work.
 const BATCH_IMAGES_OF_PATCHES: usize = 4;
 
-/// Where the features of images are kept: in memory for the command, in storage for the page.
+/// Where images and their features are kept: in memory and files for the command, in storage for the page.
 pub trait FeatureSource: Sync {
     fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>>;
+
+    /// What the features were taken from. Only masks that are finer than patches need it.
+    fn picture(&self, image: usize) -> Result<Cow<'_, Picture>>;
 
     /// A source for which reading has a price may know without it that there are none.
     fn empty_pixels(&self, image: usize) -> Result<EmptyPixels> {
@@ -21,9 +26,27 @@ pub trait FeatureSource: Sync {
     }
 }
 
-impl FeatureSource for Vec<Arc<ImageFeatures>> {
+/// Pictures that are all at hand, each with its features.
+#[derive(Clone)]
+pub struct InMemory {
+    pub pictures: Vec<Picture>,
+    pub features: Vec<Arc<ImageFeatures>>,
+}
+
+impl InMemory {
+    pub fn extract(config: &FeatureConfig, pictures: Vec<Picture>, purpose: Purpose) -> Result<Self> {
+        let extract = |index: usize| config.extract(&pictures[index], purpose).map(Arc::new);
+        Ok(Self { features: work::try_map("Extracting features", pictures.len(), extract)?, pictures })
+    }
+}
+
+impl FeatureSource for InMemory {
     fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>> {
-        Ok(self[image].clone())
+        Ok(self.features[image].clone())
+    }
+
+    fn picture(&self, image: usize) -> Result<Cow<'_, Picture>> {
+        Ok(Cow::Borrowed(&self.pictures[image]))
     }
 }
 

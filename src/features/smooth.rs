@@ -11,6 +11,13 @@ const KERNEL_SIGMAS: f32 = 2.6;
 /// Adding 2^23 to a float leaves the nearest integer in its low bits, without a costly checked conversion.
 pub const ROUNDER: f32 = 8_388_608.0;
 
+/// The nearest byte, in a form that vectorises.
+#[inline(always)]
+pub fn to_byte(value: f32) -> u8 {
+    let value = if value > 0.0 { value } else { 0.0 };
+    ((if value < 255.0 { value } else { 255.0 }) + ROUNDER).to_bits() as u8
+}
+
 /// Blurs by `sigma`, and spreads the result over 15 bits so that rounding adds no ties.
 pub fn smoothed(levels: &Levels, sigma: f32) -> Levels<'static> {
     smoothed_within(levels, levels.extent(), sigma)

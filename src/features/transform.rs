@@ -9,9 +9,11 @@ use std::ops::Range;
 /// Added to each column's spread before dividing by it, so that the noise of a nearly constant one is not blown up.
 const SPREAD_FLOOR: f32 = 0.02;
 
-/// Picks columns, and then scales them. The default changes nothing.
+/// Levels some columns, picks some, and then scales them. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FeatureTransform {
+    /// Columns, each with another that is taken off it.
+    pub baselines: Vec<[usize; 2]>,
     /// In rising order. With none, all.
     pub columns: Option<Vec<usize>>,
     /// Adds one column that sums those left out, so that a histogram stays one.
@@ -64,7 +66,8 @@ impl FeatureTransform {
     /// Its columns but the `unwanted`, for rows of `dims` values.
     pub fn without(&self, unwanted: &[usize], dims: usize) -> Self {
         let columns = self.columns.clone().unwrap_or_else(|| (0..dims).collect());
-        Self::of_columns(columns.into_iter().filter(|column| !unwanted.contains(column)).collect())
+        let kept = Self::of_columns(columns.into_iter().filter(|column| !unwanted.contains(column)).collect());
+        Self { baselines: self.baselines.clone(), ..kept }
     }
 
     /// The same columns on one scale, judged by these full `rows`.
@@ -89,6 +92,12 @@ impl FeatureTransform {
             Some(columns) => Cow::Owned(math::select_columns(rows, columns)),
             None => Cow::Borrowed(rows),
         };
+        for &[column, baseline] in &self.baselines {
+            let place = self.columns.as_ref().map_or(Ok(column), |columns| columns.binary_search(&column));
+            if let Ok(place) = place {
+                output.to_mut().column_mut(place).scaled_add(-1.0, &rows.column(baseline));
+            }
+        }
         if self.rest {
             let left_out =
                 |(all, kept): (&[f32], &[f32])| (all.iter().sum::<f32>() - kept.iter().sum::<f32>()).max(0.0);
@@ -108,6 +117,7 @@ impl FeatureTransform {
         let kept = self.columns.as_ref().map_or(dims, Vec::len);
         let output = kept + usize::from(self.rest);
         let is_scaled_right = self.scaler.as_ref().is_none_or(|scaler| scaler.takes(output));
-        (is_within && kept > 0 && is_scaled_right).then_some(output)
+        let has_baselines = self.baselines.iter().flatten().all(|&column| column < dims);
+        (is_within && has_baselines && kept > 0 && is_scaled_right).then_some(output)
     }
 }

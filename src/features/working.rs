@@ -10,15 +10,15 @@ use std::borrow::Cow;
 pub struct Working<'a> {
     pub layout: Layout,
     /// One grey or RGB picture, or a grey one for each used channel.
-    parts: Vec<Part<'a>>,
+    pub parts: Vec<Part<'a>>,
     pub empty: EmptyPixels,
     /// Only where that affects the features.
     pub exposure: Option<Exposure>,
 }
 
-struct Part<'a> {
-    picture: Cow<'a, Picture>,
-    range: Option<IntensityRange>,
+pub struct Part<'a> {
+    pub picture: Cow<'a, Picture>,
+    pub range: Option<IntensityRange>,
 }
 
 impl<'a> Working<'a> {

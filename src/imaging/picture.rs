@@ -285,7 +285,7 @@ impl Picture {
     }
 
     /// `range` for a deep picture if there is one, or else the picture's own.
-    pub(super) fn range_or_own(&self, range: Option<IntensityRange>) -> IntensityRange {
+    pub fn range_or_own(&self, range: Option<IntensityRange>) -> IntensityRange {
         let deep = range.filter(|_| !matches!(self.samples, Samples::U8(_)));
         deep.or_else(|| self.intensity_range()).unwrap_or(IntensityRange { black: 0.0, white: 255.0 })
     }

@@ -55,6 +55,13 @@ impl<T: Copy> Plane<T> {
         Self { width: self.width * factor, height: self.height * factor, data }
     }
 
+    /// Lays `part` over it with its corner at that place. It must lie within the plane.
+    pub fn paste(&mut self, part: &Self, x: usize, y: usize) {
+        for row in 0..part.height {
+            self.row_mut(y + row)[x..][..part.width].copy_from_slice(part.row(row));
+        }
+    }
+
     /// The rectangle must lie within the plane.
     pub fn fill(&mut self, rect: Rect, value: T) {
         for y in rect.y..rect.y + rect.height {

@@ -21,6 +21,15 @@ impl Rect {
         self.width as u64 * self.height as u64
     }
 
+    pub fn contains(self, x: usize, y: usize) -> bool {
+        (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
+    }
+
+    /// Counted from the corner of `outer`, which it lies in.
+    pub fn relative_to(self, outer: Self) -> Self {
+        Self { x: self.x - outer.x, y: self.y - outer.y, ..self }
+    }
+
     pub fn intersection(self, other: Self) -> Option<Self> {
         let x = self.x.max(other.x);
         let y = self.y.max(other.y);

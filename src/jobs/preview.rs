@@ -5,7 +5,7 @@ use crate::features::inspection::Inspection;
 use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{Mask, Picture, Rect, look::Look};
 use crate::labels::{Grid, PatchRef};
-use crate::model::Detail;
+use crate::model::{Detail, Segmenting};
 use crate::{Result, math};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -18,8 +18,9 @@ const MAX_MASK_SIDE: usize = 2048;
 pub struct Preview {
     pub store: FeatureStore,
     pub model: ModelPart,
-    pub original: Original,
     pub detail: Detail,
+    /// For a first look, only this part of the image is classified pixel by pixel.
+    pub part: Option<Rect>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -34,14 +35,21 @@ impl Job for Preview {
 
     fn run(self, host: &dyn Host) -> Result<Previewed> {
         let model = self.model.load(host)?;
-        let features = self.store.open(host).image_features(0)?;
+        let store = self.store.open(host);
+        let features = store.image_features(0)?;
         let layout = features.layout;
         let probabilities = model.probabilities(&features, self.detail);
         let side = layout.width.max(layout.height).min(MAX_MASK_SIDE);
         let size = Picture::fitted_size(layout.width, layout.height, side);
-        let mask = model.segment(&features, &probabilities, self.detail, size, &|| self.original.picture(host))?;
+        let image = Segmenting {
+            features: &features,
+            probabilities: &probabilities,
+            detail: self.detail,
+            original: &|| store.picture(0),
+        };
+        let mask = model.segment_part(&image, size, self.part.unwrap_or(layout.area))?;
         let mut doubts: Vec<f32> =
-            math::rows(&model.with_unknown(&probabilities)).map(|shares| 1.0 - math::margin(shares)).collect();
+            math::rows(&model.for_masks(&probabilities)).map(|shares| 1.0 - math::margin(shares)).collect();
         for &patch in features.empty.patches() {
             doubts[patch as usize] = 0.0;
         }

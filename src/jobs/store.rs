@@ -1,13 +1,15 @@
 //! Features, models and original images that lie in a job's blobs.
 
 use super::{Host, Part, Span, decode};
-use crate::Result;
 use crate::features::{FeatureConfig, FeatureReader, FeatureSource, ImageFeatures};
 use crate::imaging::{self, Picture};
-use crate::labels::EmptyPixels;
+use crate::labels::{ClassId, EmptyPixels};
 use crate::model::Model;
 use crate::project::ImageId;
+use crate::{Result, error};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The features of a list of images. They lie in packs, as reading a blob costs much the same at any size.
@@ -16,6 +18,8 @@ pub struct FeatureStore {
     pub config: FeatureConfig,
     pub packs: Vec<Pack>,
     pub images: Vec<PackedImage>,
+    /// One for each image, for a job that may need pixels. Otherwise none.
+    pub originals: Vec<Original>,
 }
 
 /// The features of several images, as [`ExtractFeatures`](super::importing::ExtractFeatures) wrote them.
@@ -61,6 +65,11 @@ impl FeatureSource for OpenFeatureStore<'_> {
         decode(&bytes[span.start as usize..span.end as usize])
     }
 
+    fn picture(&self, image: usize) -> Result<Cow<'_, Picture>> {
+        let original = self.store.originals.get(image).ok_or_else(|| error!("the image did not come with the job"))?;
+        original.picture(self.host).map(Cow::Owned)
+    }
+
     fn empty_pixels(&self, image: usize) -> Result<EmptyPixels> {
         if !self.store.images[image].has_empty_pixels {
             return Ok(EmptyPixels::default());
@@ -75,11 +84,21 @@ pub struct ModelPart {
     /// Stands for its content.
     pub key: u64,
     pub part: Part,
+    /// In place of those that its classes were saved with, as a sensitivity changes without any training.
+    pub sensitivities: BTreeMap<ClassId, i8>,
 }
 
 impl ModelPart {
     pub(super) fn load(&self, host: &dyn Host) -> Result<Arc<Model>> {
-        host.caches().models.get_or_load(self.key, self.part.size(), || Ok(Model::from_bytes(&host.read(&self.part)?)?))
+        let read = || Ok(Model::from_bytes(&host.read(&self.part)?)?);
+        let mut model = host.caches().models.get_or_load(self.key, self.part.size(), read)?;
+        for index in 0..model.classes.len() {
+            let class = &model.classes[index];
+            if let Some(&wanted) = self.sensitivities.get(&class.id).filter(|&&wanted| wanted != class.sensitivity) {
+                Arc::make_mut(&mut model).classes[index].sensitivity = wanted;
+            }
+        }
+        Ok(model)
     }
 }
 

@@ -4,6 +4,7 @@ use crate::labels::{ClassId, IGNORED};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 /// A mask holds ids 0 to 254, and 255 means unlabelled.
 pub const MAX_MASK_CLASSES: usize = 255;
@@ -22,9 +23,18 @@ pub struct Class {
     pub id: ClassId,
     pub name: String,
     pub colour: [u8; 3],
+    /// How readily masks give pixels to it, within [`Self::SENSITIVITIES`]. At zero they are as the model learned them.
+    pub sensitivity: i8,
 }
 
 impl Class {
+    pub const SENSITIVITIES: RangeInclusive<i8> = -10..=10;
+
+    /// What its sensitivity adds to the logarithm of its probability: two steps about double its odds.
+    pub fn log_odds(&self) -> f32 {
+        0.4 * f32::from(self.sensitivity)
+    }
+
     /// A class in the first colour that none of the `others` has.
     pub fn new(id: ClassId, name: impl Into<String>, others: &[Self]) -> Self {
         let listed = PALETTE.into_iter();
@@ -32,7 +42,8 @@ impl Class {
         let further = (1..).map(|count: u32| count.wrapping_mul(0x9E37_79B1) >> 8 | 0x0020_2020);
         let mut colours = listed.chain(further).map(|rgb| [(rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8]);
         let taken: HashSet<_> = others.iter().map(|other| other.colour).collect();
-        Self { id, name: name.into(), colour: colours.find(|colour| !taken.contains(colour)).unwrap_or_default() }
+        let colour = colours.find(|colour| !taken.contains(colour)).unwrap_or_default();
+        Self { id, name: name.into(), colour, sensitivity: 0 }
     }
 
     pub fn hex(&self) -> String {

@@ -2,7 +2,9 @@
 
 use crate::imaging::{Header, Plane, Rect};
 use crate::labels::Layout;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 
 pub type ClassId = u16;
 
@@ -227,6 +229,35 @@ impl Layer {
 
     /// For each patch, the commonest of its strongest labels: a thin stroke trains, and corrects a cluster's label.
     pub fn patch_labels(&self, layout: &Layout) -> Vec<Option<Label>> {
+        self.patch_labels_keeping(layout, &[])
+    }
+
+    /// The same, except that each of the `thin` classes that wins no patch gets the one that it has most of.
+    pub fn patch_labels_keeping(&self, layout: &Layout, thin: &[ClassId]) -> Vec<Option<Label>> {
+        let areas = self.patch_areas(layout);
+        let mut labels: Vec<_> = areas.iter().map(|areas| winner(areas)).collect();
+        if thin.is_empty() {
+            return labels;
+        }
+        let mut patches_won = labels.iter().flatten().map(|label| label.class).counts();
+        let mut claims = Vec::new();
+        for (patch, areas) in areas.iter().enumerate() {
+            let losers = areas.iter().filter(|(label, _)| thin.contains(&label.class));
+            claims.extend(losers.map(|&(label, area)| (Reverse(area), patch, label)));
+        }
+        for (_, patch, label) in claims.into_iter().sorted() {
+            let holder = labels[patch].expect("a claimed patch has a label").class;
+            if !patches_won.contains_key(&label.class) && patches_won[&holder] > 1 {
+                patches_won.entry(holder).and_modify(|won| *won -= 1);
+                patches_won.insert(label.class, 1);
+                labels[patch] = Some(label);
+            }
+        }
+        labels
+    }
+
+    /// For each patch, how many of its pixels have each label.
+    fn patch_areas(&self, layout: &Layout) -> Vec<Vec<(Label, usize)>> {
         let [xs, ys] = layout.edges();
         let cols = layout.grid.cols();
         let mut areas: Vec<Vec<(Label, usize)>> = vec![Vec::new(); layout.grid.count()];
@@ -241,9 +272,12 @@ impl Layer {
                 }
             }
         }
-        let rank = |&(label, area): &(Label, usize)| (label.origin, area, std::cmp::Reverse(label.class));
-        areas.into_iter().map(|areas| areas.into_iter().max_by_key(rank).map(|(label, _)| label)).collect()
+        areas
     }
+}
+
+fn winner(areas: &[(Label, usize)]) -> Option<Label> {
+    areas.iter().max_by_key(|(label, area)| (label.origin, area, Reverse(label.class))).map(|&(label, _)| label)
 }
 
 /// Each interval between `edges` that meets `start..start + len`, and by how much.

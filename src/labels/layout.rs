@@ -30,6 +30,11 @@ impl Layout {
         Self::edge(self.area.y, self.area.height, self.grid.height, row.saturating_mul(self.grid.patch))
     }
 
+    /// In the image's own pixels.
+    pub fn patch_side(&self) -> f32 {
+        self.grid.patch as f32 * self.area.width as f32 / self.grid.width as f32
+    }
+
     /// The borders of the columns, and those of the rows.
     pub fn edges(&self) -> [Vec<usize>; 2] {
         [

@@ -8,6 +8,7 @@ mod grid;
 mod layer;
 mod layout;
 mod samples;
+mod structure;
 
 pub use classes::{
     Class, IGNORED_NAME, MAX_MASK_CLASSES, check_mask_ids, find_class, find_or_add_class, free_class_id, plain_name,
@@ -19,3 +20,4 @@ pub use grid::{Cells, Grid, Unit};
 pub use layer::{ClassId, IGNORED, Label, Layer, Origin, Run, Strip};
 pub use layout::Layout;
 pub use samples::{PatchRef, SampleIndex};
+pub use structure::{is_finer_than_patches, thinnest_width};

@@ -6,8 +6,9 @@ use crate::features::{FeatureReader, FeatureSource};
 use crate::labels::PatchRef;
 use crate::maps::{Lattice, SomOptions};
 use crate::math::{self, Match};
+use crate::model::Detail;
 use crate::model::FittedSom;
-use crate::train::{Effort, MapSettings, TrainingSpec};
+use crate::train::{Effort, MapSettings, TrainingOptions, TrainingSpec};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -99,7 +100,9 @@ impl Question {
             let doubt = |[a, b]: [(usize, f32); 2]| f32::from(a.0 != b.0) + (a.1 + b.1) / (1.0 + a.1 + b.1);
             reader.map(STAGE, candidates, |rows| committee.opinions(&rows).into_iter().map(doubt).collect())?
         } else {
-            let model = training_spec.train(source, Effort::Draft)?.model;
+            // Questions are about patches.
+            let options = TrainingOptions { detail: Detail::Context, ..training_spec.options };
+            let model = TrainingSpec { options, ..training_spec.clone() }.train(source, Effort::Draft)?.model;
             ensure!(model.classes.len() >= 2, "label samples of at least two classes first");
             reader.map(STAGE, candidates, |rows| {
                 math::rows(&model.predict_proba(&rows)).map(|shares| 1.0 - math::margin(shares)).collect()

@@ -1,6 +1,6 @@
 //! Trains without each fold of groups in turn, and tests on it.
 
-use super::evaluation::{Evaluation, EvaluationMethod, Originals};
+use super::evaluation::{Evaluation, EvaluationMethod};
 use crate::classify::examples;
 use crate::features::FeatureSource;
 use crate::labels::{ClassId, Label, Layer};
@@ -17,9 +17,9 @@ const PATCH_FOLDS: usize = 3;
 const IMAGE_FOLDS: usize = 5;
 
 /// All folds in turn. Groups are kept whole and classes balanced, as in scikit-learn's `StratifiedGroupKFold`.
-pub fn run(spec: &TrainingSpec, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
+pub fn run(spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Evaluation> {
     let folds = Folds::new(spec, source)?;
-    let parts = (0..most_folds(spec)).map(|index| folds.evaluate(index, source, originals));
+    let parts = (0..most_folds(spec)).map(|index| folds.evaluate(index, source));
     Evaluation::of_parts(parts.collect::<Result<Vec<_>>>()?)
 }
 
@@ -49,7 +49,7 @@ impl Folds {
     }
 
     /// One fold's part of the evaluation, which is empty where there are too few groups for it.
-    pub fn evaluate(&self, fold: usize, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
+    pub fn evaluate(&self, fold: usize, source: &dyn FeatureSource) -> Result<Evaluation> {
         let Self { ref spec, ref all_labels, grouping, has_given_groups, near_duplicates } = *self;
         let (method, split) = if spec.painted_classifier().is_some() {
             (EvaluationMethod::PaintedMap, Split::of_painted_map(spec, fold))
@@ -68,7 +68,7 @@ impl Folds {
         evaluation.near_duplicates = near_duplicates;
         if let Some(split) = split {
             let model = spec.train_on(&split.train, grouping, source, split.effort)?.model;
-            evaluation.add(&model, &split.test, source, originals)?;
+            evaluation.add(&model, &split.test, source)?;
         }
         Ok(evaluation)
     }

@@ -42,7 +42,7 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
             let grid = Grid { width: cols - left, height: rows - top, patch: step };
             let rows = math::matrix(means.concat(), cells.ncols());
             let probabilities = model.predict_proba(&spec.expand(&rows, grid.cols(), None));
-            (centres, model.with_unknown(&probabilities).into_owned())
+            (centres, model.for_masks(&probabilities))
         });
         for (&(y, x), shares) in grids.iter().flat_map(|(centres, shares)| centres.iter().zip(math::rows(shares))) {
             outline.classes.row_mut(y)[x] = math::argmax(shares) as u8;

@@ -5,22 +5,25 @@ mod discs;
 mod display;
 mod file;
 mod fitted_som;
+mod masks;
 mod novelty;
 mod outline;
+mod pixel_stage;
 
 pub use crf_stage::CrfStage;
 pub use display::DisplaySom;
 pub use file::{EXTENSION, ModelFileError};
 pub use fitted_som::FittedSom;
+pub use masks::Segmenting;
 pub use novelty::{Novelty, NoveltyDetector};
+pub use pixel_stage::{Levelling, PatchScores, PixelStage};
 
 use crate::classify::{Classifier, MAX_CLASSES};
 use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale, TaughtExposure};
-use crate::imaging::{Framing, Mask, Picture, mask::UNLABELLED};
+use crate::imaging::{Framing, Mask, Picture};
 use crate::labels::{Areas, Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
 use crate::{Error, Result, ensure, error};
-use outline::Outline;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::borrow::Cow;
@@ -39,7 +42,7 @@ pub enum Detail {
     Patches,
     /// Patches, after the CRF.
     Context,
-    /// With context, and with outlines that follow the image's edges.
+    /// Pixel by pixel if the model has a [`PixelStage`], and otherwise with context and along the image's edges.
     #[default]
     Pixels,
     /// By the features of a disc around each place (Turtinen and Pietikäinen 2003).
@@ -47,7 +50,8 @@ pub enum Detail {
 }
 
 /// The stages in order: `config` makes rows of a picture, `transform` picks and scales their columns, `classifier`
-/// gives each row probabilities, `context` lets neighbouring patches correct each other, and `detail` draws the mask.
+/// gives each row probabilities, `context` lets neighbouring patches correct each other, and `detail` draws the mask,
+/// with `pixels` if there is that stage.
 #[derive(Clone, Debug)]
 pub struct Model {
     /// What is taken of a camera's frame, before any stage. Training leaves it whole: see [`Self::framed`].
@@ -60,6 +64,7 @@ pub struct Model {
     pub(crate) transform: FeatureTransform,
     pub(crate) classifier: Classifier,
     pub(crate) context: Option<CrfStage>,
+    pub pixels: Option<PixelStage>,
     /// A model that is only previewed or tested has neither of these.
     pub display: Option<DisplaySom>,
     pub(crate) novelty: Option<NoveltyDetector>,
@@ -104,8 +109,8 @@ pub struct Report {
     pub warning: Option<String>,
 }
 
-/// Fetches the picture that features were taken from. Only discs need it.
-pub type Original<'a> = &'a dyn Fn() -> Result<Picture>;
+/// Fetches the picture that features were taken from. Only discs and the pixel stage need it.
+pub type Original<'a> = &'a dyn Fn() -> Result<Cow<'a, Picture>>;
 
 /// As much of a framing as counts for these features: fitting images to one size undoes any zoom.
 pub fn framing_for(config: &FeatureConfig, framing: Framing) -> Framing {
@@ -133,7 +138,7 @@ impl Model {
         let framing = self.framing.for_still(picture.width, picture.height);
         let seen = if framing.is_whole() { Cow::Borrowed(picture) } else { Cow::Owned(framing.apply(picture.clone())) };
         let features = self.config.extract(&seen, Purpose::Answering)?;
-        let mut report = self.report_on(&features, &|| Ok(Picture::clone(&seen)))?;
+        let mut report = self.report_on(&features, &|| Ok(Cow::Borrowed(&*seen)))?;
         if let Answer::Mask(mask) = &mut report.answer
             && !framing.is_whole()
         {
@@ -216,7 +221,7 @@ impl Model {
 
     fn mask(&self, features: &ImageFeatures, rows: &Matrix, size: (usize, usize), original: Original) -> Result<Mask> {
         let probabilities = self.in_context(features, self.predict_proba(rows), self.detail);
-        self.segment(features, &probabilities, self.detail, size, original)
+        self.segment(&Segmenting { features, probabilities: &probabilities, detail: self.detail, original }, size)
     }
 
     /// Judged by some of the rows at these indices.
@@ -241,14 +246,6 @@ impl Model {
         self.classifier.predict_proba(self.transform.apply(rows).view())
     }
 
-    /// The probabilities of patches, for a single class with those of "unknown" as a second column.
-    pub fn with_unknown<'a>(&self, probabilities: &'a Matrix) -> Cow<'a, Matrix> {
-        if self.classes.len() > 1 {
-            return Cow::Borrowed(probabilities);
-        }
-        Cow::Owned(math::join(&[probabilities.clone(), 1.0 - probabilities]))
-    }
-
     /// The probabilities of every patch of an image, at that detail.
     pub fn probabilities(&self, features: &ImageFeatures, detail: Detail) -> Matrix {
         self.in_context(features, self.predict_proba(&self.config.expand(features, None)), detail)
@@ -260,30 +257,6 @@ impl Model {
             (Some(context), Detail::Context | Detail::Pixels) => context.apply(features, &probabilities),
             _ => probabilities,
         }
-    }
-
-    /// Class ids at `size`, which covers the whole image. Empty pixels are unlabelled, as is what a model of one class
-    /// does not know.
-    pub fn segment(
-        &self,
-        features: &ImageFeatures,
-        probabilities: &Matrix,
-        detail: Detail,
-        size: (usize, usize),
-        original: Original,
-    ) -> Result<Mask> {
-        let layout = &features.layout;
-        let ids: Vec<u8> = self.classes.iter().map(|class| class.id as u8).chain([UNLABELLED]).collect();
-        let probabilities = &*self.with_unknown(probabilities);
-        let mut mask = match (detail, &features.guide) {
-            (Detail::Discs, _) => discs::outline(self, &original()?)?.render(layout, &ids, size),
-            (Detail::Pixels, Some(guide)) => {
-                Outline::along_edges(probabilities, layout.grid, guide).render(layout, &ids, size)
-            }
-            _ => outline::blocks(probabilities, layout, &ids, size),
-        };
-        features.empty.clear(&mut mask, layout);
-        Ok(mask)
     }
 
     /// The areas in its mask for those features, in which their image has that size.
@@ -309,6 +282,7 @@ impl Model {
             transform: display.fitted_som.transform.clone(),
             classifier: display.fitted_som.painted(&painting, self.classes.len()),
             context: None,
+            pixels: None,
             display: Some(display),
             ..self.clone()
         })
@@ -324,6 +298,8 @@ impl Model {
             && (self.config.unit.is_image() || fits_a_mask)
             && classifier_dims.is_some_and(|dims| self.classifier.takes(dims))
             && self.context.as_ref().is_none_or(|context| context.fits(&self.config, classes))
+            && self.pixels.as_ref().is_none_or(|stage| stage.fits(&self.config, classes))
+            && self.classes.iter().all(|class| Class::SENSITIVITIES.contains(&class.sensitivity))
             && self.display.as_ref().is_none_or(|display| display.fits(&self.config, classes))
             && self.novelty.as_ref().is_none_or(|novelty| display_dims.is_some_and(|dims| novelty.takes(dims)))
     }

@@ -1,5 +1,6 @@
 //! From the probabilities of patches to a mask at any size.
 
+use crate::features::filter_bank::planes::Between;
 use crate::features::lab::Guide;
 use crate::imaging::{Mask, Plane, mask::UNLABELLED};
 use crate::labels::Grid;
@@ -19,10 +20,10 @@ const TOLERANCES: [f32; 3] = [10.0, 5.0, 5.0];
 /// Added to every margin, so that a border between two pixels that both barely won falls midway.
 const MIN_MARGIN: f32 = 0.02;
 
-/// The class of each pixel of the cropped area at some modest resolution, and by how much it won.
-pub struct Outline {
+/// The class of each pixel of the cropped area at some resolution, and by how much it won.
+pub struct Outline<Margin = f32> {
     pub classes: Plane<u8>,
-    pub margins: Plane<f32>,
+    pub margins: Plane<Margin>,
 }
 
 /// Where an edge in the image's pixels falls in a mask of another size.
@@ -52,14 +53,27 @@ impl Outline {
     pub fn along_edges(probabilities: &Matrix, grid: Grid, guide: &Guide) -> Self {
         dispatch!(Level::new(), simd => upsample(simd, probabilities, grid, guide))
     }
+}
 
+impl<Margin: Copy + Into<f32>> Outline<Margin> {
+    /// Fills the layout's area in a mask of any size that covers the image.
+    ///
     /// Between pixels of two classes the border falls where their margins balance, so outlines stay smooth at any size.
-    pub fn render(&self, layout: &Layout, ids: &[u8], (width, height): (usize, usize)) -> Mask {
+    pub fn draw(&self, mut mask: Mask, layout: &Layout, ids: &[u8]) -> Mask {
         let area = layout.area;
-        let mut mask = Plane::filled(width, height, UNLABELLED);
+        let width = mask.width;
+        let height = mask.height;
         let xs = scaled(area.x, layout.width, width)..scaled(area.x + area.width, layout.width, width);
         let ys = scaled(area.y, layout.height, height)..scaled(area.y + area.height, layout.height, height);
-        let columns: Vec<_> = (0..xs.len()).map(|x| Between::new(x, xs.len(), self.classes.width)).collect();
+        if (xs.len(), ys.len()) == (self.classes.width, self.classes.height) {
+            for (y, classes) in ys.zip(self.classes.data.chunks(xs.len())) {
+                for (id, &class) in mask.row_mut(y)[xs.clone()].iter_mut().zip(classes) {
+                    *id = ids[usize::from(class)];
+                }
+            }
+            return mask;
+        }
+        let columns: Vec<_> = (0..xs.len()).map(|x| between(x, xs.len(), self.classes.width)).collect();
         let mut spans: Vec<Range<usize>> = Vec::new();
         for run in columns.chunk_by(|a, b| a.before == b.before) {
             let start = spans.last().map_or(0, |span| span.end);
@@ -71,7 +85,7 @@ impl Outline {
         let mut borders = Vec::new();
         for y in ys.clone() {
             let Between { before: top, after: bottom, share: down } =
-                Between::new(y - ys.start, ys.len(), self.classes.height);
+                between(y - ys.start, ys.len(), self.classes.height);
             if filled_for.replace(top) != Some(top) {
                 let upper = self.classes.row(top);
                 let lower = self.classes.row(bottom);
@@ -83,7 +97,7 @@ impl Outline {
                     let classes = [upper[left], upper[right], lower[left], lower[right]];
                     if classes != [classes[0]; 4] {
                         let margins = [(left, top), (right, top), (left, bottom), (right, bottom)];
-                        borders.push((span, Border::new(classes, margins.map(|(x, y)| self.margins.at(x, y)))));
+                        borders.push((span, Border::new(classes, margins.map(|(x, y)| self.margins.at(x, y).into()))));
                     }
                 }
             }
@@ -100,20 +114,8 @@ impl Outline {
 }
 
 /// Where a pixel of the mask lies between two of the outline, along one axis.
-#[derive(Clone, Copy)]
-struct Between {
-    before: usize,
-    after: usize,
-    /// Of the way from the one to the other.
-    share: f32,
-}
-
-impl Between {
-    fn new(at: usize, mask_len: usize, outline_len: usize) -> Self {
-        let last = outline_len - 1;
-        let position = ((at as f64 + 0.5) * outline_len as f64 / mask_len as f64 - 0.5).clamp(0.0, last as f64);
-        Self { before: position as usize, after: (position as usize + 1).min(last), share: position.fract() as f32 }
-    }
+fn between(at: usize, mask_len: usize, outline_len: usize) -> Between {
+    Between::at((at as f64 + 0.5) * outline_len as f64 / mask_len as f64, outline_len)
 }
 
 /// Four neighbouring pixels of an outline, row by row, that are not all of one class.

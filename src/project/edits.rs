@@ -100,12 +100,18 @@ impl Document {
         after.apply(&edit);
         let suggestions = self.all_labels().filter(|label| label.origin == Origin::Suggested);
         let suggested: HashSet<ClassId> = suggestions.map(|label| label.class).collect();
-        let mut used: HashSet<ClassId> = after.all_labels().map(|label| label.class).collect();
-        used.extend(after.painted.iter().flat_map(|map| &map.classes).flatten());
-        used.extend(after.spot_check.iter().flat_map(|check| &check.answers).map(|answer| answer.class));
+        let used = after.used_classes();
         after.classes.retain(|class| used.contains(&class.id) || !suggested.contains(&class.id));
         edit.records.push(Record::Classes(after.classes));
         edit.records
+    }
+
+    /// The classes that a label, the ground truth, the painted map or an answer of the spot check names.
+    pub fn used_classes(&self) -> HashSet<ClassId> {
+        let mut used: HashSet<ClassId> = self.all_labels().map(|label| label.class).collect();
+        used.extend(self.painted.iter().flat_map(|map| &map.classes).flatten());
+        used.extend(self.spot_check.iter().flat_map(|check| &check.answers).map(|answer| answer.class));
+        used
     }
 
     /// Those of the ground truth too.

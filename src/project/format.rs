@@ -28,6 +28,22 @@ struct SavedClass {
     id: u16,
     name: String,
     colour: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sensitivity: Option<i8>,
+}
+
+impl SavedClass {
+    fn of(class: &Class) -> Self {
+        let sensitivity = (class.sensitivity != 0).then_some(class.sensitivity);
+        Self { id: class.id, name: class.name.clone(), colour: class.hex(), sensitivity }
+    }
+
+    fn restore(self) -> Result<Class> {
+        let colour = Class::parse_colour(&self.colour).ok_or_else(|| error!("damaged: a colour is not #rrggbb"))?;
+        let sensitivity = self.sensitivity.unwrap_or(0);
+        ensure!(Class::SENSITIVITIES.contains(&sensitivity), "damaged: a sensitivity is out of range");
+        Ok(Class { id: self.id, name: self.name, colour, sensitivity })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,11 +106,7 @@ pub fn encode(record: &Record) -> (String, Option<String>) {
     match record {
         Record::Settings(settings) => ("settings".into(), Some(json(&SavedSettings::of(settings)))),
         Record::Painted(painted) => ("painted".into(), painted.as_ref().map(|map| json(&SavedPainting::of(map)))),
-        Record::Classes(classes) => {
-            let saved =
-                classes.iter().map(|class| SavedClass { id: class.id, name: class.name.clone(), colour: class.hex() });
-            ("classes".into(), Some(json(&saved.collect::<Vec<_>>())))
-        }
+        Record::Classes(classes) => ("classes".into(), Some(json(&Vec::from_iter(classes.iter().map(SavedClass::of))))),
         Record::Image(id, entry) => (key("images", id), entry.clone().map(|entry| json(&SavedImage::of(entry)))),
         Record::Labels(id, layer) => (key("labels", id), layer.as_deref().map(layer_json)),
         Record::WholeLabel(id, layer) => (key("whole-labels", id), layer.as_deref().map(layer_json)),
@@ -129,10 +141,7 @@ fn decode(key: &str, text: &str) -> Result<Record> {
         ("settings", _) => Record::Settings(parse::<SavedSettings>(text)?.restore().about("damaged")?.into()),
         ("painted", _) => Record::Painted(Some(parse::<SavedPainting>(text)?.restore().about("damaged")?.into())),
         ("classes", _) => {
-            let class =
-                |SavedClass { id, name, colour }| Some(Class { id, name, colour: Class::parse_colour(&colour)? });
-            let classes: Option<_> = parse::<Vec<_>>(text)?.into_iter().map(class).collect();
-            Record::Classes(classes.ok_or_else(|| error!("damaged: a colour is not #rrggbb"))?)
+            Record::Classes(parse::<Vec<_>>(text)?.into_iter().map(SavedClass::restore).collect::<Result<_>>()?)
         }
         ("images", Some(id)) => Record::Image(id, Some(parse::<SavedImage>(text)?.restore()?)),
         ("labels", Some(id)) => Record::Labels(id, parse_layer(text)?),

@@ -27,6 +27,8 @@ struct SavedAtlas {
 
 #[derive(Serialize, Deserialize)]
 struct SavedLens {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    baselines: Vec<[usize; 2]>,
     columns: Option<Vec<usize>>,
     rest: bool,
     scaler: Option<SavedScaler>,
@@ -65,6 +67,7 @@ impl SavedPainting {
         let FittedSom { transform, som } = &*painting.fitted_som;
         let lens = SavedLens {
             columns: transform.columns.clone(),
+            baselines: transform.baselines.clone(),
             rest: transform.rest,
             scaler: transform.scaler.clone().map(|scaler| SavedScaler { centre: scaler.centre, gain: scaler.gain }),
         };
@@ -93,6 +96,7 @@ impl SavedPainting {
         }
         let SavedAtlas { lens, som } = self.atlas;
         let transform = FeatureTransform {
+            baselines: lens.baselines,
             columns: lens.columns,
             rest: lens.rest,
             scaler: lens.scaler.map(|scaler| Standardiser { centre: scaler.centre, gain: scaler.gain }),

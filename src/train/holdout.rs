@@ -26,6 +26,13 @@ pub struct Settled {
     pub columns: FeatureTransform,
     pub context: Option<CrfStage>,
     pub decision: Option<Decision>,
+    pub held_out: Option<HeldOut>,
+}
+
+/// Some groups, and a classifier that has not seen them.
+pub struct HeldOut {
+    pub groups: Vec<u32>,
+    pub fit: Fit,
 }
 
 /// The `columns` and the untrained `context` stay as they are unless the plan leaves them to held-out images.
@@ -36,7 +43,7 @@ pub fn settle(
     context: Option<CrfStage>,
 ) -> Result<Settled> {
     let plan = trainer.plan;
-    let mut settled = Settled { columns, context, decision: None };
+    let mut settled = Settled { columns, context, decision: None, held_out: None };
     if plan.position != Usage::OnTrial && plan.context != Context::Learned {
         return Ok(settled);
     }
@@ -44,7 +51,7 @@ pub fn settle(
     let split = Split::new(&set.examples, &plan.labels, trainer.spec.options.classifier.seed);
     if split.tested.is_empty() && plan.position == Usage::OnTrial {
         // What cannot be tested is not trusted.
-        settled.columns = trainer.spec.config.local_columns();
+        settled.columns.columns = trainer.spec.config.local_columns().columns;
     }
     if !plan.holds_out || split.tested.is_empty() || split.groups < MIN_GROUPS {
         return Ok(settled);
@@ -53,7 +60,7 @@ pub fn settle(
     let kept = classify::examples::stratified(&split.kept, plan.method.info().budget.trial, &mut Random::new(0));
     let kept = set.examples.select(&kept);
     let fit = if plan.position == Usage::OnTrial {
-        let winner = try_position(trainer, &kept, &set.examples.select(&split.tested))?;
+        let winner = try_position(trainer, &settled.columns, &kept, &set.examples.select(&split.tested))?;
         settled.columns = winner.columns;
         settled.decision = Some(Decision::Position { is_used: winner.uses_position, held_out: split.held.len() });
         winner.fit
@@ -64,6 +71,7 @@ pub fn settle(
         let held_images = plan.labels.iter().filter(|image| split.held.contains(&image.group)).collect_vec();
         *stage = context::learn(stage, trainer.reader, &held_images, &set.class_ids, &fit)?;
     }
+    settled.held_out = Some(HeldOut { groups: split.held, fit });
     Ok(settled)
 }
 
@@ -108,12 +116,15 @@ struct Candidate {
 }
 
 /// The better of the classifiers with and without position. Both see the look of the whole image.
-fn try_position(trainer: &Trainer, kept: &Examples, tested: &Examples) -> Result<Candidate> {
+fn try_position(trainer: &Trainer, all: &FeatureTransform, kept: &Examples, tested: &Examples) -> Result<Candidate> {
     let spec = trainer.spec.config.spec();
     let has_an_up = features::is_upright(spec.blocks(), &kept.capped(LAYOUT_SAMPLE, &mut Random::new(0)).rows);
     let candidate = |uses_position: bool| -> Result<Candidate> {
         let is_wanted = |block: &Block| uses_position || block.role != Role::Position;
-        let columns = FeatureTransform::of_blocks(spec.blocks(), is_wanted);
+        let columns = FeatureTransform {
+            baselines: all.baselines.clone(),
+            ..FeatureTransform::of_blocks(spec.blocks(), is_wanted)
+        };
         let fit = trainer.fit_trial(kept, columns.clone())?;
         let right = classify::count_right(&fit.predict_proba(&tested.rows), &tested.labels);
         let benefit = if uses_position == has_an_up { BENEFIT_OF_THE_DOUBT } else { 0.0 };

@@ -6,7 +6,7 @@
 //! 2. `plan` settles all that the settings and the labels decide, before any feature is read.
 //! 3. `training_set` draws a bounded, weighted sample of the labelled patches.
 //! 4. `holdout` trains without some images, and on those decides about position and learns the CRF of `context`.
-//! 5. `trainer` fits the classifier that is kept.
+//! 5. `trainer` fits the classifier that is kept, and `pixel_stage` the networks for single pixels.
 //! 6. `display` adds the operator's map and the limit for "unknown".
 
 mod context;
@@ -21,6 +21,7 @@ mod options;
 mod painted;
 mod patch_labels;
 mod pipeline;
+mod pixel_stage;
 mod plan;
 pub mod sffs;
 mod spec;

@@ -53,7 +53,7 @@ impl PaintedMap {
         let samples: usize = open.iter().map(|image| image.layout.grid.count()).sum();
         let mut patch_refs = Vec::new();
         for image in open.into_iter().step_by(samples.div_ceil(MAX_SAMPLES).max(1)) {
-            all.entry(image.image).or_insert_with(|| PatchLabels::read(image));
+            all.entry(image.image).or_insert_with(|| PatchLabels::read(image, &[]));
             let empty = reader.source.empty_pixels(image.image)?;
             let is_open = |label: &Option<Label>| label.is_none_or(|label| label.origin == Origin::Suggested);
             let patches = image.layer.patch_labels(&image.layout).into_iter().positions(|label| is_open(&label));
@@ -127,6 +127,7 @@ pub(super) fn train(
         transform: transform.clone(),
         classifier: Classifier::of_som(labelled),
         context: None,
+        pixels: None,
         display: Some(display),
         novelty: Some(novelty),
         exposure: None,

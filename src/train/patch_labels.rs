@@ -5,7 +5,7 @@ use crate::labels::{ClassId, IGNORED, Label, Layer, Layout, Origin};
 use crate::{Result, work};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// A recording that cannot be held out whole is cut into this many stretches, so that most of it always trains.
@@ -56,7 +56,12 @@ pub enum Grouping {
 impl PatchLabels {
     /// One for each image with a label. A recording that is all there is of a class is cut into stretches.
     pub fn of(images: &[LabelledImage]) -> (Vec<Self>, Grouping) {
-        let all = work::map(images.len(), |index| Self::read(&images[index]));
+        let read = |thin: &[ClassId]| work::map(images.len(), |index| Self::read(&images[index], thin));
+        let mut all = read(&[]);
+        let thin = thin_classes(images, &all);
+        if !thin.is_empty() {
+            all = read(&thin);
+        }
         let with_labels = images.iter().zip(all).filter(|(_, own)| own.labels.iter().any(Option::is_some));
         let (sources, mut all): (Vec<&LabelledImage>, Vec<Self>) = with_labels.unzip();
         if sources.len() == 1 && !sources[0].layout.whole {
@@ -85,8 +90,8 @@ impl PatchLabels {
         (all, grouping)
     }
 
-    pub(super) fn read(source: &LabelledImage) -> Self {
-        let labels = source.layer.patch_labels(&source.layout);
+    pub(super) fn read(source: &LabelledImage, thin: &[ClassId]) -> Self {
+        let labels = source.layer.patch_labels_keeping(&source.layout, thin);
         Self {
             image: source.image,
             group: source.group,
@@ -103,4 +108,18 @@ impl PatchLabels {
     pub fn are_all_direct(&self) -> bool {
         self.labels.iter().flatten().all(|label| label.origin == Origin::Direct)
     }
+}
+
+/// The classes that win no patch in most of the images where they are labelled directly.
+fn thin_classes(images: &[LabelledImage], all: &[PatchLabels]) -> Vec<ClassId> {
+    let mut leads: BTreeMap<ClassId, isize> = BTreeMap::new();
+    for (image, own) in images.iter().zip(all).filter(|(image, _)| !image.layout.whole) {
+        let winners: BTreeSet<ClassId> = own.classes().collect();
+        let labels = image.layer.rects().map(|(_, label)| label);
+        let direct = labels.filter(|label| label.origin == Origin::Direct && label.is_taught());
+        for class in direct.map(|label| label.class).collect::<BTreeSet<_>>() {
+            *leads.entry(class).or_default() += if winners.contains(&class) { 1 } else { -1 };
+        }
+    }
+    leads.into_iter().filter(|&(_, lead)| lead <= 0).map(|(class, _)| class).collect()
 }

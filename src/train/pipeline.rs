@@ -4,13 +4,14 @@ use super::error::{Result, TrainingError};
 use super::plan::{Context, Plan, Usage};
 use super::trainer::{FinalFit, Trainer};
 use super::{Decision, Effort, Grouping, PatchLabels, Trained, TrainingSet, TrainingSpec};
-use super::{context, display, holdout, keyframes, sffs};
+use super::{context, display, holdout, keyframes, pixel_stage, sffs};
 use crate::classify::Examples;
-use crate::features::{Block, FeatureReader, FeatureTransform};
+use crate::features::{Block, FeatureReader, FeatureTransform, levelling};
 use crate::imaging::Framing;
-use crate::labels::{Class, ClassId};
+use crate::labels::{Class, ClassId, PatchRef};
 use crate::math::Random;
-use crate::model::Model;
+use crate::model::{DisplaySom, Model, NoveltyDetector};
+use crate::work;
 
 pub fn train(
     spec: &TrainingSpec,
@@ -20,7 +21,7 @@ pub fn train(
     effort: Effort,
 ) -> Result<Trained> {
     let plan = Plan::resolve(spec, labels, effort);
-    let mut set = TrainingSet::gather(reader, &plan.labels, plan.max_examples, spec.options.classifier.seed)?;
+    let set = TrainingSet::gather(reader, &plan.labels, plan.max_examples, spec.options.classifier.seed)?;
     let classes = classes_of(spec, &set.class_ids)?;
     let trainer = Trainer { spec, plan: &plan, reader, label_noise: set.label_noise };
 
@@ -32,19 +33,25 @@ pub fn train(
         }
     };
     let settled = holdout::settle(&trainer, &set, columns, context)?;
-    // The map shows all kinds of example, and so is drawn from them before any are left out.
-    let display_examples = plan.has_display.then(|| set.examples.capped(display::MAX_EXAMPLES, &mut Random::new(0)));
-    let mut keyframes = Vec::new();
-    if let Some(count) = spec.options.keyframes {
-        set = set.select(&choose_keyframes(&trainer, &set.examples, &settled.columns, count)?);
-        keyframes = set.patch_refs.clone();
-    }
-    let FinalFit { fit, decision: colour_decision } = trainer.fit_final(&set, settled.columns)?;
-    let monitoring = display_examples
-        .map(|examples| display::fit(&spec.config, &examples, &fit, plan.labels.len(), grouping))
-        .transpose()?;
+    let class_ids = set.class_ids.clone();
+    let stage_inputs = pixel_stage::Inputs {
+        spec,
+        labels: &plan.labels,
+        class_ids: &class_ids,
+        reader,
+        effort,
+        held_out: settled.held_out.as_ref(),
+        context: settled.context.as_ref(),
+    };
+    let (patches, pixels) = work::join(
+        || fit_patches(&trainer, set, settled.columns, grouping),
+        || if plan.tries_pixels { pixel_stage::train(&stage_inputs) } else { Ok(None) },
+    );
+    let Patches { fit: FinalFit { fit, decision: colour_decision }, monitoring, keyframes } = patches?;
+    let pixels = pixels?;
 
     let mut decisions: Vec<Decision> = [settled.decision, colour_decision].into_iter().flatten().collect();
+    decisions.extend(pixels.as_ref().map(Decision::of_pixel_stage));
     decisions.extend(remarks_on_classes(&spec.classes, &classes));
     let (display, novelty) = monitoring.unzip();
     let model = Model {
@@ -55,11 +62,40 @@ pub fn train(
         transform: fit.transform,
         classifier: fit.classifier,
         context: settled.context,
+        pixels,
         display,
         novelty,
         exposure: None,
     };
     Ok(Trained { model, decisions, keyframes })
+}
+
+/// All that is fitted to the examples of patches, or of whole images.
+struct Patches {
+    fit: FinalFit,
+    monitoring: Option<(DisplaySom, NoveltyDetector)>,
+    keyframes: Vec<PatchRef>,
+}
+
+fn fit_patches(
+    trainer: &Trainer,
+    mut set: TrainingSet,
+    columns: FeatureTransform,
+    grouping: Grouping,
+) -> Result<Patches> {
+    let Trainer { spec, plan, .. } = trainer;
+    // The map shows all kinds of example, and so is drawn from them before any are left out.
+    let display_examples = plan.has_display.then(|| set.examples.capped(display::MAX_EXAMPLES, &mut Random::new(0)));
+    let mut keyframes = Vec::new();
+    if let Some(count) = spec.options.keyframes {
+        set = set.select(&choose_keyframes(trainer, &set.examples, &columns, count)?);
+        keyframes = set.patch_refs.clone();
+    }
+    let fit = trainer.fit_final(&set, columns)?;
+    let monitoring = display_examples
+        .map(|examples| display::fit(&spec.config, &examples, &fit.fit, plan.labels.len(), grouping))
+        .transpose()?;
+    Ok(Patches { fit, monitoring, keyframes })
 }
 
 fn classes_of(spec: &TrainingSpec, ids: &[ClassId]) -> Result<Vec<Class>> {
@@ -75,7 +111,12 @@ fn first_columns(trainer: &Trainer, examples: &Examples) -> FeatureTransform {
         Usage::Dropped => FeatureTransform::of_blocks(blocks, Block::is_local),
         Usage::Kept | Usage::OnTrial => FeatureTransform::default(),
     };
-    let Some(count) = trainer.spec.options.bins else { return allowed };
+    let Some(count) = trainer.spec.options.bins else {
+        return FeatureTransform {
+            baselines: levelling::for_classes(blocks, &examples.rows, &examples.labels),
+            ..allowed
+        };
+    };
     let candidates = examples.with_rows(allowed.apply(&examples.rows).into_owned());
     let scaling = if blocks.are_non_negative() { sffs::Scaling::Roots } else { sffs::Scaling::Standardised };
     let chosen = sffs::select(&candidates, count, scaling);

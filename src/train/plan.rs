@@ -5,6 +5,7 @@ use crate::classify::crf::Crf;
 use crate::classify::{Method, Thoroughness};
 use crate::features::MIN_IMAGES_FOR_POSITION;
 use crate::labels::Unit;
+use crate::model::{Detail, PixelStage};
 use itertools::Itertools;
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -47,6 +48,8 @@ pub struct Plan<'a> {
     /// Whether a classifier may be trained without some images, to be tested on them.
     pub holds_out: bool,
     pub context: Context,
+    /// Whether there may be a stage for single pixels.
+    pub tries_pixels: bool,
     /// Whether the families' augmented rows are further examples.
     pub augments: bool,
     /// Whether the features are brought to one scale before distances are taken.
@@ -119,6 +122,7 @@ impl<'a> Plan<'a> {
             tentative,
             holds_out,
             context,
+            tries_pixels: segments && options.detail == Detail::Pixels && classes <= PixelStage::MAX_CLASSES,
             augments: features.has_augmentation()
                 && config.unit.is_image()
                 && !(is_preview || has_bins || has_keyframes),

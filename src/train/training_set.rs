@@ -14,8 +14,10 @@ use std::collections::BTreeMap;
 const SUGGESTED_SHARE: f32 = 0.3;
 /// Answers and direct labels are raised towards this share of it, so that a few corrections outweigh their number.
 const CORRECTED_SHARE: f32 = 0.4;
-/// One stray dab must not take over.
-const MAX_WEIGHT: f32 = 20.0;
+/// One stray answer must not take over.
+const MAX_ANSWER_WEIGHT: f32 = 20.0;
+/// The patches under a dab are all alike and from one place. Heavier, they also turn what was right elsewhere.
+const MAX_DIRECT_WEIGHT: f32 = 2.0;
 /// With one image, squares of this many patches on a side stand in for groups.
 const GROUP_SIDE: usize = 4;
 
@@ -147,6 +149,7 @@ fn weight(origin: Origin, drawn: &BTreeMap<Origin, Vec<Labelled>>) -> f32 {
     match origin {
         Origin::Suggested => weight_for_share(SUGGESTED_SHARE).min(1.0),
         Origin::Cluster => 1.0,
-        Origin::Answer | Origin::Direct => weight_for_share(CORRECTED_SHARE).clamp(1.0, MAX_WEIGHT),
+        Origin::Answer => weight_for_share(CORRECTED_SHARE).clamp(1.0, MAX_ANSWER_WEIGHT),
+        Origin::Direct => weight_for_share(CORRECTED_SHARE).clamp(1.0, MAX_DIRECT_WEIGHT),
     }
 }

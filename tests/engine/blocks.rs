@@ -82,7 +82,8 @@ fn scene_combines_with_other_families_from_training_to_the_file() {
         document.settings.training.bins = bins;
         let trained = document.training_spec().train(&features, Effort::Full).unwrap();
         let expected = bins.is_none().then_some(Decision::Position { is_used: false, held_out: 2 });
-        assert_eq!(trained.decisions, Vec::from_iter(expected), "{spec}");
+        let of_patches = trained.decisions.iter().filter(|decision| !matches!(decision, Decision::Pixels { .. }));
+        assert_eq!(Vec::from_iter(of_patches), Vec::from_iter(&expected), "{spec}");
         let model = Model::from_bytes(&trained.model.to_bytes()).unwrap();
         let Ok(Answer::Mask(mask)) = model.classify(&picture) else { panic!("expected a mask") };
         let accuracy = share_equal(&mask.data, &truth.map(|kind| 2 * kind + 2).data);

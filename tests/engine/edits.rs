@@ -4,7 +4,7 @@ use crate::models::labelled_mosaic;
 use crate::support::*;
 use itertools::Itertools;
 use std::sync::Arc;
-use textonic::features::{FeatureConfig, ImageFeatures};
+use textonic::features::{FeatureConfig, InMemory};
 use textonic::imaging::Picture;
 use textonic::labels::{Class, IGNORED, Label, Layer, Origin, Unit};
 use textonic::learn::cross_validation;
@@ -19,7 +19,7 @@ fn commit(history: &mut History, document: &mut Document, records: impl IntoIter
     assert!(format::decode_document(saved).unwrap() == *document, "it is saved whole");
 }
 
-fn model(document: &Document, features: &Vec<Arc<ImageFeatures>>) -> Model {
+fn model(document: &Document, features: &InMemory) -> Model {
     document.training_spec().train(features, Effort::Full).unwrap().model
 }
 
@@ -29,7 +29,7 @@ fn class_of(model: &Model, picture: &Picture) -> u16 {
 }
 
 /// Six images of each of four kinds, and a painting of the first three kinds, which is all that teaches those.
-fn painted_project() -> (Document, Vec<Arc<ImageFeatures>>) {
+fn painted_project() -> (Document, InMemory) {
     let images = itertools::iproduct!(0..4, 0..6).map(|(kind, seed)| whole_label(texture(kind, seed), kind as u16));
     let (mut document, features) = project(FeatureConfig::default(), images);
     document.labels.retain(|id, _| *id < image_id(18));
@@ -53,7 +53,7 @@ fn what_is_taught_after_painting_is_learned_and_the_painting_still_teaches_the_r
     let taught = model(&document, &features);
     assert_eq!([0, 1, 2, 3].map(|kind| class_of(&taught, &texture(kind, 50))), [0, 1, 2, 3]);
 
-    let evaluation = cross_validation::run(&document.training_spec(), &features, &|_| unreachable!()).unwrap();
+    let evaluation = cross_validation::run(&document.training_spec(), &features).unwrap();
     assert_eq!([evaluation.direct.total(), evaluation.by_cluster.total()], [3, 0], "only labels test it");
 
     history.undo(&mut document);

@@ -129,7 +129,7 @@ fn fuzz_model_file(clean: &[u8]) {
         {
             let image_features =
                 model.config.extract(&noise(40, 40, 0), textonic::features::Purpose::Answering).unwrap();
-            model.examine(&image_features, &|| Ok(noise(40, 40, 0)), (40, 40)).unwrap();
+            model.examine(&image_features, &|| Ok(std::borrow::Cow::Owned(noise(40, 40, 0))), (40, 40)).unwrap();
         }
     });
 }

@@ -18,9 +18,7 @@ fn cross_validate(
     document: &Document,
     source: &dyn textonic::features::FeatureSource,
 ) -> textonic::Result<evaluation::Evaluation> {
-    textonic::learn::cross_validation::run(&document.training_spec(), source, &|_| {
-        unreachable!("only discs read originals")
-    })
+    textonic::learn::cross_validation::run(&document.training_spec(), source)
 }
 
 #[test]
@@ -98,14 +96,13 @@ fn sffs_finds_two_bins_that_only_tell_together() {
     assert_eq!(sffs::select(&Examples::new(rows.clone(), labels), 2, sffs::Scaling::Standardised), [3, 17]);
 }
 
-fn with_one_stroke()
--> (Document, Vec<std::sync::Arc<textonic::features::ImageFeatures>>, Vec<PatchRef>, impl Fn(PatchRef) -> u16) {
+fn with_one_stroke() -> (Document, textonic::features::InMemory, Vec<PatchRef>, impl Fn(PatchRef) -> u16) {
     let stroke = Layer::from_stroke(192, 128, &[[0.0, 60.0], [192.0, 60.0]], 8.0, Label::direct(0));
     let images = (0..3).map(labelled_mosaic).enumerate().map(|(index, (picture, dense))| {
         (picture, dense.combine(&stroke, |label, on| on.and(label).filter(|_| index == 0)))
     });
     let (document, all_features) = project(config("auto", Some(8)), images);
-    let sample_index = SampleIndex::new(all_features.iter().map(|one| one.layout).collect()).unwrap();
+    let sample_index = SampleIndex::new(all_features.features.iter().map(|one| one.layout).collect()).unwrap();
     let truths: Vec<_> =
         (0..3).map(|image| labelled_mosaic(image as u64).1.patch_labels(&sample_index.layouts[image])).collect();
     (document, all_features, sample_index.patch_refs(&sample_index.all()[384..]), move |patch_ref: PatchRef| {

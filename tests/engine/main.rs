@@ -22,6 +22,7 @@ mod model_file;
 mod models;
 mod monitor;
 mod near_duplicates;
+mod pixel_stage;
 mod pixels;
 mod released;
 #[path = "../support/mod.rs"]

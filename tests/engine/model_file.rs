@@ -52,7 +52,7 @@ fn every_classifier_answers_the_same_after_saving() {
         document.settings.training.classifier.classifier = method;
         let model = document.training_spec().train(&features, Effort::Full).unwrap().model;
         let loaded = Model::from_bytes(&model.to_bytes()).unwrap();
-        let answers = |model: &Model| model.probabilities(&features[0], model.detail);
+        let answers = |model: &Model| model.probabilities(&features.features[0], model.detail);
         assert_eq!(answers(&loaded), answers(&model), "{method}");
         assert_eq!(loaded.to_bytes(), model.to_bytes(), "{method}");
     }

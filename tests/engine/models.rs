@@ -227,7 +227,8 @@ fn a_classifying_som_has_the_size_asked_for_and_is_the_operators_map() {
     for (kind, seed) in itertools::iproduct!(0..4, 50..55) {
         let picture = texture(kind, seed);
         let image_features = model.config.extract(&picture, textonic::features::Purpose::Answering).unwrap();
-        let (_, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), (1, 1)).unwrap();
+        let (_, novelty) =
+            model.examine(&image_features, &|| Ok(std::borrow::Cow::Borrowed(&picture)), (1, 1)).unwrap();
         assert_eq!(usize::from(display.node_classes[novelty.unwrap().node as usize]), verdict(&model, &picture).class);
     }
 }
@@ -242,7 +243,7 @@ fn a_class_in_a_single_image_does_not_stop_the_held_out_choices() {
         training_spec.labelled_images[image].layer =
             training_spec.labelled_images[image].layer.combine(&spot, |old, new| new.or(old)).into();
         let decisions = training_spec.train(&all_features, Effort::Answers).unwrap().decisions;
-        assert!(matches!(decisions[..], [Decision::Position { .. }]), "in image {image}: {decisions:?}");
+        assert!(matches!(decisions[..], [Decision::Position { .. }, ..]), "in image {image}: {decisions:?}");
     }
 }
 

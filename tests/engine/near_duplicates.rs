@@ -82,7 +82,7 @@ fn near_duplicates_cannot_vouch_for_each_other_though_nobody_grouped_them() {
     });
     let (mut document, features) = project(FeatureConfig::default(), shots);
     document.settings.training.classifier = Options { classifier: Method::Knn, k: 1, ..Options::default() };
-    let evaluation = cross_validation::run(&document.training_spec(), &features, &|_| unreachable!()).unwrap();
+    let evaluation = cross_validation::run(&document.training_spec(), &features).unwrap();
     assert!(evaluation.direct.accuracy().unwrap() < 0.7);
     let description = evaluation.description();
     assert!(description.contains("72 images have near-duplicates") && !description.contains("of its group"));

@@ -129,8 +129,7 @@ fn empty_pixels_are_never_trained_on_classified_or_counted() {
     assert_eq!(model.report(&picture).unwrap().areas.counted, with_data as u64);
     let (document, features) = project(config, [mislabelled(5)]);
     let spec = document.training_spec();
-    let tested =
-        evaluation::test(&model, &spec.classes, &spec.labelled_images, &features, &|_| unreachable!()).unwrap();
+    let tested = evaluation::test(&model, &spec.classes, &spec.labelled_images, &features).unwrap();
     assert_eq!(tested.direct.total(), with_data as u64);
 
     let whole = train(

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use textonic::exchange::archive::ProjectFile;
 use textonic::exchange::bundle::Bundle;
-use textonic::features::Purpose;
+use textonic::features::{InMemory, Purpose};
 use textonic::imaging::{self, Picture};
 use textonic::model::{Answer, Model};
 use textonic::train::Effort;
@@ -39,7 +39,7 @@ fn answers<T: serde::de::DeserializeOwned>(name: &str) -> BTreeMap<String, T> {
 fn read(model: &Model, picture: &Picture) -> Reading {
     let image_features = model.config.extract(picture, Purpose::Answering).unwrap();
     let size = (picture.width, picture.height);
-    let (answer, novelty) = model.examine(&image_features, &|| Ok(picture.clone()), size).unwrap();
+    let (answer, novelty) = model.examine(&image_features, &|| Ok(std::borrow::Cow::Borrowed(picture)), size).unwrap();
     let novelty = novelty.unwrap();
     let mask = match answer {
         Answer::Mask(mask) => mask.data.chunk_by(u8::eq).map(|run| (run[0], run.len())).collect(),
@@ -105,11 +105,10 @@ fn the_painted_map_of_a_version_1_project_is_still_its_classifier() {
     let mut file = ProjectFile::open(Bundle::open(bytes).unwrap()).unwrap();
     let (name, document) = file.contents().unwrap().parse().unwrap();
     assert_eq!(name, "Painted");
-    let describe = |(id, _): (textonic::project::ImageId, _)| {
-        let picture = imaging::decode(&file.original(id.file).unwrap(), 0).unwrap();
-        std::sync::Arc::new(document.settings.config.extract(&picture, Purpose::Training).unwrap())
-    };
-    let all_features: Vec<_> = document.included().map(describe).collect();
+    let decode =
+        |(id, _): (textonic::project::ImageId, _)| imaging::decode(&file.original(id.file).unwrap(), 0).unwrap();
+    let pictures = document.included().map(decode).collect();
+    let all_features = InMemory::extract(&document.settings.config, pictures, Purpose::Training).unwrap();
     assert!(document.active_painting().is_some());
     let model = document.training_spec().train(&all_features, Effort::Full).unwrap().model;
     let all: BTreeMap<String, Vec<Reading>> = answers("version-1/models.json");

@@ -4,7 +4,7 @@
 pub mod tiff_writer;
 
 use std::sync::Arc;
-use textonic::features::{FeatureConfig, ImageFeatures, Purpose};
+use textonic::features::{FeatureConfig, InMemory, Purpose};
 use textonic::imaging::{Header, Picture, Plane, Samples};
 use textonic::labels::Unit;
 use textonic::labels::{Class, Label, Layer};
@@ -67,6 +67,21 @@ pub fn mosaic(seed: u64) -> (Picture, Plane<u8>) {
     (grey(192, 128, |x, y| textures[usize::from(truth.at(x, y))].at(x as f32, y as f32) as u8), truth)
 }
 
+/// Dark discs with a radius of three pixels on a noisy ground of that brightness, one in each square of 24, and 1 on them.
+pub fn particles(width: usize, height: usize, ground: f32, seed: u64) -> (Picture, Plane<u8>) {
+    let mut random = Random::new(seed);
+    let offsets = Plane::from_fn(width.div_ceil(24), height.div_ceil(24), |_, _| [0; 2].map(|_| 6 + random.below(12)));
+    let truth = Plane::from_fn(width, height, |x, y| {
+        let [across, down] = offsets.at(x / 24, y / 24);
+        u8::from((x % 24).abs_diff(across).pow(2) + (y % 24).abs_diff(down).pow(2) <= 10)
+    });
+    (grey(width, height, |x, y| (ground - 25.0 * f32::from(truth.at(x, y)) + 6.0 * random.normal()) as u8), truth)
+}
+
+pub fn direct_labels(truth: &Plane<u8>) -> Layer {
+    Layer::from_plane(truth, |class| Some(Label::direct(class.into())))
+}
+
 /// Points about one centre for each class, as positive values that sum to one.
 pub fn clusters(classes: usize, each: usize, dims: usize, spread: f32, seed: u64) -> (Matrix, Vec<u16>) {
     let mut layout = Random::new(1);
@@ -93,12 +108,9 @@ pub fn whole_label(picture: Picture, class: u16) -> (Picture, Layer) {
 }
 
 /// A document of the labelled pictures, in their order, and their features.
-pub fn project(
-    config: FeatureConfig,
-    images: impl IntoIterator<Item = (Picture, Layer)>,
-) -> (Document, Vec<Arc<ImageFeatures>>) {
+pub fn project(config: FeatureConfig, images: impl IntoIterator<Item = (Picture, Layer)>) -> (Document, InMemory) {
     let mut document = Document::default();
-    let mut all_features = Vec::new();
+    let mut pictures = Vec::new();
     for (number, (picture, layer)) in images.into_iter().enumerate() {
         let header = Header { width: picture.width, height: picture.height, ..Header::default() };
         document.images.insert(
@@ -111,8 +123,9 @@ pub fn project(
             }
         }
         document.labels.extend((!layer.is_blank()).then(|| (image_id(number), Arc::new(layer))));
-        all_features.push(Arc::new(config.extract(&picture, Purpose::Both).unwrap()));
+        pictures.push(picture);
     }
+    let all_features = InMemory::extract(&config, pictures, Purpose::Both).unwrap();
     document.settings.config = config;
     (document, all_features)
 }

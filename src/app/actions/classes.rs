@@ -47,3 +47,8 @@ pub fn remove(project: OpenProject, id: ClassId, heir: Option<ClassId>) {
     let title = if heir.is_some() { "Merge classes" } else { "Delete a class" };
     project.document.commit(title, |document| document.remove_class(id, heir));
 }
+
+pub fn set_sensitivity(project: OpenProject, id: ClassId, sensitivity: i8) {
+    let change = |class: &mut Class| class.sensitivity = sensitivity;
+    project.document.commit("Change a class's sensitivity", |document| [document.change_class(id, change)]);
+}

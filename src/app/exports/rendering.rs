@@ -127,7 +127,7 @@ impl MaskSource<'_> {
             let positions: Option<Vec<usize>> = items.iter().map(|item| library.position(item.id)).collect();
             Some(library.attach_images(&positions?, attachments))
         });
-        Basis::Model { model: model.attach(attachments), store }
+        Basis::Model { model: model.attach(attachments), store: store.map(Box::new) }
     }
 }
 

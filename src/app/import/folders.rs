@@ -5,7 +5,7 @@ use crate::platform::words::counted;
 use crate::project::OpenProject;
 use std::collections::{HashMap, HashSet};
 use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, Layer};
-use textonic::project::{Document, ImageId, Record};
+use textonic::project::{Document, Edit, ImageId, Record};
 
 /// What an import took from the subfolders.
 pub struct FolderLabels {
@@ -32,17 +32,14 @@ impl FolderLabels {
         let is_from_folder = |id: &ImageId, layer: &Layer| {
             self.labels.get(id).is_some_and(|&class| *layer == Layer::whole(&document.images[id].header, class))
         };
-        let (dropped, others): (Vec<_>, Vec<_>) =
-            document.labels.iter().partition(|(id, layer)| is_from_folder(id, layer));
-        if dropped.is_empty() {
-            return Vec::new();
+        let dropped = document.labels.iter().filter(|(id, layer)| is_from_folder(id, layer));
+        let mut records: Vec<Record> = dropped.map(|(&id, _)| Record::Labels(id, None)).collect();
+        if records.is_empty() {
+            return records;
         }
-        let other_layers = others.into_iter().chain(&document.truths);
-        let mut used: HashSet<ClassId> =
-            other_layers.flat_map(|(_, layer)| layer.rects().map(|(_, label)| label.class)).collect();
-        used.extend(document.painted.iter().flat_map(|map| map.classes.iter().flatten()));
-
-        let mut records: Vec<Record> = dropped.into_iter().map(|(&id, _)| Record::Labels(id, None)).collect();
+        let mut after = document.clone();
+        after.apply(&Edit::new("", records.clone()));
+        let used = after.used_classes();
         let kept =
             document.classes.iter().filter(|class| used.contains(&class.id) || !self.new_classes.contains(class));
         records.push(Record::Classes(kept.cloned().collect()));

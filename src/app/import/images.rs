@@ -80,6 +80,15 @@ impl NewImages {
         Ok(Self { document, are_first, files, added, records, news })
     }
 
+    /// Makes the patches suit the masks that come with a project's first images.
+    pub fn suit_to<'a>(&mut self, masks: impl IntoIterator<Item = &'a Layer>) {
+        let config = self.document.settings.config.clone().for_labels(&self.document.headers(), masks);
+        if config != self.document.settings.config {
+            self.records.push(self.document.change_settings(|settings| settings.config = config.clone()));
+            self.document.settings.config = config;
+        }
+    }
+
     /// Adds them, with `more` in the same edit.
     pub fn commit(self, project: OpenProject, title: Option<&str>, more: Vec<Record>) {
         for pack in packs_of(&self.files) {

@@ -34,6 +34,9 @@ pub fn carry_out(project: OpenProject, pending: &PendingImport, masks: &MaskUse)
     if masks.is_ground_truth {
         plan.held_out.extend(layers.iter().map(|(image, _)| *image));
     }
+    if images.are_first {
+        images.suit_to(layers.iter().map(|(_, layer)| layer));
+    }
     let labelled = plan.label(&images.document, layers)?;
     let classes = labelled.records.iter().find(|record| matches!(record, Record::Classes(_)));
     images.document.apply(&Edit::new("", classes.cloned()));

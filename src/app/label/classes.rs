@@ -1,7 +1,7 @@
 //! The list of classes, and the box that names a new one.
 
-use super::helpers;
 use super::state::MAP_CANVAS;
+use super::{helpers, sensitivity};
 use crate::actions::labelling;
 use crate::platform::browser;
 use crate::platform::words::grouped;
@@ -98,6 +98,7 @@ pub fn view() -> AnyView {
             <h2>"Classes"</h2>
             <ul>{each(rows, move |(index, class)| row(index, class, counts))}</ul>
             {new_class_form()}
+            {sensitivity::view()}
             {helpers::view()}
         </section>
     }

@@ -14,6 +14,7 @@ mod legend;
 mod map_options;
 mod map_panel;
 mod screen;
+mod sensitivity;
 mod som;
 mod state;
 mod viewer;

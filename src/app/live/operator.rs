@@ -80,7 +80,7 @@ fn repaint(project: OpenProject, model: Arc<TrainedModel>, nodes: Vec<u16>) {
         let reply = project.pool.run_for_blob(job, attachments).await?;
         let facts = reply.output.facts;
         if let Some(opened) = project.opened_model.get() {
-            let model = Arc::new(TrainedModel { file: reply.blob, facts, training_key: None });
+            let model = Arc::new(TrainedModel::new(reply.blob, facts));
             project.opened_model.set(Some(OpenedModel { model, is_repainted: true, ..opened }));
         } else if let Some(fitted_som) = reply.output.fitted_som {
             let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();

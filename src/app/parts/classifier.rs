@@ -22,7 +22,7 @@ const BALANCES: [(Balance, &str); 3] = [
     (Balance::Frequency, "By its size: fewest errors"),
 ];
 const DETAILS: [(Detail, &str); 4] = [
-    (Detail::Pixels, "Pixels, along the image's edges"),
+    (Detail::Pixels, "Pixel by pixel"),
     (Detail::Context, "Patches, with context"),
     (Detail::Patches, "Patches, each by itself"),
     (Detail::Discs, "A disc around each pixel"),

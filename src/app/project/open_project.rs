@@ -119,7 +119,7 @@ impl OpenProject {
         let maps = Maps::new(services, document, library, labels, shown_map);
         let training = Training::new(services, document, library, labels, image);
         // Before the predictions, so that it gets a worker first.
-        let preview = preview_stage(services, document, training, shown_image);
+        let preview = preview_stage(services, document, training, shown_image, view.visible_part);
         let predictions = Predictions::new(services, training, wants_predictions);
         let tiles = Tiles::new(features.previews, tasks);
         follow_shown_channels(services, document, library, tiles);

@@ -3,6 +3,7 @@
 use crate::stages::document::DocumentState;
 use crate::stages::maps::MapKind;
 use leptos::prelude::*;
+use textonic::imaging::Rect;
 use textonic::labels::{ClassId, IGNORED, Unit};
 use textonic::project::ImageId;
 
@@ -106,6 +107,8 @@ pub struct ViewState {
     pub round_size: RwSignal<Option<usize>>,
     /// The patch size that the person typed, while the samples are whole images.
     pub typed_unit: StoredValue<Option<Unit>>,
+    /// What the viewer shows of its image.
+    pub visible_part: StoredValue<Option<Rect>>,
 }
 
 impl ViewState {
@@ -122,6 +125,7 @@ impl ViewState {
             ),
             round_size: RwSignal::default(),
             typed_unit: StoredValue::default(),
+            visible_part: StoredValue::default(),
         }
     }
 

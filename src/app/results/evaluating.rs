@@ -12,7 +12,6 @@ use std::sync::Arc;
 use textonic::jobs::learning::{Evaluate, Test};
 use textonic::learn::cross_validation;
 use textonic::learn::evaluation::{Evaluation, TestSplit};
-use textonic::model::Detail;
 use textonic::train::{Effort, TrainingSpec};
 use textonic::{Result, error};
 
@@ -37,7 +36,9 @@ impl TestSet {
         let split = project.document.content.read().test_split().ok_or_else(|| error!("there is no ground truth"))?;
         if split.left_out > 0 {
             let pool = project.pool.reporting_to(task);
-            let model = TrainedModel::train(pool, &in_use.library, split.training.clone(), Effort::Answers).await?;
+            let model =
+                TrainedModel::train(pool, project.document, &in_use.library, split.training.clone(), Effort::Answers)
+                    .await?;
             in_use.model = Arc::new(model);
         }
         Ok(Self { id: fresh_key(), in_use, split })
@@ -46,7 +47,7 @@ impl TestSet {
     pub async fn evaluate(&self, project: OpenProject, task: Task) -> Result<Evaluation> {
         let mut attachments = Attachments::default();
         let test = Test::Truth(self.in_use.model.attach(&mut attachments), self.split.clone());
-        let job = job(project, &self.in_use.library, self.split.training.options.detail, test, &mut attachments)?;
+        let job = job(project, &self.in_use.library, test, &mut attachments)?;
         project.pool.reporting_to(task).run(job, attachments).await
     }
 }
@@ -60,26 +61,13 @@ pub async fn cross_validate(
 ) -> Result<Evaluation> {
     let test_fold = async |folds: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let job = job(project, library, spec.options.detail, Test::Fold(spec.clone(), folds[0]), &mut attachments)?;
+        let job = job(project, library, Test::Fold(spec.clone(), folds[0]), &mut attachments)?;
         Ok(vec![project.pool.run(job, attachments).await?])
     };
     let folds = Batches::one_by_one(0..cross_validation::most_folds(spec));
     Evaluation::of_parts(folds.run(task, TESTING, project.pool.size(), test_fold).await?)
 }
 
-fn job(
-    project: OpenProject,
-    library: &Library,
-    detail: Detail,
-    test: Test,
-    attachments: &mut Attachments,
-) -> Result<Evaluate> {
-    let mut originals = Vec::new();
-    // Only discs are computed from the pixels themselves.
-    if detail == Detail::Discs {
-        for &id in &library.images {
-            originals.push(project.document.attach_original(id, attachments)?);
-        }
-    }
-    Ok(Evaluate { store: library.attach(attachments), originals, test })
+fn job(project: OpenProject, library: &Library, test: Test, attachments: &mut Attachments) -> Result<Evaluate> {
+    Ok(Evaluate { store: library.attach_with_originals(project.document, attachments)?, test })
 }

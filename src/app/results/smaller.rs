@@ -121,7 +121,7 @@ async fn measure(
     reduction: Reduction,
 ) -> Result<Measured> {
     let spec = TrainingSpec { options: reduction.applied_to(spec.options), ..spec.clone() };
-    let training = TrainedModel::train(project.pool, library, spec.clone(), Effort::Full);
+    let training = TrainedModel::train(project.pool, project.document, library, spec.clone(), Effort::Full);
     let (model, evaluation) =
         futures::future::try_join(training, cross_validate(project, task, library, &spec)).await?;
     let figure = if evaluation.has_enough_direct() {

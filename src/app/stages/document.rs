@@ -164,7 +164,7 @@ impl DocumentState {
     /// The class as it is shown. "Ignored" passes for one.
     pub fn class(&self, id: ClassId) -> Option<Class> {
         if id == IGNORED {
-            return Some(Class { id, name: IGNORED_NAME.into(), colour: IGNORED_COLOUR });
+            return Some(Class { id, name: IGNORED_NAME.into(), colour: IGNORED_COLOUR, sensitivity: 0 });
         }
         self.classes.read().iter().find(|class| class.id == id).cloned()
     }

@@ -123,6 +123,17 @@ impl Library {
         attach_store(&self.config, &self.features, attachments)
     }
 
+    /// The same with the images themselves, where masks may need their pixels.
+    pub fn attach_with_originals(
+        &self,
+        document: DocumentState,
+        attachments: &mut Attachments,
+    ) -> Result<FeatureStore> {
+        let wanted = self.images.iter().filter(|_| self.config.unit.is_patch());
+        let originals = wanted.map(|&id| document.attach_original(id, attachments)).collect::<Result<_>>()?;
+        Ok(FeatureStore { originals, ..self.attach(attachments) })
+    }
+
     /// Attaches those of the images at these positions, which the job then numbers from 0.
     pub fn attach_images(&self, positions: &[usize], attachments: &mut Attachments) -> FeatureStore {
         attach_store(&self.config, positions.iter().map(|&position| &self.features[position]), attachments)

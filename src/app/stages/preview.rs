@@ -8,9 +8,14 @@ use crate::platform::stage::{Run, Stage};
 use crate::platform::tasks::SILENT;
 use leptos::prelude::*;
 use std::sync::Arc;
+use textonic::imaging::Rect;
+use textonic::jobs::FeatureStore;
 use textonic::jobs::preview::{Preview, Previewed};
 use textonic::model::Detail;
 use textonic::project::ImageId;
+
+/// The part in view is classified first if the image is this many times as large.
+const PARTS_PER_DRAFT: u64 = 4;
 
 #[derive(Clone, PartialEq)]
 struct PreviewInputs {
@@ -33,6 +38,7 @@ pub fn preview_stage(
     document: DocumentState,
     training: Training,
     visible: Signal<Option<ImageId>>,
+    visible_part: StoredValue<Option<Rect>>,
 ) -> Memo<Option<Arc<MaskPreview>>> {
     let inputs = move || {
         let in_use = training.with_library().filter(|_| !document.is_whole())?;
@@ -42,14 +48,20 @@ pub fn preview_stage(
     };
     let work = async move |run: &Run<PreviewInputs, MaskPreview>| {
         let PreviewInputs { ref in_use, image, position, detail } = run.inputs;
-        let mut attachments = Attachments::default();
-        let job = Preview {
-            store: in_use.library.attach_images(&[position], &mut attachments),
-            model: in_use.model.attach(&mut attachments),
-            original: document.attach_original(image, &mut attachments)?,
-            detail,
+        let segment = async |part: Option<Rect>| {
+            let mut attachments = Attachments::default();
+            let originals = vec![document.attach_original(image, &mut attachments)?];
+            let store = FeatureStore { originals, ..in_use.library.attach_images(&[position], &mut attachments) };
+            let job = Preview { store, model: in_use.model.attach(&mut attachments), detail, part };
+            Ok(Arc::new(MaskPreview { image, result: services.pool.run(job, attachments).await? }))
         };
-        Ok(Arc::new(MaskPreview { image, result: services.pool.run(job, attachments).await? }))
+        let pixels = in_use.library.index.layouts[position].area.pixels();
+        let is_worth_a_draft =
+            |part: &Rect| in_use.model.facts.has_pixel_stage && PARTS_PER_DRAFT * part.pixels() <= pixels;
+        if let Some(part) = visible_part.get_value().filter(is_worth_a_draft) {
+            run.draft(segment(Some(part)).await?);
+        }
+        segment(None).await
     };
     let is_included = move |image| document.image(image).is_some_and(|entry| !entry.excluded);
     Stage::new(services.tasks, SILENT, inputs, work)

@@ -11,6 +11,7 @@ use crate::platform::reactive::until;
 use crate::platform::stage::{Run, Stage};
 use crate::store::cache::Cached;
 use leptos::prelude::*;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use textonic::imaging::Framing;
 use textonic::jobs::ModelPart;
@@ -24,42 +25,55 @@ const CACHE_NAME: &str = "model";
 /// With no more whole images than this, the full model is about as quick as a quick one.
 const MAX_IMAGES_WITHOUT_DRAFT: usize = 150;
 
+#[derive(Clone)]
 pub struct TrainedModel {
     pub file: Slice,
     pub facts: ModelFacts,
     /// The key of what it was trained on, if it is a full model of this project.
     pub training_key: Option<u64>,
+    /// See [`ModelPart::sensitivities`].
+    sensitivities: BTreeMap<ClassId, i8>,
 }
 
 impl PartialEq for TrainedModel {
     fn eq(&self, other: &Self) -> bool {
-        self.file.key == other.file.key
+        self.file.key == other.file.key && self.sensitivities == other.sensitivities
     }
 }
 
 impl TrainedModel {
-    pub async fn train(pool: Pool, library: &Library, training_spec: TrainingSpec, effort: Effort) -> Result<Self> {
-        let mut attachments = Attachments::default();
-        let job = Train { store: library.attach(&mut attachments), training_spec, effort };
-        let reply = pool.run_for_blob(job, attachments).await?;
-        Ok(Self { file: reply.blob, facts: reply.output, training_key: None })
+    pub fn new(file: Slice, facts: ModelFacts) -> Self {
+        Self { file, facts, training_key: None, sensitivities: BTreeMap::new() }
     }
 
-    /// Checks a model file. Those of its classes that are among `classes` get the names and colours of these.
+    pub async fn train(
+        pool: Pool,
+        document: DocumentState,
+        library: &Library,
+        training_spec: TrainingSpec,
+        effort: Effort,
+    ) -> Result<Self> {
+        let mut attachments = Attachments::default();
+        let job = Train { store: library.attach_with_originals(document, &mut attachments)?, training_spec, effort };
+        let reply = pool.run_for_blob(job, attachments).await?;
+        Ok(Self::new(reply.blob, reply.output))
+    }
+
+    /// Checks a model file. Those of its classes that are among `classes` take their names, colours and sensitivities.
     pub async fn open(pool: Pool, file: &Slice, classes: Vec<Class>) -> Result<Self> {
         let mut attachments = Attachments::default();
         let reply = pool.run_for_blob(OpenModel { file: attachments.add(file), classes }, attachments).await?;
-        Ok(Self { file: reply.blob, facts: reply.output, training_key: None })
+        Ok(Self::new(reply.blob, reply.output))
     }
 
     pub async fn framed(&self, pool: Pool, framing: Framing) -> Result<Self> {
         let mut attachments = Attachments::default();
         let reply = pool.run_for_blob(Reframe { model: self.attach(&mut attachments), framing }, attachments).await?;
-        Ok(Self { file: reply.blob, facts: reply.output, training_key: self.training_key })
+        Ok(Self { training_key: self.training_key, ..Self::new(reply.blob, reply.output) })
     }
 
     pub fn attach(&self, attachments: &mut Attachments) -> ModelPart {
-        ModelPart { key: self.file.key, part: attachments.add(&self.file) }
+        ModelPart { key: self.file.key, part: attachments.add(&self.file), sensitivities: self.sensitivities.clone() }
     }
 
     pub fn has_several_classes(&self) -> bool {
@@ -85,6 +99,8 @@ struct TrainingInputs {
 pub struct Training {
     /// The latest model in the present features. It may be a quick one, or from before the last label.
     pub model: Memo<Option<Arc<TrainedModel>>>,
+    /// That of a class while its slider is held, which becomes an edit when it is let go.
+    pub dragged_sensitivity: RwSignal<Option<(ClassId, i8)>>,
     stage: Stage<TrainingInputs, TrainedModel>,
     library: LibraryStage,
     document: DocumentState,
@@ -119,14 +135,19 @@ impl Training {
         let work = async move |run: &Run<TrainingInputs, TrainedModel>| {
             let TrainingInputs { library, key } = &run.inputs;
             if let Some(Cached { value: facts, blob: Some(file) }) = services.cache.get(CACHE_NAME, *key).await {
-                return Ok(Arc::new(TrainedModel { file: Slice::whole(file), facts, training_key: Some(*key) }));
+                return Ok(Arc::new(TrainedModel {
+                    training_key: Some(*key),
+                    ..TrainedModel::new(Slice::whole(file), facts)
+                }));
             }
             let spec = document.training_spec();
             if is_slow(&spec) {
                 let effort = Effort::Quick { visible: visible.get().and_then(|id| library.position(id)) };
-                run.draft(Arc::new(TrainedModel::train(services.pool, library, spec.clone(), effort).await?));
+                run.draft(Arc::new(TrainedModel::train(services.pool, document, library, spec.clone(), effort).await?));
             }
-            let model = TrainedModel::train(services.pool.reporting_to(run.task), library, spec, Effort::Full).await?;
+            let model =
+                TrainedModel::train(services.pool.reporting_to(run.task), document, library, spec, Effort::Full)
+                    .await?;
             services.cache.put(CACHE_NAME, *key, &model.facts, Some(&model.file.blob));
             Ok(Arc::new(TrainedModel { training_key: Some(*key), ..model }))
         };
@@ -138,8 +159,15 @@ impl Training {
                 && document.has_images()
                 && !has_lost_its_labels
         };
-        let model = stage.latest_while(move |_, model| is_still_useful(model));
-        Self { model, stage, library, document, pool: services.pool }
+        let latest = stage.latest_while(move |_, model| is_still_useful(model));
+        let dragged_sensitivity = RwSignal::new(None);
+        let model = Memo::new(move |_| {
+            let classes = document.classes.read();
+            let saved = classes.iter().map(|class| (class.id, class.sensitivity));
+            let sensitivities = saved.chain(dragged_sensitivity.get()).collect();
+            Some(Arc::new(TrainedModel { sensitivities, ..TrainedModel::clone(&*latest.get()?) }))
+        });
+        Self { model, dragged_sensitivity, stage, library, document, pool: services.pool }
     }
 
     /// The key of what the labels call for, if there is anything to train on.

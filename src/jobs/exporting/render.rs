@@ -9,11 +9,12 @@ use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original, Span};
 use crate::labels::{Areas, Class, EmptyPixels, IGNORED, Layer, Layout, check_mask_ids, counted_pixels, final_mask};
 use crate::learn::ranking::{self, Thresholds};
 use crate::math::Matrix;
-use crate::model::{Answer, Model, Report};
+use crate::model::{Answer, Model, Report, Segmenting};
 use crate::project::image_title;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
 use strum::{Display, EnumString, VariantArray};
@@ -50,7 +51,7 @@ pub enum Basis {
     Model {
         model: ModelPart,
         /// The subjects' features. Without it they are new images, and their features are made here.
-        store: Option<FeatureStore>,
+        store: Option<Box<FeatureStore>>,
     },
     /// The subjects' labels alone, with the layout of each.
     Labels(Vec<Layout>),
@@ -97,7 +98,7 @@ impl Job for Render {
         Ok(match &self.basis {
             Basis::Model { model, store } => {
                 let model = model.load(host)?;
-                renderers.map(|renderer| renderer.of_model(&model, store.as_ref())).collect()
+                renderers.map(|renderer| renderer.of_model(&model, store.as_deref())).collect()
             }
             Basis::Labels(layouts) => {
                 renderers.zip(layouts).map(|(renderer, layout)| renderer.of_labels(layout)).collect()
@@ -139,7 +140,7 @@ impl Renderer<'_> {
         };
         let features = store.open(self.host).image_features(self.index)?;
         let layout = &features.layout;
-        let original = || self.picture().cloned();
+        let original = || self.picture().map(Cow::Borrowed);
         if layout.whole {
             return self.of_report(model, model.report_on(&features, &original)?, layout);
         }
@@ -148,7 +149,13 @@ impl Renderer<'_> {
         let labels = labels.as_deref();
         let mut probabilities = model.probabilities(&features, model.detail);
         let size = (layout.width, layout.height);
-        let mut mask = model.segment(&features, &probabilities, model.detail, size, &original)?;
+        let image = Segmenting {
+            features: &features,
+            probabilities: &probabilities,
+            detail: model.detail,
+            original: &original,
+        };
+        let mut mask = model.segment(&image, size)?;
         if let Some(labels) = labels {
             mask = final_mask(mask, labels, layout);
         }

@@ -22,6 +22,7 @@ pub struct ModelFacts {
     pub keyframes: Vec<PatchRef>,
     pub framing: Framing,
     pub exposure: Option<TaughtExposure>,
+    pub has_pixel_stage: bool,
 }
 
 /// The map on which an operator follows the material.
@@ -46,6 +47,7 @@ impl ModelFacts {
             keyframes: Vec::new(),
             framing: model.framing(),
             exposure: model.exposure,
+            has_pixel_stage: model.pixels.is_some(),
         }
     }
 }
@@ -72,7 +74,7 @@ impl Job for Train {
     }
 }
 
-/// Checks a model file and sends back a copy, with the names and colours of these classes where the ids match.
+/// Checks a model file and sends back a copy, with these classes in place of its own where the ids match.
 #[derive(Serialize, Deserialize)]
 pub struct OpenModel {
     pub file: Part,

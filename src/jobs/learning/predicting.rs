@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::features::FeatureTransform;
-use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original};
+use crate::jobs::{FeatureStore, Host, Job, ModelPart};
 use crate::labels::PatchRef;
 use crate::learn::cross_validation::Folds;
 use crate::learn::evaluation::{Evaluation, TestSplit};
@@ -32,8 +32,6 @@ impl Job for Predict {
 #[derive(Serialize, Deserialize)]
 pub struct Evaluate {
     pub store: FeatureStore,
-    /// One for each image of the store. Only discs need them.
-    pub originals: Vec<Original>,
     pub test: Test,
 }
 
@@ -50,10 +48,9 @@ impl Job for Evaluate {
 
     fn run(self, host: &dyn Host) -> Result<Evaluation> {
         let store = self.store.open(host);
-        let originals = |image: usize| self.originals[image].picture(host);
         match &self.test {
-            Test::Truth(model, split) => split.evaluate(&*model.load(host)?, &store, &originals),
-            Test::Fold(spec, fold) => Folds::new(spec, &store)?.evaluate(*fold, &store, &originals),
+            Test::Truth(model, split) => split.evaluate(&*model.load(host)?, &store),
+            Test::Fold(spec, fold) => Folds::new(spec, &store)?.evaluate(*fold, &store),
         }
     }
 }

@@ -9,7 +9,6 @@ pub use test_split::TestSplit;
 
 use super::confusion::Confusion;
 use crate::features::FeatureSource;
-use crate::imaging::Picture;
 use crate::labels::{Class, ClassId, Origin, PatchRef};
 use crate::model::Model;
 use crate::train::LabelledImage;
@@ -52,9 +51,6 @@ pub struct Evaluation {
     pub outcomes: Vec<Outcome>,
     stage_counts: StageCounts,
 }
-
-/// Fetches the picture of the image with that index. Only discs need it.
-pub type Originals<'a> = &'a (dyn Fn(usize) -> Result<Picture> + Sync);
 
 impl Evaluation {
     pub(super) fn empty(classes: &[Class], method: EvaluationMethod) -> Self {
@@ -111,20 +107,14 @@ impl Evaluation {
     }
 
     /// Adds what `model` makes of the images.
-    pub(super) fn add(
-        &mut self,
-        model: &Model,
-        images: &[LabelledImage],
-        source: &dyn FeatureSource,
-        originals: Originals,
-    ) -> Result<()> {
+    pub(super) fn add(&mut self, model: &Model, images: &[LabelledImage], source: &dyn FeatureSource) -> Result<()> {
         let images = &LabelledImage::on_data(images, source)?;
         if model.config.unit.is_image() {
             self.add_trial(Trial::of_whole_images(model, images, source)?);
             return Ok(());
         }
         for batch in images.chunks(IMAGES_AT_ONCE) {
-            let run = |index: usize| Trial::of_mask(model, &batch[index], source, originals);
+            let run = |index: usize| Trial::of_mask(model, &batch[index], source);
             for trial in work::try_map(trial::STAGE, batch.len(), run)? {
                 self.add_trial(trial);
             }
@@ -176,9 +166,8 @@ pub fn test(
     classes: &[Class],
     images: &[LabelledImage],
     source: &dyn FeatureSource,
-    originals: Originals,
 ) -> Result<Evaluation> {
     let mut evaluation = Evaluation::empty(classes, EvaluationMethod::TestSet { images: images.len(), left_out: 0 });
-    evaluation.add(model, images, source, originals)?;
+    evaluation.add(model, images, source)?;
     Evaluation::of_parts([evaluation])
 }

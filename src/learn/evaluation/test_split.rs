@@ -1,6 +1,6 @@
 //! Which ground truth can test the labels, and what may be trained on beside it.
 
-use super::{Evaluation, EvaluationMethod, Originals};
+use super::{Evaluation, EvaluationMethod};
 use crate::Result;
 use crate::features::FeatureSource;
 use crate::labels::{ClassId, IGNORED};
@@ -40,8 +40,8 @@ impl TestSplit {
     }
 
     /// The `model` is one of [`Self::training`].
-    pub fn evaluate(&self, model: &Model, source: &dyn FeatureSource, originals: Originals) -> Result<Evaluation> {
-        let evaluation = super::test(model, &self.training.classes, &self.truths, source, originals)?;
+    pub fn evaluate(&self, model: &Model, source: &dyn FeatureSource) -> Result<Evaluation> {
+        let evaluation = super::test(model, &self.training.classes, &self.truths, source)?;
         let taught: Vec<_> = teaching(&self.training).cloned().collect();
         Ok(Evaluation {
             method: EvaluationMethod::TestSet { images: self.truths.len(), left_out: self.left_out },

@@ -1,13 +1,12 @@
 //! Runs a model on labelled images, and sets its answers beside the labels.
 
-use super::Originals;
 use crate::Result;
 use crate::features::{FeatureReader, FeatureSource};
 use crate::imaging::{Mask, Rect, mask};
 use crate::labels::{ClassId, Label, Layer, PatchRef};
 use crate::learn::prediction::Prediction;
 use crate::math::{self, Random};
-use crate::model::{Detail, Model};
+use crate::model::{Detail, Model, Segmenting};
 use crate::train::LabelledImage;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -78,12 +77,7 @@ impl Trial {
         Ok(trial)
     }
 
-    pub fn of_mask(
-        model: &Model,
-        image: &LabelledImage,
-        source: &dyn FeatureSource,
-        originals: Originals,
-    ) -> Result<Self> {
+    pub fn of_mask(model: &Model, image: &LabelledImage, source: &dyn FeatureSource) -> Result<Self> {
         let features = source.image_features(image.image)?;
         let evidence = evidence(image);
         let by_patch = model.probabilities(&features, Detail::Patches);
@@ -102,8 +96,10 @@ impl Trial {
         let samples = Random::new(image.image as u64).choose(&samples, MAX_SAMPLES_PER_IMAGE);
 
         let size = (image.layout.width, image.layout.height);
+        let original = || source.picture(image.image);
         let count_pixels = |probabilities, detail| -> Result<Vec<Count>> {
-            let mask = model.segment(&features, probabilities, detail, size, &|| originals(image.image))?;
+            let mask =
+                model.segment(&Segmenting { features: &features, probabilities, detail, original: &original }, size)?;
             Ok(overlap(&evidence, &mask))
         };
         let counts = count_pixels(last, model.detail)?;

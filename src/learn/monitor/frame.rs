@@ -5,6 +5,7 @@ use crate::features::Purpose;
 use crate::imaging::{Mask, Picture};
 use crate::model::{Answer, Model, Novelty};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 /// The longer side of a frame's mask, in pixels. It is only laid over the video, and is made for every frame.
 const MASK_SIDE: usize = 320;
@@ -31,7 +32,7 @@ impl FramePlan {
     pub fn classify(self, model: &Model, frame: &Picture) -> Result<(Observation, Option<Mask>)> {
         let features = model.config.extract(frame, Purpose::Answering)?;
         let size = Picture::fitted_size(frame.width, frame.height, MASK_SIDE);
-        let (answer, novelty) = model.examine(&features, &|| Ok(frame.clone()), size)?;
+        let (answer, novelty) = model.examine(&features, &|| Ok(Cow::Borrowed(frame)), size)?;
         let novelty = novelty.unwrap_or_default();
         let needs_snapshot = self.snapshot_above.is_some_and(|threshold| novelty.score > threshold);
         match answer {

@@ -2,14 +2,14 @@
 
 use super::format::{self, MaskRule, SavedModel, Settings};
 use crate::classify::crf::Crf;
-use crate::classify::{Classifier, EdgeFeatures, Parameters, Tensors};
+use crate::classify::{Classifier, EdgeFeatures, Network, Parameters, Tensors};
 use crate::features::{
-    Channel, Channels, Crop, Exposure, FeatureConfig, FeatureSpec, FeatureTransform, Scale, TaughtExposure,
+    Channel, Channels, Crop, Exposure, FeatureConfig, FeatureSpec, FeatureTransform, Scale, TaughtExposure, filter_bank,
 };
 use crate::imaging::{Framing, IntensityRange};
 use crate::labels::{Class, Unit};
 use crate::math::Standardiser;
-use crate::model::{CrfStage, Detail, DisplaySom, FittedSom, Model, NoveltyDetector};
+use crate::model::{CrfStage, Detail, DisplaySom, FittedSom, Levelling, Model, NoveltyDetector, PixelStage};
 use crate::{Result, ensure, error};
 
 /// In all. It keeps the settings far below the 100 MB that safetensors allows a header, however they are escaped.
@@ -17,7 +17,12 @@ const MAX_NAME_BYTES: usize = 4_000_000;
 
 pub fn save(model: &Model) -> SavedModel {
     let config = &model.config;
-    let class = |class: &Class| format::Class { id: class.id, name: class.name.clone(), colour: class.colour };
+    let class = |class: &Class| format::Class {
+        id: class.id,
+        name: class.name.clone(),
+        colour: class.colour,
+        sensitivity: (class.sensitivity != 0).then_some(class.sensitivity),
+    };
     let mut tensors = Tensors::default();
     let settings = Settings {
         features: config.spec().to_versioned(),
@@ -43,6 +48,7 @@ pub fn save(model: &Model) -> SavedModel {
         framing: (!model.framing.is_whole()).then(|| save_framing(model.framing)),
         channels: (!config.channels.are_plain()).then(|| save_channels(&config.channels)),
         exposure: model.exposure.map(|taught| [taught.overall.low, taught.least_high, taught.overall.high]),
+        pixels: model.pixels.as_ref().map(|stage| save_pixels(stage, &mut tensors)),
     };
     SavedModel { settings, tensors }
 }
@@ -74,7 +80,12 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
     config.check()?;
     ensure!(!config.features.is_auto(), "it does not name its features");
     let class_count = settings.classes.len();
-    let class = |class: format::Class| Class { id: class.id, name: class.name, colour: class.colour };
+    let class = |format::Class { id, name, colour, sensitivity }| Class {
+        id,
+        name,
+        colour,
+        sensitivity: sensitivity.unwrap_or(0),
+    };
     Ok(Model {
         framing: settings.framing.map(restore_framing).transpose()?.unwrap_or_default(),
         config,
@@ -88,6 +99,7 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
         transform: restore_transform(settings.transform, &mut tensors)?,
         classifier: restore_classifier(settings.classifier, class_count, &mut tensors)?,
         context: settings.crf.map(|crf| restore_crf(crf, class_count, &mut tensors)).transpose()?,
+        pixels: settings.pixels.map(|pixels| restore_pixels(pixels, &mut tensors)).transpose()?,
         display: settings.display.map(|display| restore_display(display, &mut tensors)).transpose()?,
         novelty: settings.novelty.map(|novelty| restore_novelty(novelty, &mut tensors)).transpose()?,
         exposure: settings
@@ -132,12 +144,17 @@ fn save_transform(transform: &FeatureTransform, tensors: &mut Tensors) -> format
         tensors.put_vector("transform.centre", &scaler.centre);
         tensors.put_vector("transform.gain", &scaler.gain);
     }
-    format::Transform { rest: transform.rest }
+    let baselines = (!transform.baselines.is_empty()).then(|| transform.baselines.clone());
+    format::Transform { baselines, rest: transform.rest }
 }
 
 fn restore_transform(saved: format::Transform, tensors: &mut Tensors) -> Result<FeatureTransform> {
     let mut own = tensors.group("transform");
-    let mut transform = FeatureTransform { rest: saved.rest, ..FeatureTransform::default() };
+    let mut transform = FeatureTransform {
+        baselines: saved.baselines.unwrap_or_default(),
+        rest: saved.rest,
+        ..FeatureTransform::default()
+    };
     if own.contains("columns") {
         transform.columns = Some(own.indices("columns")?);
     }
@@ -174,6 +191,33 @@ fn restore_crf(saved: format::Crf, classes: usize, tensors: &mut Tensors) -> Res
     let mut own = tensors.group("crf");
     let crf = Crf { classes, directed: saved.directed, weights: own.vector("weights")? };
     Ok(CrfStage::new(EdgeFeatures::load(&mut own)?, crf))
+}
+
+fn save_pixels(stage: &PixelStage, tensors: &mut Tensors) -> format::Pixels {
+    tensors.put_group("pixels.fine", stage.fine.to_tensors());
+    if let Some(coarse) = &stage.coarse {
+        tensors.put_group("pixels.coarse", coarse.to_tensors());
+    }
+    format::Pixels {
+        filters: filter_bank::VERSION,
+        shrink: stage.shrink,
+        colours: stage.colours,
+        levelling: stage.levelling.map(|levelling| [levelling.usual_mean, levelling.min_spread]),
+        weight: stage.weight,
+    }
+}
+
+fn restore_pixels(saved: format::Pixels, tensors: &mut Tensors) -> Result<PixelStage> {
+    ensure!(saved.filters == filter_bank::VERSION, "its filters for pixels are unknown here; update Textonic");
+    let mut coarse = tensors.group("pixels.coarse");
+    Ok(PixelStage {
+        shrink: saved.shrink,
+        colours: saved.colours,
+        levelling: saved.levelling.map(|[usual_mean, min_spread]| Levelling { usual_mean, min_spread }),
+        coarse: (!coarse.0.is_empty()).then(|| Network::from_tensors(&mut coarse)).transpose()?,
+        fine: Network::from_tensors(&mut tensors.group("pixels.fine"))?,
+        weight: saved.weight,
+    })
 }
 
 fn save_display(display: &DisplaySom, tensors: &mut Tensors) -> format::Display {

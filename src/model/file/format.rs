@@ -48,6 +48,22 @@ pub struct Settings {
     /// the brightest image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exposure: Option<[f32; 3]>,
+    /// Left out where masks come from the patches alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixels: Option<Pixels>,
+}
+
+/// With the tensors of the network `fine`, and perhaps those of `coarse`.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pixels {
+    /// The version of the features of pixels.
+    pub filters: u32,
+    pub shrink: Option<usize>,
+    pub colours: usize,
+    /// The usual mean, and the least spread of an image that is levelled by its own.
+    pub levelling: Option<[f32; 2]>,
+    pub weight: f32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,12 +98,18 @@ pub struct Class {
     pub id: u16,
     pub name: String,
     pub colour: [u8; 3],
+    /// Left out where it is zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sensitivity: Option<i8>,
 }
 
 /// With the tensors `columns` if it picks any, and `centre` and `gain` if it scales them.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Transform {
+    /// Left out where no column is taken off another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baselines: Option<Vec<[usize; 2]>>,
     pub rest: bool,
 }
 

@@ -142,7 +142,7 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
     let model: Model = postcard::from_bytes(body).about("its body")?;
     ensure!(model.classifier.classes == model.classes.len(), "its classifier has other classes than it has");
     let recipe = model.recipe;
-    let class = |Class { id, name, colour }| format::Class { id, name, colour };
+    let class = |Class { id, name, colour }| format::Class { id, name, colour, sensitivity: None };
     let mut tensors = Tensors::default();
     let (display, novelty) = model.watch.map(|watch| watch.convert(&mut tensors)).unzip();
     let settings = Settings {
@@ -167,6 +167,7 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
         framing: None,
         channels: None,
         exposure: None,
+        pixels: None,
     };
     Ok(SavedModel { settings, tensors })
 }
@@ -201,7 +202,7 @@ impl Lens {
             tensors.put_vector("transform.centre", &scaler.centre);
             tensors.put_vector("transform.gain", &scaler.gain);
         }
-        format::Transform { rest: self.rest }
+        format::Transform { baselines: None, rest: self.rest }
     }
 }
 

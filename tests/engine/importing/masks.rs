@@ -205,7 +205,7 @@ fn masks_of_one_set_agree_on_what_their_values_are() {
 fn an_export_comes_back_exactly_in_every_mix_of_forms() {
     let listed =
         [(254, "unlabelled", [1, 2, 3]), (0, "a/b", [90; 3]), (7, "never seen", [9, 9, 0]), (127, "mask", [0, 99, 5])];
-    let classes = listed.map(|(id, name, colour)| Class { id, name: name.into(), colour });
+    let classes = listed.map(|(id, name, colour)| Class { id, name: name.into(), colour, sensitivity: 0 });
     let mask = |number| {
         Mask::from_fn(WIDTH, HEIGHT, |x, y| if y < 2 { 255 } else { [254, 0, 127][usize::from(ids(number).at(x, y))] })
     };

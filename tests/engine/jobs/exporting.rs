@@ -93,7 +93,7 @@ fn a_model_gives_the_same_mask_from_stored_features_as_from_the_file() {
 
 /// The exported ids of the project's first image with these labels over the result, and its figures.
 fn final_ids(project: &mut Project, labels: Option<Layer>) -> (Vec<u8>, Rendered) {
-    let basis = Basis::Model { model: project.train(), store: Some(project.store.clone()) };
+    let basis = Basis::Model { model: project.train(), store: Some(project.store.clone().into()) };
     let mut job = render(&project.originals[..1], basis, &[Product::Ids]);
     job.classes = project.document.classes.clone();
     job.subjects[0].labels = labels.map(Arc::new);

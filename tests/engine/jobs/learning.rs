@@ -17,7 +17,7 @@ fn predicted_classes(project: &mut Project, model: ModelPart) -> Vec<u16> {
 }
 
 fn evaluate(project: &mut Project, test: Test) -> Evaluation {
-    let job = Evaluate { store: project.store.clone(), originals: project.originals.clone(), test };
+    let job = Evaluate { store: project.store.clone(), test };
     project.host.run(job).output
 }
 
@@ -76,7 +76,7 @@ fn samples_fall_on_nodes_of_their_class_and_repainting_those_changes_the_answers
 
     let swap = |class: &u16| 2 - class;
     let reply = project.host.run(Repaint { model: model.clone(), nodes: node_classes.iter().map(swap).collect() });
-    let repainted = ModelPart { key: model.key + 1, part: reply.blob };
+    let repainted = ModelPart { key: model.key + 1, part: reply.blob, ..model.clone() };
     assert_eq!(predicted_classes(&mut project, repainted), project.truths().iter().map(swap).collect_vec());
     assert_refused(project.host.try_run(Repaint { model, nodes: vec![0] }), "does not fit");
 }

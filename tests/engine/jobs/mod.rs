@@ -53,7 +53,12 @@ impl Project {
             span: image.image_features,
             has_empty_pixels: image.empty.any(),
         });
-        let store = FeatureStore { config, images: images.collect(), packs: vec![Pack { key: 1, part: pack.blob }] };
+        let store = FeatureStore {
+            config,
+            images: images.collect(),
+            packs: vec![Pack { key: 1, part: pack.blob }],
+            originals: originals.clone(),
+        };
         Self { host, document, originals, store }
     }
 
@@ -91,7 +96,7 @@ impl Project {
     fn train(&mut self) -> ModelPart {
         let training_spec = self.document.training_spec();
         let part = self.host.run(Train { store: self.store.clone(), training_spec, effort: Effort::Full }).blob;
-        ModelPart { key: part.blob.into(), part }
+        ModelPart { key: part.blob.into(), part, sensitivities: Default::default() }
     }
 }
 

@@ -23,7 +23,8 @@ fn a_preview_is_the_images_mask_at_its_own_size() {
     let model = project.train();
     let mut store = project.store.clone();
     store.images.drain(..2);
-    let job = Preview { store, model, original: project.originals[2].clone(), detail: Detail::Pixels };
+    store.originals.drain(..2);
+    let job = Preview { store, model, detail: Detail::Pixels, part: None };
     let preview = project.host.run(job).output;
     assert_eq!(preview.doubts.len(), 12 * 8);
     assert!(share_equal(&preview.mask.open().unwrap().data, &mosaic(2).1.data) > 0.85);

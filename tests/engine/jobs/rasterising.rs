@@ -22,7 +22,7 @@ fn layer() -> Arc<Layer> {
 /// The colours in the middle of the top left, top right and bottom left quarters.
 fn draw(overlay: Overlay) -> [[u8; 4]; 3] {
     let classes = (0..).zip([[255, 0, 0], [0, 0, 255], [0, 255, 0]]);
-    let classes = classes.map(|(id, colour)| Class { id, name: String::new(), colour }).collect();
+    let classes = classes.map(|(id, colour)| Class { id, name: String::new(), colour, sensitivity: 0 }).collect();
     let layout = config("riu2:8,1", Some(16)).layout(SIDE, SIDE);
     let drawn = FakeHost::default().run(DrawOverlay { layout, classes, overlay }).output;
     let (pixels, _) = drawn.rgba.as_chunks();

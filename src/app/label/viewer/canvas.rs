@@ -1,6 +1,6 @@
 //! Draws the image, sharp at any zoom, with its overlay.
 
-use super::close_up::close_up;
+use super::close_up::{close_up, visible_part};
 use super::overlays::Overlays;
 use super::shown::ShownImage;
 use super::tools::ImageTools;
@@ -28,6 +28,7 @@ pub fn view(shown: Memo<Option<ShownImage>>) -> AnyView {
 
     pane.draw(move |pen, transform| {
         let Some(image) = shown.get() else { return };
+        project.view.visible_part.set_value(Some(visible_part(&image.layout, transform, pane.surface.size.get())));
         let whole = transform.area(image.area());
         if let Some(preview) = project.tiles.preview(image.id) {
             pen.picture(&preview, whole, Scaling::Smooth);

@@ -73,7 +73,7 @@ pub fn close_up(project: OpenProject, shown: Memo<Option<ShownImage>>, pane: Pan
 }
 
 /// At least one pixel.
-fn visible_part(layout: &Layout, transform: Transform, canvas_size: Point) -> Rect {
+pub fn visible_part(layout: &Layout, transform: Transform, canvas_size: Point) -> Rect {
     let [left, top] = transform.to_content([0.0; 2]);
     let [right, bottom] = transform.to_content(canvas_size);
     let x = (left as usize).min(layout.width - 1);

@@ -1,5 +1,7 @@
 //! The SIMD code against naive twins, and what else differs by target. This runs natively and in release wasm.
 
+mod pixel_stage;
+#[path = "../support/mod.rs"]
 mod support;
 
 use proptest::prelude::*;

@@ -1,0 +1,165 @@
+//! Trains the stage that classifies single pixels.
+//!
+//! 1. `plan` tells from the labels whether there is to be one, and at which scale.
+//! 2. `sampling` draws labelled pixels, and `reading` gives their features.
+//! 3. `fitting` fits the networks.
+//! 4. `evidence` decides about exposure, and how far the stage is trusted beside the patches.
+
+mod evidence;
+mod fitting;
+mod plan;
+mod reading;
+mod sampling;
+
+use super::holdout::HeldOut;
+use super::{Effort, PatchLabels, TrainingSpec};
+use crate::classify::Examples;
+use crate::features::FeatureReader;
+use crate::features::filter_bank::{COARSE, PixelSource, Responses};
+use crate::labels::{ClassId, is_finer_than_patches};
+use crate::math::{self, Matrix};
+use crate::model::{CrfStage, Levelling, PatchScores, PixelStage};
+use crate::{Result, work};
+use evidence::HeldOutPixels;
+use fitting::Fitter;
+use itertools::Itertools;
+use plan::{Plan, Teaching};
+use reading::{PixelReader, Read};
+use sampling::Sample;
+
+/// The weight of a stage that no held-out mask has judged, where a class is too thin for patches.
+const WEIGHT_FOR_THIN: f32 = 0.9;
+/// Where none is, the brush tells how fine the person's work is: from the finest, to one as wide as a patch.
+const WEIGHTS_FOR_WIDE: [f32; 2] = [0.6, 0.35];
+/// Fewer held-out groups than this are too poor a judge to drop a stage that fine labels call for.
+const MIN_GROUPS_TO_OVERRULE: usize = 6;
+
+pub struct Inputs<'a> {
+    pub spec: &'a TrainingSpec,
+    pub labels: &'a [PatchLabels],
+    pub class_ids: &'a [ClassId],
+    pub reader: FeatureReader<'a>,
+    pub effort: Effort,
+    pub held_out: Option<&'a HeldOut>,
+    pub context: Option<&'a CrfStage>,
+}
+
+/// `None` where patches alone do as well.
+pub fn train(inputs: &Inputs) -> Result<Option<PixelStage>> {
+    let &Inputs { spec, labels, class_ids, reader, effort, held_out, .. } = inputs;
+    let Some(plan) = Plan::resolve(spec, labels, reader.source, effort, held_out.is_some())? else { return Ok(None) };
+    let visible = if let Effort::Quick { visible } = effort { visible } else { None };
+    let seed = spec.options.classifier.seed;
+    let sample = Sample::draw(&plan.labels, class_ids, plan.budget, visible, seed);
+    let Some(first) = sample.visits.first() else { return Ok(None) };
+    let channels = reader.source.image_features(plan.labels[first.labels].image)?.signal.channels;
+    let colours = PixelSource::colours_of(&spec.config, channels);
+    let pixels = PixelReader { reader, plan: &plan, sample: &sample, colours };
+    StageTrainer { inputs, pixels, fitter: Fitter { sample: &sample, seed } }.train()
+}
+
+struct StageTrainer<'a> {
+    inputs: &'a Inputs<'a>,
+    pixels: PixelReader<'a>,
+    fitter: Fitter<'a>,
+}
+
+impl StageTrainer<'_> {
+    fn train(&self) -> Result<Option<PixelStage>> {
+        let PixelReader { plan, sample, colours, .. } = self.pixels;
+        let blank = Responses::blank(colours);
+        let levels = blank.feature_levels(0);
+        let Read { mut labelled, mut probes } = self.pixels.read(None, levels.len(), None)?;
+        let is_thin =
+            plan.teaching == Teaching::Masks || evidence::has_thin_class(sample, &labelled.rows, &probes.rows);
+        if plan.teaching == Teaching::Clusters && !is_thin {
+            return Ok(None);
+        }
+        let [finest, widest] = WEIGHTS_FOR_WIDE;
+        let weight = if is_thin { WEIGHT_FOR_THIN } else { finest + (widest - finest) * plan.patches_wide.min(1.0) };
+
+        let grey_columns = blank.grey_columns();
+        let levelling = evidence::levelling(&labelled, grey_columns[1], &sample.labels());
+        if let Some(levelling) = levelling {
+            labelled.level(levelling, &grey_columns);
+            probes.level(levelling, &grey_columns);
+        }
+        let examples = self.examples(labelled.rows);
+        let fine = match (plan.teaching, self.inputs.effort) {
+            (Teaching::Masks, Effort::Quick { .. }) => self.fitter.on_masks(&examples, plan.steps),
+            (Teaching::Masks, _) => return self.train_with_context(examples, levelling),
+            (Teaching::Strokes, _) => self.fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps),
+            (Teaching::Clusters, _) => {
+                let examples = self.fitter.without_contradictions(examples, &levels, plan.steps / 2);
+                self.fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps)
+            }
+        };
+        Ok(Some(PixelStage { shrink: plan.shrink, colours, levelling, coarse: None, fine, weight }))
+    }
+
+    /// Fits the coarse network, reads the pixels again with its context, and lets any held-out masks judge the result.
+    fn train_with_context(&self, mut examples: Examples, levelling: Option<Levelling>) -> Result<Option<PixelStage>> {
+        let PixelReader { plan, sample, colours, .. } = self.pixels;
+        let held_groups = self.inputs.held_out.map_or(&[][..], |held_out| &held_out.groups);
+        let is_held = |index: &usize| held_groups.contains(&examples.groups[*index]);
+        let (mut tested, mut kept): (Vec<_>, Vec<_>) = (0..examples.len()).partition(is_held);
+        if kept.is_empty() {
+            kept.append(&mut tested);
+        }
+
+        let mut blank = Responses::blank(colours);
+        examples.rows = math::owned(examples.rows.slice(ndarray::s![.., blank.grey_columns()[COARSE]..]));
+        let coarse = self.fitter.plain(&examples.select(&kept), plan.steps / 2);
+        blank.add_blank_context(examples.classes);
+        examples.rows = self.pixels.read(Some(&coarse), blank.feature_levels(0).len(), levelling)?.labelled.rows;
+
+        let mut weight = WEIGHT_FOR_THIN;
+        if let Some(held_out) = self.inputs.held_out.filter(|_| !tested.is_empty()) {
+            let Examples { rows, labels, .. } = examples.select(&tested);
+            let own_scores = self.fitter.on_masks(&examples.select(&kept), plan.steps / 4).scores(rows.view());
+            let pixels = HeldOutPixels { labels, own_scores, patch_scores: self.patch_scores(held_out)? };
+            let (best, is_a_gain) = pixels.best_weight(&sample.class_shares());
+            let is_called_for = is_finer_than_patches(plan.patches_wide) && held_groups.len() < MIN_GROUPS_TO_OVERRULE;
+            if !is_a_gain && !is_called_for {
+                return Ok(None);
+            }
+            weight = best;
+        } else if !is_finer_than_patches(plan.patches_wide) {
+            return Ok(None);
+        }
+        let fine = self.fitter.on_masks(&examples, plan.steps);
+        Ok(Some(PixelStage { shrink: plan.shrink, colours, levelling, coarse: Some(coarse), fine, weight }))
+    }
+
+    fn examples(&self, rows: Matrix) -> Examples {
+        let PixelReader { plan, sample, .. } = self.pixels;
+        Examples {
+            rows,
+            labels: sample.labels(),
+            groups: sample.points().map(|(visit, _)| plan.labels[visit.labels].group).collect(),
+            weights: sample.weights(),
+            classes: self.inputs.class_ids.len(),
+        }
+    }
+
+    /// For the points of the held-out groups, in their order.
+    fn patch_scores(&self, held_out: &HeldOut) -> Result<Matrix> {
+        let PixelReader { reader, plan, sample, .. } = self.pixels;
+        let images = sample.by_image();
+        let images =
+            images.filter(|visits| held_out.groups.contains(&plan.labels[visits[0].labels].group)).collect_vec();
+        let parts = work::try_map("Testing pixels", images.len(), |index| {
+            let labels = &plan.labels[images[index][0].labels];
+            let features = reader.source.image_features(labels.image)?;
+            let mut probabilities = held_out.fit.predict_proba(&reader.config.expand(&features, None));
+            if let Some(context) = self.inputs.context {
+                probabilities = context.apply(&features, &probabilities);
+            }
+            let scores = PatchScores::new(&probabilities, features.layout.grid);
+            let size = (labels.layout.grid.width, labels.layout.grid.height);
+            let points = images[index].iter().flat_map(|visit| &visit.points);
+            Ok(points.flat_map(|point| scores.at(point.x, point.y, size)).collect_vec())
+        })?;
+        Ok(math::matrix(parts.concat(), self.inputs.class_ids.len()))
+    }
+}
