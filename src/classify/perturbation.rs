@@ -6,7 +6,7 @@ use itertools::izip;
 /// Each row reads its noise from a random place in a run this long, which is far cheaper than drawing it.
 const RUN: usize = 8192;
 /// The share of the jittered examples that also lose their last inputs.
-const CUT_SHARE: f32 = 0.3;
+const CUT_SHARE: f32 = 0.45;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Perturbation {

@@ -43,7 +43,7 @@ impl Variances {
 }
 
 /// Each local column of lightness, with the column that holds the lightness of its whole image.
-fn pairs(blocks: &Blocks) -> Vec<[usize; 2]> {
+pub fn all(blocks: &Blocks) -> Vec<[usize; 2]> {
     let of_images = blocks.columns(|block| block.name == LIGHTNESS && block.resolution == Resolution::Image);
     let local = blocks.columns(|block| block.name == LIGHTNESS && block.is_local());
     // A family lists its image's blocks after its local ones.
@@ -58,7 +58,7 @@ pub fn for_classes(blocks: &Blocks, rows: &Matrix, labels: &[u16]) -> Vec<[usize
         let levelled = Variances::of(labels.iter().zip(&own - &image));
         levelled.separation(0.0) > MIN_GAIN * plain.separation(0.0)
     };
-    pairs(blocks).chunk_by(|a, b| a[1] == b[1]).filter(is_better).flatten().copied().collect()
+    all(blocks).chunk_by(|a, b| a[1] == b[1]).filter(is_better).flatten().copied().collect()
 }
 
 /// The same for a map, which has no labels to go by. Images must differ in lightness more than the parts of one do, but
@@ -75,5 +75,5 @@ pub fn for_map(blocks: &Blocks, rows: &Matrix) -> Vec<[usize; 2]> {
             && near.within > MIN_SHARE_OF_STRUCTURE * by_image(own).within
             && chroma.iter().all(|&column| by_image(column).separation(CHROMA_NOISE) < 1.0)
     };
-    pairs(blocks).chunk_by(|a, b| a[1] == b[1]).filter(is_better).flatten().copied().collect()
+    all(blocks).chunk_by(|a, b| a[1] == b[1]).filter(is_better).flatten().copied().collect()
 }

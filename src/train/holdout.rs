@@ -16,7 +16,7 @@ const GROUPS_PER_HELD_OUT: usize = 4;
 /// More held-out groups would cost time, and hardly sharpen a choice between two.
 const MAX_HELD_OUT: usize = 24;
 /// With fewer groups, the classifier on trial would have seen a single one.
-const MIN_GROUPS: usize = 3;
+pub const MIN_GROUPS: usize = 3;
 /// A few held-out images are a noisy judge, so what the images' layout suggests wins unless it is this much less right.
 const BENEFIT_OF_THE_DOUBT: f32 = 0.015;
 /// Enough examples to tell whether the images have an up.
@@ -33,6 +33,7 @@ pub struct Settled {
 pub struct HeldOut {
     pub groups: Vec<u32>,
     pub fit: Fit,
+    pub context: Option<CrfStage>,
 }
 
 /// The `columns` and the untrained `context` stay as they are unless the plan leaves them to held-out images.
@@ -71,7 +72,7 @@ pub fn settle(
         let held_images = plan.labels.iter().filter(|image| split.held.contains(&image.group)).collect_vec();
         *stage = context::learn(stage, trainer.reader, &held_images, &set.class_ids, &fit)?;
     }
-    settled.held_out = Some(HeldOut { groups: split.held, fit });
+    settled.held_out = Some(HeldOut { groups: split.held, fit, context: settled.context.clone() });
     Ok(settled)
 }
 

@@ -1,17 +1,21 @@
 //! The steps from labels to a model, in their order.
 
 use super::error::{Result, TrainingError};
+use super::pixel_stage::StageTrainer;
 use super::plan::{Context, Plan, Usage};
 use super::trainer::{FinalFit, Trainer};
 use super::{Decision, Effort, Grouping, PatchLabels, Trained, TrainingSet, TrainingSpec};
-use super::{context, display, holdout, keyframes, pixel_stage, sffs};
+use super::{context, display, holdout, keyframes, sffs};
 use crate::classify::Examples;
 use crate::features::{Block, FeatureReader, FeatureTransform, levelling};
 use crate::imaging::Framing;
 use crate::labels::{Class, ClassId, PatchRef};
 use crate::math::Random;
-use crate::model::{DisplaySom, Model, NoveltyDetector};
+use crate::model::{DisplaySom, Model, NoveltyDetector, PixelStage};
 use crate::work;
+
+/// A pixel stage with this weight decides the masks, and the patches have little say.
+const LEADING_WEIGHT: f32 = 0.8;
 
 pub fn train(
     spec: &TrainingSpec,
@@ -25,7 +29,11 @@ pub fn train(
     let classes = classes_of(spec, &set.class_ids)?;
     let trainer = Trainer { spec, plan: &plan, reader, label_noise: set.label_noise };
 
-    let columns = first_columns(&trainer, &set.examples);
+    let mut stage = StageTrainer::new(&trainer, &set.class_ids, effort)?;
+    let from_masks = stage.take_if(|stage| stage.learns_from_masks());
+    let of_strokes = stage.map_or(Ok(None), |stage| stage.train(None))?;
+
+    let columns = first_columns(&trainer, &set.examples, of_strokes.as_ref());
     let context = match plan.context {
         Context::None => None,
         Context::Untrained | Context::Learned => {
@@ -33,22 +41,12 @@ pub fn train(
         }
     };
     let settled = holdout::settle(&trainer, &set, columns, context)?;
-    let class_ids = set.class_ids.clone();
-    let stage_inputs = pixel_stage::Inputs {
-        spec,
-        labels: &plan.labels,
-        class_ids: &class_ids,
-        reader,
-        effort,
-        held_out: settled.held_out.as_ref(),
-        context: settled.context.as_ref(),
-    };
-    let (patches, pixels) = work::join(
+    let (patches, of_masks) = work::join(
         || fit_patches(&trainer, set, settled.columns, grouping),
-        || if plan.tries_pixels { pixel_stage::train(&stage_inputs) } else { Ok(None) },
+        || from_masks.map_or(Ok(None), |stage| stage.train(settled.held_out.as_ref())),
     );
     let Patches { fit: FinalFit { fit, decision: colour_decision }, monitoring, keyframes } = patches?;
-    let pixels = pixels?;
+    let pixels = of_masks?.or(of_strokes);
 
     let mut decisions: Vec<Decision> = [settled.decision, colour_decision].into_iter().flatten().collect();
     decisions.extend(pixels.as_ref().map(Decision::of_pixel_stage));
@@ -104,7 +102,7 @@ fn classes_of(spec: &TrainingSpec, ids: &[ClassId]) -> Result<Vec<Class>> {
 }
 
 /// The columns that the classifier may see, before held-out images have their say.
-fn first_columns(trainer: &Trainer, examples: &Examples) -> FeatureTransform {
+fn first_columns(trainer: &Trainer, examples: &Examples, stage: Option<&PixelStage>) -> FeatureTransform {
     let features = trainer.spec.config.spec();
     let blocks = features.blocks();
     let allowed = match trainer.plan.position {
@@ -112,10 +110,14 @@ fn first_columns(trainer: &Trainer, examples: &Examples) -> FeatureTransform {
         Usage::Kept | Usage::OnTrial => FeatureTransform::default(),
     };
     let Some(count) = trainer.spec.options.bins else {
-        return FeatureTransform {
-            baselines: levelling::for_classes(blocks, &examples.rows, &examples.labels),
-            ..allowed
+        // Patches are shown on the maps and the thumbnails, where they must not contradict the masks.
+        let is_led = stage.is_some_and(|stage| stage.levelling.is_some() && stage.weight >= LEADING_WEIGHT);
+        let baselines = if is_led {
+            levelling::all(blocks)
+        } else {
+            levelling::for_classes(blocks, &examples.rows, &examples.labels)
         };
+        return FeatureTransform { baselines, ..allowed };
     };
     let candidates = examples.with_rows(allowed.apply(&examples.rows).into_owned());
     let scaling = if blocks.are_non_negative() { sffs::Scaling::Roots } else { sffs::Scaling::Standardised };

@@ -14,7 +14,7 @@ const DETAILS = [
   "Patches, each by itself",
   "Patches, with context",
   "A disc around each pixel",
-  "Pixels, along the image's edges",
+  "Pixel by pixel",
 ];
 const MASKS = "Coloured masks (palette PNG)";
 const PRODUCTS = [

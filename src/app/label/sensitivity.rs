@@ -35,8 +35,8 @@ fn slider(id: ClassId) -> AnyView {
     let title = move || format!("Sensitivity to {}", project.document.class_name(id));
     view! {
         <label class="sensitivity" title="Gives more or fewer pixels to the class. A double click resets it.">
-            <span class="name">{title}</span>
-            <span class="count">{move || if shown() == 0 { "0".into() } else { format!("{:+}", shown()) }}</span>
+            <span>{title}</span>
+            <small>{move || if shown() == 0 { "0".into() } else { format!("{:+}", shown()) }}</small>
             <input
                 type="range"
                 aria-label=title

@@ -102,15 +102,12 @@ fn scan<S: Simd>(simd: S, smooth: &Plane<f32>, sharp: &Plane<f32>) -> Neighbourh
         std::mem::swap(&mut upper, &mut lower);
         smooth_rows.move_to(smooth, y);
         sharp_rows.move_to(sharp, y);
+        let (of_derivatives, of_patterns) = lower.split_at_mut(FIRST_PATTERN * stride);
         for x in (0..width).step_by(S::f32s::LEN) {
-            let derivatives = derivatives(simd, smooth_rows.at(simd, x));
-            for (output, values) in derivatives.into_iter().enumerate() {
-                values.store_slice(&mut lower[output * stride + x..][..S::f32s::LEN]);
-            }
-            let patterns = patterns(simd, sharp_rows.at(simd, x));
-            for (output, values) in patterns.into_iter().enumerate() {
-                values.store_slice(&mut lower[(FIRST_PATTERN + output) * stride + x..][..S::f32s::LEN]);
-            }
+            store::<S, _>(derivatives(simd, smooth_rows.at(simd, x)), &mut of_derivatives[x..], stride);
+        }
+        for x in (0..width).step_by(S::f32s::LEN) {
+            store::<S, _>(patterns(simd, sharp_rows.at(simd, x)), &mut of_patterns[x..], stride);
         }
         for (shape, row) in shapes.iter_mut().zip(lower.chunks(stride)) {
             shape.data.extend_from_slice(&row[..width]);
@@ -132,6 +129,14 @@ fn scan<S: Simd>(simd: S, smooth: &Plane<f32>, sharp: &Plane<f32>) -> Neighbourh
         tensor: take(RIDGE - TENSOR),
         ridge: take(FIRST_PATTERN - RIDGE),
         patterns: take(PATTERNS),
+    }
+}
+
+/// Each vector at the start of its row. In wasm, an iterator over the array would take three times as long.
+#[inline(always)]
+fn store<S: Simd, const N: usize>(vectors: [S::f32s; N], rows: &mut [f32], stride: usize) {
+    for row in 0..N {
+        vectors[row].store_slice(&mut rows[row * stride..][..S::f32s::LEN]);
     }
 }
 

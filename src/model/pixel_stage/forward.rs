@@ -2,107 +2,15 @@
 //!
 //! The first layer is linear, so it is applied to each level at that level's size, and only its sums are enlarged.
 
+use super::dense::{Dense, Rows};
 use crate::classify::Network;
 use crate::features::filter_bank::planes::{double_row, parents};
 use crate::features::filter_bank::{LEVELS, Responses};
 use crate::imaging::{Plane, Rect};
 use crate::math::View;
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use ndarray::s;
-
-/// Outputs that are summed side by side, two vectors of pixels each: as many as a browser has registers for.
-const TOGETHER: usize = 4;
-/// Two of the widest SIMD vectors.
-const BLOCK: usize = 32;
-
-/// A row of values for each of some units.
-#[derive(Clone)]
-struct Rows {
-    width: usize,
-    stride: usize,
-    values: Vec<f32>,
-}
-
-impl Rows {
-    fn new(units: usize, width: usize) -> Self {
-        // An odd number of half blocks, or all the rows of one column would fall into one set of the cache.
-        let stride = width.next_multiple_of(BLOCK) + BLOCK / 2;
-        Self { width, stride, values: vec![0.0; units.next_multiple_of(TOGETHER) * stride] }
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &[f32]> {
-        self.values.chunks_exact(self.stride).map(|row| &row[..self.width])
-    }
-
-    fn iter_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
-        self.values.chunks_exact_mut(self.stride).map(|row| &mut row[..self.width])
-    }
-}
-
-/// The weights of a layer, or of one level's part of the first.
-struct Dense {
-    inputs: usize,
-    /// For each group of outputs, the weights of each input.
-    weights: Vec<[f32; TOGETHER]>,
-    /// With none, the layer adds to what its output holds.
-    biases: Option<Vec<f32>>,
-    is_rectified: bool,
-}
-
-impl Dense {
-    fn new(weights: View, biases: Option<Vec<f32>>, is_rectified: bool) -> Self {
-        let (inputs, outputs) = weights.dim();
-        let places = itertools::iproduct!((0..outputs).step_by(TOGETHER), 0..inputs);
-        let group =
-            |(first, input)| std::array::from_fn(|own| weights.get((input, first + own)).map_or(0.0, |&weight| weight));
-        let biases = biases.map(|biases| [biases, vec![0.0; TOGETHER]].concat());
-        Self { inputs, weights: places.map(group).collect(), biases, is_rectified }
-    }
-
-    fn apply(&self, input: &Rows, output: &mut Rows) {
-        dispatch!(Level::new(), simd => apply(simd, self, input, output));
-    }
-}
-
-#[simd]
-fn apply<S: Simd>(simd: S, layer: &Dense, input: &Rows, output: &mut Rows) {
-    let len = S::f32s::LEN;
-    let stride = input.stride;
-    let zero = S::f32s::splat(simd, 0.0);
-    for x in (0..input.width).step_by(2 * len) {
-        for (first, weights) in (0..).step_by(TOGETHER).zip(layer.weights.chunks_exact(layer.inputs)) {
-            let mut sums = [[zero; 2]; TOGETHER];
-            for (unit, sums) in (first..).zip(&mut sums) {
-                *sums = match &layer.biases {
-                    Some(biases) => [S::f32s::splat(simd, biases[unit]); 2],
-                    None => load(simd, &output.values[unit * stride + x..]),
-                };
-            }
-            for (weights, row) in weights.iter().zip(input.values.chunks_exact(stride)) {
-                let values = load(simd, &row[x..]);
-                for (sums, &weight) in sums.iter_mut().zip(weights) {
-                    let weight = S::f32s::splat(simd, weight);
-                    sums[0] = values[0].mul_add(weight, sums[0]);
-                    sums[1] = values[1].mul_add(weight, sums[1]);
-                }
-            }
-            for (unit, sums) in (first..).zip(sums) {
-                let out = &mut output.values[unit * stride + x..][..2 * len];
-                for (out, sum) in out.chunks_exact_mut(len).zip(sums) {
-                    let sum = if layer.is_rectified { sum.simd_gt(zero).select(sum, zero) } else { sum };
-                    sum.store_slice(out);
-                }
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f32]) -> [S::f32s; 2] {
-    let (first, second) = values[..2 * S::f32s::LEN].split_at(S::f32s::LEN);
-    [S::f32s::from_slice(simd, first), S::f32s::from_slice(simd, second)]
-}
 
 /// The first layer's sums over one level and all the coarser ones, for the last two rows that were asked for.
 struct LevelSums<'a> {

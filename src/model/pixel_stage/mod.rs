@@ -3,6 +3,7 @@
 //! One network guesses the classes at a quarter of the resolution. A second sees the finest responses, together with
 //! what that guess says of each pixel's surroundings.
 
+mod dense;
 mod forward;
 mod patch_scores;
 

@@ -11,17 +11,18 @@ mod plan;
 mod reading;
 mod sampling;
 
-use super::holdout::HeldOut;
-use super::{Effort, PatchLabels, TrainingSpec};
+use super::Effort;
+use super::holdout::{HeldOut, MIN_GROUPS};
+use super::trainer::Trainer;
 use crate::classify::Examples;
 use crate::features::FeatureReader;
 use crate::features::filter_bank::{COARSE, PixelSource, Responses};
 use crate::labels::{ClassId, is_finer_than_patches};
 use crate::math::{self, Matrix};
-use crate::model::{CrfStage, Levelling, PatchScores, PixelStage};
+use crate::model::{Levelling, PatchScores, PixelStage};
 use crate::{Result, work};
 use evidence::HeldOutPixels;
-use fitting::Fitter;
+use fitting::{Capacity, Fitter};
 use itertools::Itertools;
 use plan::{Plan, Teaching};
 use reading::{PixelReader, Read};
@@ -34,42 +35,55 @@ const WEIGHTS_FOR_WIDE: [f32; 2] = [0.6, 0.35];
 /// Fewer held-out groups than this are too poor a judge to drop a stage that fine labels call for.
 const MIN_GROUPS_TO_OVERRULE: usize = 6;
 
-pub struct Inputs<'a> {
-    pub spec: &'a TrainingSpec,
-    pub labels: &'a [PatchLabels],
-    pub class_ids: &'a [ClassId],
-    pub reader: FeatureReader<'a>,
-    pub effort: Effort,
-    pub held_out: Option<&'a HeldOut>,
-    pub context: Option<&'a CrfStage>,
+pub struct StageTrainer<'a> {
+    plan: Plan,
+    sample: Sample,
+    reader: FeatureReader<'a>,
+    colours: usize,
+    effort: Effort,
+    seed: u64,
 }
 
-/// `None` where patches alone do as well.
-pub fn train(inputs: &Inputs) -> Result<Option<PixelStage>> {
-    let &Inputs { spec, labels, class_ids, reader, effort, held_out, .. } = inputs;
-    let Some(plan) = Plan::resolve(spec, labels, reader.source, effort, held_out.is_some())? else { return Ok(None) };
-    let visible = if let Effort::Quick { visible } = effort { visible } else { None };
-    let seed = spec.options.classifier.seed;
-    let sample = Sample::draw(&plan.labels, class_ids, plan.budget, visible, seed);
-    let Some(first) = sample.visits.first() else { return Ok(None) };
-    let channels = reader.source.image_features(plan.labels[first.labels].image)?.signal.channels;
-    let colours = PixelSource::colours_of(&spec.config, channels);
-    let pixels = PixelReader { reader, plan: &plan, sample: &sample, colours };
-    StageTrainer { inputs, pixels, fitter: Fitter { sample: &sample, seed } }.train()
-}
+impl<'a> StageTrainer<'a> {
+    /// `None` where the labels alone show that pixels have nothing to add.
+    pub fn new(trainer: &Trainer<'a>, class_ids: &[ClassId], effort: Effort) -> Result<Option<Self>> {
+        let &Trainer { spec, plan: of_patches, reader, .. } = trainer;
+        if !of_patches.tries_pixels {
+            return Ok(None);
+        }
+        let can_test =
+            of_patches.holds_out && of_patches.labels.iter().map(|own| own.group).unique().count() >= MIN_GROUPS;
+        let Some(plan) = Plan::resolve(spec, &of_patches.labels, reader.source, effort, can_test)? else {
+            return Ok(None);
+        };
+        let visible = if let Effort::Quick { visible } = effort { visible } else { None };
+        let seed = spec.options.classifier.seed;
+        let sample = Sample::draw(&plan.labels, class_ids, plan.budget, visible, seed);
+        let Some(first) = sample.visits.first() else { return Ok(None) };
+        let channels = reader.source.image_features(plan.labels[first.labels].image)?.signal.channels;
+        let colours = PixelSource::colours_of(&spec.config, channels);
+        Ok(Some(Self { plan, sample, reader, colours, effort, seed }))
+    }
 
-struct StageTrainer<'a> {
-    inputs: &'a Inputs<'a>,
-    pixels: PixelReader<'a>,
-    fitter: Fitter<'a>,
-}
+    /// Whether it is judged by held-out images, and so must wait for the classifier that has not seen them.
+    pub fn learns_from_masks(&self) -> bool {
+        self.plan.teaching == Teaching::Masks
+    }
 
-impl StageTrainer<'_> {
-    fn train(&self) -> Result<Option<PixelStage>> {
-        let PixelReader { plan, sample, colours, .. } = self.pixels;
+    fn pixels(&self) -> PixelReader<'_> {
+        PixelReader { reader: self.reader, plan: &self.plan, sample: &self.sample, colours: self.colours }
+    }
+
+    fn fitter(&self, capacity: Capacity) -> Fitter<'_> {
+        Fitter { sample: &self.sample, capacity, seed: self.seed }
+    }
+
+    /// `None` where patches alone do as well.
+    pub fn train(&self, held_out: Option<&HeldOut>) -> Result<Option<PixelStage>> {
+        let &Self { ref plan, ref sample, colours, .. } = self;
         let blank = Responses::blank(colours);
         let levels = blank.feature_levels(0);
-        let Read { mut labelled, mut probes } = self.pixels.read(None, levels.len(), None)?;
+        let Read { mut labelled, mut probes } = self.pixels().read(None, levels.len(), None)?;
         let is_thin =
             plan.teaching == Teaching::Masks || evidence::has_thin_class(sample, &labelled.rows, &probes.rows);
         if plan.teaching == Teaching::Clusters && !is_thin {
@@ -85,22 +99,30 @@ impl StageTrainer<'_> {
             probes.level(levelling, &grey_columns);
         }
         let examples = self.examples(labelled.rows);
-        let fine = match (plan.teaching, self.inputs.effort) {
-            (Teaching::Masks, Effort::Quick { .. }) => self.fitter.on_masks(&examples, plan.steps),
-            (Teaching::Masks, _) => return self.train_with_context(examples, levelling),
-            (Teaching::Strokes, _) => self.fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps),
-            (Teaching::Clusters, _) => {
-                let examples = self.fitter.without_contradictions(examples, &levels, plan.steps / 2);
-                self.fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps)
+        let is_preview = matches!(self.effort, Effort::Quick { .. });
+        let fitter = self.fitter(if is_thin && !is_preview { Capacity::FULL } else { Capacity::SMALL });
+        let fine = match plan.teaching {
+            Teaching::Masks if is_preview => fitter.on_masks(&examples, plan.steps),
+            Teaching::Masks => return self.train_with_context(examples, levelling, held_out),
+            Teaching::Strokes => fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps),
+            Teaching::Clusters => {
+                let examples = fitter.without_contradictions(examples, &levels, plan.steps / 2);
+                fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps)
             }
         };
         Ok(Some(PixelStage { shrink: plan.shrink, colours, levelling, coarse: None, fine, weight }))
     }
 
     /// Fits the coarse network, reads the pixels again with its context, and lets any held-out masks judge the result.
-    fn train_with_context(&self, mut examples: Examples, levelling: Option<Levelling>) -> Result<Option<PixelStage>> {
-        let PixelReader { plan, sample, colours, .. } = self.pixels;
-        let held_groups = self.inputs.held_out.map_or(&[][..], |held_out| &held_out.groups);
+    fn train_with_context(
+        &self,
+        mut examples: Examples,
+        levelling: Option<Levelling>,
+        held_out: Option<&HeldOut>,
+    ) -> Result<Option<PixelStage>> {
+        let &Self { ref plan, ref sample, colours, .. } = self;
+        let fitter = self.fitter(Capacity::FULL);
+        let held_groups = held_out.map_or(&[][..], |held_out| &held_out.groups);
         let is_held = |index: &usize| held_groups.contains(&examples.groups[*index]);
         let (mut tested, mut kept): (Vec<_>, Vec<_>) = (0..examples.len()).partition(is_held);
         if kept.is_empty() {
@@ -109,14 +131,14 @@ impl StageTrainer<'_> {
 
         let mut blank = Responses::blank(colours);
         examples.rows = math::owned(examples.rows.slice(ndarray::s![.., blank.grey_columns()[COARSE]..]));
-        let coarse = self.fitter.plain(&examples.select(&kept), plan.steps / 2);
+        let coarse = fitter.plain(&examples.select(&kept), plan.steps / 2);
         blank.add_blank_context(examples.classes);
-        examples.rows = self.pixels.read(Some(&coarse), blank.feature_levels(0).len(), levelling)?.labelled.rows;
+        examples.rows = self.pixels().read(Some(&coarse), blank.feature_levels(0).len(), levelling)?.labelled.rows;
 
         let mut weight = WEIGHT_FOR_THIN;
-        if let Some(held_out) = self.inputs.held_out.filter(|_| !tested.is_empty()) {
+        if let Some(held_out) = held_out.filter(|_| !tested.is_empty()) {
             let Examples { rows, labels, .. } = examples.select(&tested);
-            let own_scores = self.fitter.on_masks(&examples.select(&kept), plan.steps / 4).scores(rows.view());
+            let own_scores = fitter.on_masks(&examples.select(&kept), plan.steps / 4).scores(rows.view());
             let pixels = HeldOutPixels { labels, own_scores, patch_scores: self.patch_scores(held_out)? };
             let (best, is_a_gain) = pixels.best_weight(&sample.class_shares());
             let is_called_for = is_finer_than_patches(plan.patches_wide) && held_groups.len() < MIN_GROUPS_TO_OVERRULE;
@@ -127,24 +149,24 @@ impl StageTrainer<'_> {
         } else if !is_finer_than_patches(plan.patches_wide) {
             return Ok(None);
         }
-        let fine = self.fitter.on_masks(&examples, plan.steps);
+        let fine = fitter.on_masks(&examples, plan.steps);
         Ok(Some(PixelStage { shrink: plan.shrink, colours, levelling, coarse: Some(coarse), fine, weight }))
     }
 
     fn examples(&self, rows: Matrix) -> Examples {
-        let PixelReader { plan, sample, .. } = self.pixels;
+        let Self { plan, sample, .. } = self;
         Examples {
             rows,
             labels: sample.labels(),
             groups: sample.points().map(|(visit, _)| plan.labels[visit.labels].group).collect(),
             weights: sample.weights(),
-            classes: self.inputs.class_ids.len(),
+            classes: sample.classes,
         }
     }
 
     /// For the points of the held-out groups, in their order.
     fn patch_scores(&self, held_out: &HeldOut) -> Result<Matrix> {
-        let PixelReader { reader, plan, sample, .. } = self.pixels;
+        let Self { reader, plan, sample, .. } = self;
         let images = sample.by_image();
         let images =
             images.filter(|visits| held_out.groups.contains(&plan.labels[visits[0].labels].group)).collect_vec();
@@ -152,7 +174,7 @@ impl StageTrainer<'_> {
             let labels = &plan.labels[images[index][0].labels];
             let features = reader.source.image_features(labels.image)?;
             let mut probabilities = held_out.fit.predict_proba(&reader.config.expand(&features, None));
-            if let Some(context) = self.inputs.context {
+            if let Some(context) = &held_out.context {
                 probabilities = context.apply(&features, &probabilities);
             }
             let scores = PatchScores::new(&probabilities, features.layout.grid);
@@ -160,6 +182,6 @@ impl StageTrainer<'_> {
             let points = images[index].iter().flat_map(|visit| &visit.points);
             Ok(points.flat_map(|point| scores.at(point.x, point.y, size)).collect_vec())
         })?;
-        Ok(math::matrix(parts.concat(), self.inputs.class_ids.len()))
+        Ok(math::matrix(parts.concat(), sample.classes))
     }
 }

@@ -87,7 +87,7 @@ impl Plan {
             });
         }
         let (points, megapixels, steps) = match (effort, teaching) {
-            (Effort::Quick { .. }, _) => (4000, 2, 200),
+            (Effort::Quick { .. }, _) => (4000, 2, 120),
             (_, Teaching::Masks) => (120_000, 40, 3000),
             (_, Teaching::Strokes | Teaching::Clusters) => (24_000, 16, 500),
         };

@@ -56,7 +56,7 @@ pub struct Sample {
     pub visits: Vec<Visit>,
     /// All the labelled pixels of each stratum.
     areas: BTreeMap<Stratum, u64>,
-    classes: usize,
+    pub classes: usize,
 }
 
 impl Sample {

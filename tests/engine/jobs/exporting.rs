@@ -78,7 +78,7 @@ fn labels_become_masks_patches_and_coco_without_what_is_ignored_or_suggested() {
 fn a_model_gives_the_same_mask_from_stored_features_as_from_the_file() {
     let mut project = Project::of_mosaics();
     let model = project.train();
-    let masks = [Some(project.store.clone()), None].map(|store| {
+    let masks = [Some(project.store.clone().into()), None].map(|store| {
         let basis = Basis::Model { model: model.clone(), store };
         let reply = project.host.run(render(&project.originals[..1], basis, &[Product::Ids]));
         let rendered = reply.output[0].clone().unwrap();
