@@ -5,6 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 type Listener = Box<dyn Fn(&str, usize, usize) + Send + Sync>;
 
+/// Classifying them pixel by pixel takes about a gigabyte.
+const MAX_PIXELS_AT_ONCE: u64 = 16_000_000;
+
 static LISTENER: OnceLock<Listener> = OnceLock::new();
 
 /// Sets who hears of progress as (stage, done, total). A process has one listener, the first.
@@ -44,13 +47,35 @@ pub fn try_map<T: Send>(
     count: usize,
     work: impl Fn(usize) -> crate::Result<T> + Send + Sync,
 ) -> crate::Result<Vec<T>> {
+    try_map_images(stage, &vec![0; count], work)
+}
+
+/// [`try_map`] for work that holds an image of so many `pixels`, which bounds how many are worked on at once.
+pub fn try_map_images<T: Send>(
+    stage: &str,
+    pixels: &[u64],
+    work: impl Fn(usize) -> crate::Result<T> + Send + Sync,
+) -> crate::Result<Vec<T>> {
     let done = AtomicUsize::new(0);
     let counted = |index| {
         let result = work(index);
-        report(stage, done.fetch_add(1, Ordering::Relaxed) + 1, count);
+        report(stage, done.fetch_add(1, Ordering::Relaxed) + 1, pixels.len());
         result
     };
-    map(count, counted).into_iter().collect()
+    let mut results = Vec::with_capacity(pixels.len());
+    while results.len() < pixels.len() {
+        let first = results.len();
+        let mut total = 0;
+        let fits = |own: &&u64| {
+            total += **own;
+            total <= MAX_PIXELS_AT_ONCE
+        };
+        let count = pixels[first..].iter().take_while(fits).count().max(1);
+        for result in map(count, |index| counted(first + index)) {
+            results.push(result?);
+        }
+    }
+    Ok(results)
 }
 
 /// [`map`] over consecutive ranges of at most `size` that cover `0..count`.

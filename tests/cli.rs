@@ -194,6 +194,28 @@ fn the_model_depends_on_no_file_order_name_or_number_of_cores() {
 }
 
 #[test]
+fn small_particles_are_found_and_a_sensitivity_is_saved_by_the_name_of_its_class() {
+    let folder = Folder::new();
+    let (picture, truth) = particles(192, 192, 120.0, 0);
+    folder.save("data/images/a.png", &picture);
+    folder.write("data/masks/a.png", renders::id_png(&truth).unwrap());
+    let mask = |options: &str| {
+        folder.run(&format!(
+            "textonic train data {options} -o model; rm -rf out; textonic predict model data/images -o out"
+        ));
+        folder.mask("out/masks/a.png")
+    };
+    let area = |mask: Vec<u8>| mask.into_iter().filter(|&id| id == 1).count();
+    let usual = mask("");
+    assert!(share_equal(&usual, &truth.data) > 0.99);
+    assert!(area(mask("--sensitivity 'Class 1=10'")) > area(usual));
+    assert!(
+        folder.attempt("textonic train data --sensitivity pore=1 -o model").err.contains("\"pore\", which is no class")
+    );
+    assert!(folder.attempt("textonic train data --sensitivity 'class 1=11' -o model").err.contains("from -10 to 10"));
+}
+
+#[test]
 fn white_in_black_and_white_masks_is_a_class_unless_it_is_said_to_be_none() {
     let folder = Folder::new();
     let (picture, truth) = mosaic(0);

@@ -6,7 +6,23 @@ use anyhow::{Result, ensure};
 use std::path::Path;
 use std::process::Command;
 
-const TASKS: [&str; 8] = ["kth-tips", "kth-tips-5shot", "neu", "neu-5shot", "outex", "sowerby", "corel", "stanford"];
+const TASKS: [&str; 15] = [
+    "kth-tips",
+    "kth-tips-5shot",
+    "neu",
+    "neu-5shot",
+    "outex",
+    "sowerby",
+    "corel",
+    "stanford",
+    "superalloy",
+    "superalloy-scribbles",
+    "cracks",
+    "cracks-scribbles",
+    "dubai",
+    "dubai-scribbles",
+    "magnetic-where",
+];
 
 pub fn run(folder: &Path) -> Result<()> {
     let table = Table::new(&["Task", "Accuracy", "Balanced", "Mean IoU"]);

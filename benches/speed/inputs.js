@@ -14,9 +14,10 @@ export const PHOTO = sized(sizeOf(2272, 1704), sizeOf(320, 240));
 export const SIZES = sized([SMALL, PHOTO], [PHOTO]);
 
 const folder = newFolder();
+const source = options.photos ?? "www/examples";
 
 /** @type {(name: string, ...args: unknown[]) => Promise<string>} */
-const make = (name, ...args) => python(`pictures.${name}`, options.photos ?? "www/examples", folder, ...args);
+const make = (name, ...args) => python(`pictures.${name}`, source, folder, ...args);
 
 /** @type {(size: Size, form?: string, number?: number) => Promise<string>} */
 export const photo = (size, form = "rgb8.jpg", number = 0) => make("photo", number, size.width, size.height, form);
@@ -59,6 +60,9 @@ export const SAMPLE_SIDE = sized(128, 48);
 
 /** @param {number} count */
 export const classFolders = (count) => make("class_folders", count, SAMPLE_SIDE);
+
+/** @type {(side: number, number?: number) => Promise<string[]>} the image and its mask */
+export const micrograph = (side, number = 0) => python("pictures.micrograph", source, folder, side, number);
 
 /** @param {number} rate */
 export const video = (rate) => make("video", rate);

@@ -5,6 +5,7 @@ import { features, native, pageFeatures } from "./cases/features.js";
 import { live, liveMemory } from "./cases/live.js";
 import { maps } from "./cases/maps.js";
 import { masks } from "./cases/masks.js";
+import { pixels } from "./cases/pixels.js";
 import { project, workers } from "./cases/project.js";
 import { hugeImage, hugeIsomap, hugeSom, manyImages, manyPhotos } from "./cases/scale.js";
 import { pageWholeImages, wholeImages } from "./cases/whole.js";
@@ -24,6 +25,7 @@ const USUAL = {
   maps,
   classifiers,
   masks,
+  pixels,
   "whole-images": wholeImages,
   "page-whole-images": pageWholeImages,
   "page-features": pageFeatures,

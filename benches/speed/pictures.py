@@ -66,6 +66,17 @@ def photo(folder: str, out: str, number: int, width: int, height: int, form: str
     return str(path)
 
 
+def micrograph(folder: str, out: str, side: int, number: int) -> list[str]:
+    """A grey collage with dark spots on a grid of 32 pixels, and the mask of those."""
+    grey = np.asarray(collage(folder, number, side, side)[0].convert("L"))
+    across, down = np.indices((side, side)) % 32 - 15.5
+    spots = np.hypot(across, down) < 4
+    paths = [Path(out, f"micrograph-{side}-{number}{ending}.png") for ending in ("", "-mask")]
+    Image.fromarray((100 + grey // 4 - 60 * spots).astype(np.uint8)).save(paths[0], compress_level=3)
+    Image.fromarray(spots.astype(np.uint8)).save(paths[1])
+    return [str(path) for path in paths]
+
+
 def class_folders(folder: str, out: str, count: int, side: int) -> str:
     rng, root = np.random.default_rng(count), Path(out, f"classes-{count}-{side}")
     for number in range(count):

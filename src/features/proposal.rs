@@ -95,7 +95,7 @@ impl FeatureConfig {
         }
         let scale = match self.scale {
             Scale::Fit(fitted) if 2 * fitted < side => Scale::Fit(2 * fitted),
-            Scale::Fit(fitted) if fitted < side => Scale::Native,
+            Scale::Fit(fitted) if fitted <= side => Scale::Native,
             not_shrunk => not_shrunk,
         };
         let usual = Self { scale, ..self }.with_fitting_patch(headers);

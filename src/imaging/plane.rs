@@ -55,6 +55,12 @@ impl<T: Copy> Plane<T> {
         Self { width: self.width * factor, height: self.height * factor, data }
     }
 
+    /// A copy of `area`, which must lie within the plane.
+    pub fn cropped(&self, area: Rect) -> Self {
+        let rows: Vec<&[T]> = (area.y..area.y + area.height).map(|y| &self.row(y)[area.x..][..area.width]).collect();
+        Self { width: area.width, height: area.height, data: rows.concat() }
+    }
+
     /// Lays `part` over it with its corner at that place. It must lie within the plane.
     pub fn paste(&mut self, part: &Self, x: usize, y: usize) {
         for row in 0..part.height {

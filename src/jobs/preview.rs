@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 /// A larger mask would be slow to draw after every label.
 const MAX_MASK_SIDE: usize = 2048;
+/// Thin things would break up in that, so they are worth the wait up to this size.
+const MAX_FINE_MASK_SIDE: usize = 4096;
 
 /// The model's result for the store's one image: the very pixels of its export, unless the image is larger than a screen.
 #[derive(Serialize, Deserialize)]
@@ -39,7 +41,12 @@ impl Job for Preview {
         let features = store.image_features(0)?;
         let layout = features.layout;
         let probabilities = model.probabilities(&features, self.detail);
-        let side = layout.width.max(layout.height).min(MAX_MASK_SIDE);
+        let classified = model.pixels.as_ref().map_or(0, |stage| {
+            let config = stage.scale.applied_to(&model.config, layout.width, layout.height);
+            let grid = config.layout(layout.width, layout.height).grid;
+            grid.width.max(grid.height)
+        });
+        let side = layout.width.max(layout.height).min(classified.clamp(MAX_MASK_SIDE, MAX_FINE_MASK_SIDE));
         let size = Picture::fitted_size(layout.width, layout.height, side);
         let image = Segmenting {
             features: &features,

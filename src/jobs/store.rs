@@ -18,8 +18,8 @@ pub struct FeatureStore {
     pub config: FeatureConfig,
     pub packs: Vec<Pack>,
     pub images: Vec<PackedImage>,
-    /// One for each image, for a job that may need pixels. Otherwise none.
-    pub originals: Vec<Original>,
+    /// For a job that may need pixels: each image's, or why it is missing.
+    pub originals: Vec<Result<Original>>,
 }
 
 /// The features of several images, as [`ExtractFeatures`](super::importing::ExtractFeatures) wrote them.
@@ -67,7 +67,7 @@ impl FeatureSource for OpenFeatureStore<'_> {
 
     fn picture(&self, image: usize) -> Result<Cow<'_, Picture>> {
         let original = self.store.originals.get(image).ok_or_else(|| error!("the image did not come with the job"))?;
-        original.picture(self.host).map(Cow::Owned)
+        original.clone()?.picture(self.host).map(Cow::Owned)
     }
 
     fn empty_pixels(&self, image: usize) -> Result<EmptyPixels> {

@@ -30,6 +30,11 @@ impl Layout {
         Self::edge(self.area.y, self.area.height, self.grid.height, row.saturating_mul(self.grid.patch))
     }
 
+    /// Of the whole image.
+    pub fn pixels(&self) -> u64 {
+        self.width as u64 * self.height as u64
+    }
+
     /// In the image's own pixels.
     pub fn patch_side(&self) -> f32 {
         self.grid.patch as f32 * self.area.width as f32 / self.grid.width as f32

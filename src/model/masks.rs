@@ -84,7 +84,7 @@ impl Model {
     ) -> Result<(Outline<u8>, Rect)> {
         let Layout { width, height, area, grid, .. } = image.features.layout;
         let picture = (image.original)()?;
-        let config = PixelStage::scaled(&self.config, stage.shrink, width, height);
+        let config = stage.scale.applied_to(&self.config, width, height);
         let source = PixelSource::new(&config, &picture, stage.colours)?;
         let wanted = part.relative_to(area).rescaled((area.width, area.height), source.size());
         let outline = stage.outline(&source, &PatchScores::new(probabilities, grid), &self.log_odds(), wanted);

@@ -9,6 +9,7 @@ mod masks;
 mod novelty;
 mod outline;
 mod pixel_stage;
+mod sections;
 
 pub use crf_stage::CrfStage;
 pub use display::DisplaySom;
@@ -16,7 +17,7 @@ pub use file::{EXTENSION, ModelFileError};
 pub use fitted_som::FittedSom;
 pub use masks::Segmenting;
 pub use novelty::{Novelty, NoveltyDetector};
-pub use pixel_stage::{Levelling, PatchScores, PixelStage};
+pub use pixel_stage::{Levelling, PatchScores, PixelScale, PixelStage};
 
 use crate::classify::{Classifier, MAX_CLASSES};
 use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale, TaughtExposure};
@@ -137,16 +138,29 @@ impl Model {
     pub fn report(&self, picture: &Picture) -> Result<Report> {
         let framing = self.framing.for_still(picture.width, picture.height);
         let seen = if framing.is_whole() { Cow::Borrowed(picture) } else { Cow::Owned(framing.apply(picture.clone())) };
-        let features = self.config.extract(&seen, Purpose::Answering)?;
-        let mut report = self.report_on(&features, &|| Ok(Cow::Borrowed(&*seen)))?;
+        let layout = self.config.layout(seen.width, seen.height);
+        let mut report = if sections::are_needed(self, &layout) {
+            sections::report(self, &seen, &layout)?
+        } else {
+            self.report_at_once(&seen)?
+        };
         if let Answer::Mask(mask) = &mut report.answer
             && !framing.is_whole()
         {
+            let counted_share = report.areas.counted as f64 / mask.data.len() as f64;
             *mask = framing.restore(mask, picture.width, picture.height);
-            let area = framing.area(picture.width, picture.height);
-            report.areas = self.areas(mask, &features, (area.width, area.height));
+            report.areas = Areas::of(mask, &self.classes);
+            if self.classes.len() == 1 {
+                let counted = counted_share * framing.area(picture.width, picture.height).pixels() as f64;
+                report.areas.counted = report.areas.counted.max(counted.round() as u64);
+            }
         }
         Ok(report)
+    }
+
+    /// Without any framing.
+    fn report_at_once(&self, picture: &Picture) -> Result<Report> {
+        self.report_on(&self.config.extract(picture, Purpose::Answering)?, &|| Ok(Cow::Borrowed(picture)))
     }
 
     /// [`Self::report`] for an image whose features are known.

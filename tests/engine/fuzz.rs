@@ -117,6 +117,11 @@ fn model_files_even_with_a_checksum_that_fits() {
     }
 }
 
+#[test]
+fn model_files_with_a_pixel_stage_even_with_a_checksum_that_fits() {
+    fuzz_model_file(include_bytes!("../fixtures/version-2/pixels.textonic"));
+}
+
 fn fuzz_model_file(clean: &[u8]) {
     fuzz(clean, &[0, 1, 2, b'0', b'9', 0x7F, 0x80, 255], |bytes| {
         assert!(

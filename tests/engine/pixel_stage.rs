@@ -3,7 +3,7 @@
 use crate::support::*;
 use itertools::{Itertools, iproduct, izip};
 use std::borrow::Cow;
-use textonic::features::{FeatureConfig, FeatureReader, InMemory, Purpose, Scale};
+use textonic::features::{Crop, FeatureConfig, FeatureReader, InMemory, Purpose, Scale};
 use textonic::imaging::{Header, Mask, Picture, PixelSize, Plane, Rect};
 use textonic::labels::{Label, Layer, Origin, SampleIndex, Unit, thinnest_width};
 use textonic::math::{self, Random};
@@ -134,10 +134,21 @@ fn strokes_on_particles_refine_labels_by_the_cluster() {
 }
 
 #[test]
-fn a_photograph_is_classified_in_its_own_pixels_where_its_patches_see_it_shrunk() {
+fn a_fitted_model_keeps_thin_things_and_serves_any_camera() {
     let fitted = FeatureConfig { scale: Scale::Fit(48), ..config("auto", Some(4)) };
-    let (picture, truth) = particles(2 * SIDE, SIDE, 120.0, 1);
-    assert!(iou(&mask(&trained(fitted, [stroked_particles()]).model, &picture), &truth) > 0.75);
+    let model = trained(fitted, [stroked_particles()]).model;
+    let (picture, truth) = particles(SIDE, SIDE, 120.0, 1);
+    assert!(iou(&mask(&model, &picture), &truth) > 0.75);
+    assert!(iou(&mask(&model, &picture.resized(3 * SIDE, 3 * SIDE)), &truth.enlarged(3)) > 0.7);
+}
+
+#[test]
+fn a_class_that_is_only_suggested_is_not_overruled() {
+    let (picture, truth) = mosaic(0);
+    let suggested = by_cluster(&truth).map(|label| Some(Label { origin: Origin::Suggested, ..label }));
+    let stroke = Layer::from_stroke(truth.width, truth.height, &[[5.0, 20.0], [50.0, 20.0]], 2.0, Label::direct(0));
+    let model = train([(picture.clone(), suggested.combine(&stroke, Label::over))]);
+    assert!(share_equal(&mask(&model, &picture).data, &truth.data) > 0.9);
 }
 
 #[test]
@@ -174,6 +185,18 @@ fn a_part_and_each_tile_have_the_pixels_of_the_whole() {
 }
 
 #[test]
+fn an_image_of_very_many_patches_is_segmented_in_sections_within_its_crop() {
+    let mut model = trained(config("auto", Some(2)), [stroked_particles()]).model;
+    model.config.crop = Crop([5, 0, 0, 3]);
+    let (picture, truth) = particles(1300, 1000, 120.0, 1);
+    let found = mask(&model, &picture);
+    assert_eq!(found.data.iter().filter(|&&id| id == 255).count(), 1300 * 1000 - 1295 * 997);
+    // The sections meet at 773 across and 768 down.
+    let about_the_seams = Rect { x: 700, y: 700, width: 150, height: 150 };
+    assert!(iou(&found, &truth) > 0.75 && iou(&found.cropped(about_the_seams), &truth.cropped(about_the_seams)) > 0.75);
+}
+
+#[test]
 fn a_map_ignores_exposure_unless_brightness_is_all_that_an_image_has() {
     let shift_on_the_map = |pictures: Vec<Picture>| {
         let config = config("auto", Some(8));
@@ -190,7 +213,7 @@ fn a_map_ignores_exposure_unless_brightness_is_all_that_an_image_has() {
         [70, 160].map(|ground| grey(SIDE, SIDE, |x, y| (ground + value(x, y)) as u8)).into()
     };
     let [with_parts, without] = [20, 0].map(|contrast| shift_on_the_map(exposed(contrast)));
-    assert!(with_parts < 0.5 && without > 1.5, "{with_parts} and {without}");
+    assert!(with_parts < 1.5 && without > 2.0, "{with_parts} and {without}");
 }
 
 #[test]

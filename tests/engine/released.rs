@@ -85,6 +85,18 @@ fn models_of_version_2_give_their_answers() {
     }
 }
 
+/// Rounding may tip a pixel on a border.
+#[test]
+fn a_model_with_a_pixel_stage_gives_its_mask() {
+    let model = Model::from_bytes(&fixture("version-2/pixels.textonic")).unwrap();
+    let stage = model.pixels.as_ref().unwrap();
+    assert!(stage.coarse.is_some() && stage.levelling.is_some() && stage.colours == 2);
+    assert_eq!(model.classes[1].sensitivity, 2);
+    let Ok(Answer::Mask(mask)) = model.classify(&probe("particles.png")) else { panic!("expected a mask") };
+    let expected = imaging::decode(&fixture("version-2/pixels.png"), 0).unwrap().to_bytes(None);
+    assert!(share_equal(&mask.data, &expected) > 0.9995);
+}
+
 #[test]
 fn the_default_features_keep_their_values() {
     let golden: BTreeMap<String, Vec<f32>> = answers("version-1/features.json");

@@ -6,7 +6,7 @@ use textonic::classify::Network;
 use textonic::features::filter_bank::{COARSE, PixelSource, Responses};
 use textonic::imaging::{Plane, Rect};
 use textonic::math::{self, Matrix, Random, Standardiser};
-use textonic::model::{Answer, PixelStage};
+use textonic::model::{Answer, PixelScale, PixelStage};
 use textonic::train::Effort;
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
@@ -87,8 +87,14 @@ fn a_mask_is_the_smoothed_scores_of_the_rows_that_training_reads() {
     let mut fine = random_network(&rows, 3, &mut random);
     fine.add_to_scores(-math::mean(fine.scores(rows.view()).view()));
     let scores = fine.scores(rows.view());
-    model.pixels =
-        Some(PixelStage { shrink: Some(1), colours: 0, levelling: None, coarse: Some(coarse), fine, weight: 1.0 });
+    model.pixels = Some(PixelStage {
+        scale: PixelScale::Shrunk(1),
+        colours: 0,
+        levelling: None,
+        coarse: Some(coarse),
+        fine,
+        weight: 1.0,
+    });
 
     let plane =
         |class| smoothed(&Plane { width: TILE.width, height: TILE.height, data: scores.column(class).to_vec() });

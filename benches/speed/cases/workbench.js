@@ -10,12 +10,7 @@ import { inTab } from "../tab.js";
 
 /** @typedef {(tab: import("../tab.js").Tab, input: string) => Promise<void>} Part */
 
-const DETAILS = [
-  "Patches, each by itself",
-  "Patches, with context",
-  "A disc around each pixel",
-  "Pixel by pixel",
-];
+const DETAILS = ["Patches, each by itself", "Patches, with context", "A disc around each pixel", "Pixel by pixel"];
 const MASKS = "Coloured masks (palette PNG)";
 const PRODUCTS = [
   MASKS,

@@ -9,16 +9,28 @@ use textonic::labels::{Class, ClassId};
 
 pub fn view() -> AnyView {
     let project = use_project();
+    let is_painted =
+        move || project.document.has_painting() && !project.document.content.read().is_filled_by_painting();
     let adjustable = move || {
         let id = project.view.class.get().filter(|_| !project.document.is_whole())?;
-        project.training.model.get()?.facts.classes.iter().any(|class| class.id == id).then_some(id)
+        // A painted map has no doubt that a sensitivity could tip.
+        project
+            .training
+            .model
+            .get()
+            .filter(|_| !is_painted())?
+            .facts
+            .classes
+            .iter()
+            .any(|class| class.id == id)
+            .then_some(id)
     };
     switch(adjustable, |id| id.map_or_else(nothing, slider))
 }
 
 fn slider(id: ClassId) -> AnyView {
     let project = use_project();
-    let dragged = project.training.dragged_sensitivity;
+    let dragged = project.view.dragged_sensitivity;
     // A slider that is taken off the page while it is held is never let go.
     on_cleanup(move || {
         dragged.try_set(None);
@@ -45,6 +57,7 @@ fn slider(id: ClassId) -> AnyView {
                 prop:value=shown
                 on:input=move |event| dragged.set(Some((id, value_of(&event))))
                 on:change=move |event| let_go(value_of(&event))
+                on:pointerup=move |event| let_go(value_of(&event))
                 on:dblclick=move |_| let_go(0)
             />
         </label>

@@ -16,7 +16,7 @@ use crate::stages::labels::{LabelsStage, SampleLabels};
 use crate::stages::library::{Library, LibraryStage};
 use crate::stages::maps::Maps;
 use crate::stages::predictions::Predictions;
-use crate::stages::preview::{MaskPreview, preview_stage};
+use crate::stages::preview::{MaskPreview, Viewing, preview_stage};
 use crate::stages::services::Services;
 use crate::stages::shown_channels::follow_shown_channels;
 use crate::stages::training::{TrainedModel, Training};
@@ -118,8 +118,10 @@ impl OpenProject {
         let labels = LabelsStage::new(services, document, library);
         let maps = Maps::new(services, document, library, labels, shown_map);
         let training = Training::new(services, document, library, labels, image);
+        let viewing =
+            Viewing { image: shown_image, part: view.visible_part, dragged_sensitivity: view.dragged_sensitivity };
         // Before the predictions, so that it gets a worker first.
-        let preview = preview_stage(services, document, training, shown_image, view.visible_part);
+        let preview = preview_stage(services, document, training, viewing);
         let predictions = Predictions::new(services, training, wants_predictions);
         let tiles = Tiles::new(features.previews, tasks);
         follow_shown_channels(services, document, library, tiles);

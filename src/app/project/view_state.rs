@@ -107,6 +107,8 @@ pub struct ViewState {
     pub round_size: RwSignal<Option<usize>>,
     /// The patch size that the person typed, while the samples are whole images.
     pub typed_unit: StoredValue<Option<Unit>>,
+    /// That of a class while its slider is held, which becomes an edit when it is let go.
+    pub dragged_sensitivity: RwSignal<Option<(ClassId, i8)>>,
     /// What the viewer shows of its image.
     pub visible_part: StoredValue<Option<Rect>>,
 }
@@ -125,6 +127,7 @@ impl ViewState {
             ),
             round_size: RwSignal::default(),
             typed_unit: StoredValue::default(),
+            dragged_sensitivity: RwSignal::default(),
             visible_part: StoredValue::default(),
         }
     }

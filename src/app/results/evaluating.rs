@@ -47,7 +47,8 @@ impl TestSet {
     pub async fn evaluate(&self, project: OpenProject, task: Task) -> Result<Evaluation> {
         let mut attachments = Attachments::default();
         let test = Test::Truth(self.in_use.model.attach(&mut attachments), self.split.clone());
-        let job = job(project, &self.in_use.library, test, &mut attachments)?;
+        let job =
+            Evaluate { store: self.in_use.library.attach_with_originals(project.document, &mut attachments), test };
         project.pool.reporting_to(task).run(job, attachments).await
     }
 }
@@ -61,13 +62,11 @@ pub async fn cross_validate(
 ) -> Result<Evaluation> {
     let test_fold = async |folds: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let job = job(project, library, Test::Fold(spec.clone(), folds[0]), &mut attachments)?;
+        let store = library.attach_with_originals(project.document, &mut attachments);
+        let job = Evaluate { store, test: Test::Fold(spec.clone(), folds[0]) };
         Ok(vec![project.pool.run(job, attachments).await?])
     };
     let folds = Batches::one_by_one(0..cross_validation::most_folds(spec));
-    Evaluation::of_parts(folds.run(task, TESTING, project.pool.size(), test_fold).await?)
-}
-
-fn job(project: OpenProject, library: &Library, test: Test, attachments: &mut Attachments) -> Result<Evaluate> {
-    Ok(Evaluate { store: library.attach_with_originals(project.document, attachments)?, test })
+    let largest = spec.labelled_images.iter().map(|image| image.layout.pixels()).max().unwrap_or(0);
+    Evaluation::of_parts(folds.run(task, TESTING, project.pool.size_for_images(largest), test_fold).await?)
 }

@@ -77,12 +77,14 @@ struct Basis {
     library: Option<Arc<Library>>,
     labels_key: Option<u64>,
     options: TrainingOptions,
+    sensitivities: Vec<i8>,
 }
 
 impl Basis {
     fn of(project: OpenProject) -> Self {
         let options = Reduction::default().applied_to(project.document.settings.read().training);
-        Self { library: project.library.current(), labels_key: project.labels.key(), options }
+        let sensitivities = project.document.classes.read().iter().map(|class| class.sensitivity).collect();
+        Self { library: project.library.current(), labels_key: project.labels.key(), options, sensitivities }
     }
 }
 

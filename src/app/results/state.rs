@@ -108,8 +108,10 @@ impl ResultsTab {
             Survey::of_project(project, run.task, &run.inputs.in_use, run.inputs.thresholds).await.map(Arc::new)
         };
         // Areas get downloaded, so those of an earlier model are not shown.
-        let survey = Stage::new(project.tasks, "Measuring areas", inputs, measure)
-            .latest_while(move |made, _| project.training.is_current(&made.in_use.model));
+        let survey = Stage::new(project.tasks, "Measuring areas", inputs, measure).latest_while(move |made, _| {
+            project.training.is_current(&made.in_use.model)
+                && project.training.model.get().as_ref() == Some(&made.in_use.model)
+        });
 
         let inputs = move || Some((test_set.current().filter(|_| !project.document.is_whole())?, thresholds.get()));
         let measure = async move |run: &Run<(Arc<TestSet>, Thresholds), Survey>| {

@@ -124,14 +124,10 @@ impl Library {
     }
 
     /// The same with the images themselves, where masks may need their pixels.
-    pub fn attach_with_originals(
-        &self,
-        document: DocumentState,
-        attachments: &mut Attachments,
-    ) -> Result<FeatureStore> {
+    pub fn attach_with_originals(&self, document: DocumentState, attachments: &mut Attachments) -> FeatureStore {
         let wanted = self.images.iter().filter(|_| self.config.unit.is_patch());
-        let originals = wanted.map(|&id| document.attach_original(id, attachments)).collect::<Result<_>>()?;
-        Ok(FeatureStore { originals, ..self.attach(attachments) })
+        let originals = wanted.map(|&id| document.attach_original(id, attachments)).collect();
+        FeatureStore { originals, ..self.attach(attachments) }
     }
 
     /// Attaches those of the images at these positions, which the job then numbers from 0.

@@ -36,9 +36,7 @@ pub fn follow_shown_channels(services: Services, document: DocumentState, librar
         let outdated: Vec<usize> =
             (0..library.images.len()).filter(|&position| !tiles.shows(library.images[position], channels)).collect();
         if !outdated.is_empty() {
-            let pixels = |&position: &usize| {
-                (library.index.layouts[position].width * library.index.layouts[position].height) as u64
-            };
+            let pixels = |&position: &usize| library.index.layouts[position].pixels();
             let at_once = services.pool.size_for_images(outdated.iter().map(pixels).max().unwrap_or(0));
             tiles.replace_previews(
                 Batches::new(outdated, BATCH, pixels).run(run.task, SHOWING, at_once, show).await?,

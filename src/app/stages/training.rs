@@ -54,7 +54,7 @@ impl TrainedModel {
         effort: Effort,
     ) -> Result<Self> {
         let mut attachments = Attachments::default();
-        let job = Train { store: library.attach_with_originals(document, &mut attachments)?, training_spec, effort };
+        let job = Train { store: library.attach_with_originals(document, &mut attachments), training_spec, effort };
         let reply = pool.run_for_blob(job, attachments).await?;
         Ok(Self::new(reply.blob, reply.output))
     }
@@ -99,8 +99,6 @@ struct TrainingInputs {
 pub struct Training {
     /// The latest model in the present features. It may be a quick one, or from before the last label.
     pub model: Memo<Option<Arc<TrainedModel>>>,
-    /// That of a class while its slider is held, which becomes an edit when it is let go.
-    pub dragged_sensitivity: RwSignal<Option<(ClassId, i8)>>,
     stage: Stage<TrainingInputs, TrainedModel>,
     library: LibraryStage,
     document: DocumentState,
@@ -160,14 +158,11 @@ impl Training {
                 && !has_lost_its_labels
         };
         let latest = stage.latest_while(move |_, model| is_still_useful(model));
-        let dragged_sensitivity = RwSignal::new(None);
         let model = Memo::new(move |_| {
-            let classes = document.classes.read();
-            let saved = classes.iter().map(|class| (class.id, class.sensitivity));
-            let sensitivities = saved.chain(dragged_sensitivity.get()).collect();
+            let sensitivities = document.classes.read().iter().map(|class| (class.id, class.sensitivity)).collect();
             Some(Arc::new(TrainedModel { sensitivities, ..TrainedModel::clone(&*latest.get()?) }))
         });
-        Self { model, dragged_sensitivity, stage, library, document, pool: services.pool }
+        Self { model, stage, library, document, pool: services.pool }
     }
 
     /// The key of what the labels call for, if there is anything to train on.

@@ -12,7 +12,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 /// Raise this when any change to the engine alters features, maps or models, so that stored ones are made anew.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 
 pub const PREFIX: &str = "cache/";
 

@@ -114,8 +114,9 @@ impl Evaluation {
             return Ok(());
         }
         for batch in images.chunks(IMAGES_AT_ONCE) {
+            let pixels: Vec<u64> = batch.iter().map(|image| image.layout.pixels()).collect();
             let run = |index: usize| Trial::of_mask(model, &batch[index], source);
-            for trial in work::try_map(trial::STAGE, batch.len(), run)? {
+            for trial in work::try_map_images(trial::STAGE, &pixels, run)? {
                 self.add_trial(trial);
             }
             self.thin_outcomes();

@@ -9,7 +9,9 @@ use crate::features::{
 use crate::imaging::{Framing, IntensityRange};
 use crate::labels::{Class, Unit};
 use crate::math::Standardiser;
-use crate::model::{CrfStage, Detail, DisplaySom, FittedSom, Levelling, Model, NoveltyDetector, PixelStage};
+use crate::model::{
+    CrfStage, Detail, DisplaySom, FittedSom, Levelling, Model, NoveltyDetector, PixelScale, PixelStage,
+};
 use crate::{Result, ensure, error};
 
 /// In all. It keeps the settings far below the 100 MB that safetensors allows a header, however they are escaped.
@@ -200,7 +202,10 @@ fn save_pixels(stage: &PixelStage, tensors: &mut Tensors) -> format::Pixels {
     }
     format::Pixels {
         filters: filter_bank::VERSION,
-        shrink: stage.shrink,
+        scale: match stage.scale {
+            PixelScale::Shrunk(factor) => format::PixelScale::Shrink(factor),
+            PixelScale::Fit(side) => format::PixelScale::LongSide(side),
+        },
         colours: stage.colours,
         levelling: stage.levelling.map(|levelling| [levelling.usual_mean, levelling.min_spread]),
         weight: stage.weight,
@@ -211,7 +216,10 @@ fn restore_pixels(saved: format::Pixels, tensors: &mut Tensors) -> Result<PixelS
     ensure!(saved.filters == filter_bank::VERSION, "its filters for pixels are unknown here; update Textonic");
     let mut coarse = tensors.group("pixels.coarse");
     Ok(PixelStage {
-        shrink: saved.shrink,
+        scale: match saved.scale {
+            format::PixelScale::Shrink(factor) => PixelScale::Shrunk(factor),
+            format::PixelScale::LongSide(side) => PixelScale::Fit(side),
+        },
         colours: saved.colours,
         levelling: saved.levelling.map(|[usual_mean, min_spread]| Levelling { usual_mean, min_spread }),
         coarse: (!coarse.0.is_empty()).then(|| Network::from_tensors(&mut coarse)).transpose()?,

@@ -59,11 +59,18 @@ pub struct Settings {
 pub struct Pixels {
     /// The version of the features of pixels.
     pub filters: u32,
-    pub shrink: Option<usize>,
+    pub scale: PixelScale,
     pub colours: usize,
     /// The usual mean, and the least spread of an image that is levelled by its own.
     pub levelling: Option<[f32; 2]>,
     pub weight: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PixelScale {
+    Shrink(usize),
+    LongSide(usize),
 }
 
 #[derive(Serialize, Deserialize)]

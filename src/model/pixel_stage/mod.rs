@@ -26,8 +26,7 @@ const MARGIN_STEPS: f32 = 16.0;
 
 #[derive(Clone, Debug)]
 pub struct PixelStage {
-    /// It works on every this many of the image's own pixels, or with none at the scale of the patches.
-    pub shrink: Option<usize>,
+    pub scale: PixelScale,
     /// The planes of colour that it reads beside the grey.
     pub colours: usize,
     /// With none, grey values count as they are.
@@ -37,6 +36,34 @@ pub struct PixelStage {
     pub fine: Network,
     /// Of its own scores, from 0 to 1. Those of the patches get the rest.
     pub weight: f32,
+}
+
+/// The resolution that pixels are classified at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PixelScale {
+    /// Every this many of the image's own pixels, where patches are at native scale.
+    Shrunk(usize),
+    /// With the long side brought to this many, where patches are fitted too.
+    Fit(usize),
+}
+
+impl PixelScale {
+    /// The `config` at this scale, for an image of that size.
+    pub fn applied_to(self, config: &FeatureConfig, width: usize, height: usize) -> FeatureConfig {
+        let area = config.layout(width, height).area;
+        let long_side = match self {
+            Self::Shrunk(factor) => area.width.max(area.height).div_ceil(factor),
+            Self::Fit(side) => side,
+        };
+        FeatureConfig { scale: Scale::Fit(long_side), ..config.clone() }
+    }
+
+    fn is_valid(self) -> bool {
+        match self {
+            Self::Shrunk(factor) => factor > 0,
+            Self::Fit(side) => Scale::SIDES.contains(&side),
+        }
+    }
 }
 
 /// Counts each image's grey values from its own mean, so that its exposure does not matter.
@@ -58,16 +85,6 @@ impl Levelling {
 impl PixelStage {
     /// Each class has several planes in every tile.
     pub const MAX_CLASSES: usize = 32;
-
-    /// The `config` with the scale at which a stage with that `shrink` reads an image of this size.
-    pub fn scaled(config: &FeatureConfig, shrink: Option<usize>, width: usize, height: usize) -> FeatureConfig {
-        let area = config.layout(width, height).area;
-        let scale = match shrink {
-            None => config.scale,
-            Some(factor) => Scale::Fit(area.width.max(area.height).div_ceil(factor)),
-        };
-        FeatureConfig { scale, ..config.clone() }
-    }
 
     /// The features of a tile's `outer` rectangle, with the context of the `coarse` network if there is one.
     pub fn responses(coarse: Option<&Network>, source: &PixelSource, outer: Rect, zero: f32) -> Responses {
@@ -146,7 +163,7 @@ impl PixelStage {
             }
             responses.add_blank_context(classes);
         }
-        self.shrink != Some(0) && (0.0..=1.0).contains(&self.weight) && takes(&self.fine, &responses, 0)
+        self.scale.is_valid() && (0.0..=1.0).contains(&self.weight) && takes(&self.fine, &responses, 0)
     }
 }
 

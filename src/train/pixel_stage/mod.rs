@@ -59,9 +59,18 @@ impl<'a> StageTrainer<'a> {
         let visible = if let Effort::Quick { visible } = effort { visible } else { None };
         let seed = spec.options.classifier.seed;
         let sample = Sample::draw(&plan.labels, class_ids, plan.budget, visible, seed);
-        let Some(first) = sample.visits.first() else { return Ok(None) };
-        let channels = reader.source.image_features(plan.labels[first.labels].image)?.signal.channels;
-        let colours = PixelSource::colours_of(&spec.config, channels);
+        // A class that is only suggested has no pixel to learn from, and the stage would never find it.
+        if sample.class_shares().contains(&0.0) {
+            return Ok(None);
+        }
+        let mut colours = 0;
+        for visits in sample.by_image() {
+            let channels = reader.source.image_features(plan.labels[visits[0].labels].image)?.signal.channels;
+            colours = PixelSource::colours_of(&spec.config, channels);
+            if colours > 0 {
+                break;
+            }
+        }
         Ok(Some(Self { plan, sample, reader, colours, effort, seed }))
     }
 
@@ -110,7 +119,7 @@ impl<'a> StageTrainer<'a> {
                 fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps)
             }
         };
-        Ok(Some(PixelStage { shrink: plan.shrink, colours, levelling, coarse: None, fine, weight }))
+        Ok(Some(PixelStage { scale: plan.scale, colours, levelling, coarse: None, fine, weight }))
     }
 
     /// Fits the coarse network, reads the pixels again with its context, and lets any held-out masks judge the result.
@@ -150,7 +159,7 @@ impl<'a> StageTrainer<'a> {
             return Ok(None);
         }
         let fine = fitter.on_masks(&examples, plan.steps);
-        Ok(Some(PixelStage { shrink: plan.shrink, colours, levelling, coarse: Some(coarse), fine, weight }))
+        Ok(Some(PixelStage { scale: plan.scale, colours, levelling, coarse: Some(coarse), fine, weight }))
     }
 
     fn examples(&self, rows: Matrix) -> Examples {

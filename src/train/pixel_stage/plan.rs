@@ -4,7 +4,7 @@ use super::sampling::{Budget, PixelLabels};
 use crate::Result;
 use crate::features::{FeatureSource, Scale};
 use crate::labels::{Label, Layer, Layout, Origin, is_finer_than_patches, thinnest_width};
-use crate::model::PixelStage;
+use crate::model::PixelScale;
 use crate::train::{Effort, LabelledImage, PatchLabels, TrainingSpec};
 use itertools::{Itertools, iproduct};
 use std::collections::HashSet;
@@ -14,8 +14,8 @@ const MIN_SHARE_OF_MASKS: f32 = 0.25;
 /// In patches. A wider stroke says no more than the patches under it do.
 const MAX_STROKE_WIDTH: f32 = 4.0;
 /// An image is shrunk only while the thinnest class stays this many pixels wide,
-const MIN_SHRUNK_WIDTH: f32 = 4.0;
-/// and its long side this long.
+const MIN_SHRUNK_WIDTH: f32 = 6.0;
+/// and at native scale while its long side stays this long.
 const MIN_SHRUNK_SIDE: f32 = 1024.0;
 
 /// What most of the labelled pixels come from.
@@ -32,8 +32,7 @@ pub struct Plan {
     pub teaching: Teaching,
     /// The width of the thinnest class's direct labels.
     pub patches_wide: f32,
-    /// See [`PixelStage::shrink`].
-    pub shrink: Option<usize>,
+    pub scale: PixelScale,
     pub budget: Budget,
     pub steps: usize,
 }
@@ -53,9 +52,10 @@ impl Plan {
         };
         let images = patch_labels.iter().map(image_of).collect_vec();
         let Some(width) = thinnest_width(images.iter().map(|image| &*image.layer)) else { return Ok(None) };
-        if images.iter().zip(patch_labels).all(|(image, own)| has_only_whole_patches(image, own)) {
+        if images.iter().all(|image| has_only_whole_patches(image)) {
             return Ok(None);
         }
+        let images = images.into_iter().zip(patch_labels).map(|(image, own)| filled_in(image, own)).collect_vec();
         let mean =
             |of: fn(&Layout) -> f32| images.iter().map(|image| of(&image.layout)).sum::<f32>() / images.len() as f32;
         let patches_wide = width / mean(Layout::patch_side);
@@ -70,19 +70,20 @@ impl Plan {
             return Ok(None);
         }
 
-        // Broad regions of photographs keep the scale of the patches, and with it one model serves any camera.
-        let keeps_own_pixels = spec.config.scale == Scale::Native || is_fine;
         let long_side = mean(|layout| layout.area.width.max(layout.area.height) as f32);
-        let factor = (width / MIN_SHRUNK_WIDTH).min(long_side / MIN_SHRUNK_SIDE).max(1.0) as usize;
-        let shrink = keeps_own_pixels.then_some(factor);
+        let shrinkage = (width / MIN_SHRUNK_WIDTH).max(1.0);
+        let scale = match spec.config.scale {
+            Scale::Native => PixelScale::Shrunk(shrinkage.min(long_side / MIN_SHRUNK_SIDE).max(1.0) as usize),
+            Scale::Fit(side) => PixelScale::Fit(((long_side / shrinkage) as usize).clamp(side, *Scale::SIDES.end())),
+        };
 
         let mut labels = Vec::new();
-        for (image, own) in images.into_iter().zip(patch_labels) {
+        for (image, own) in images.iter().zip(patch_labels) {
             let Layout { width, height, .. } = image.layout;
             labels.push(PixelLabels {
                 image: image.image,
                 group: own.group,
-                layout: PixelStage::scaled(&spec.config, shrink, width, height).layout(width, height),
+                layout: scale.applied_to(&spec.config, width, height).layout(width, height),
                 layer: trusted(&source.empty_pixels(image.image)?.erased_from(&image.layer), &image.layout, own),
             });
         }
@@ -92,17 +93,25 @@ impl Plan {
             (_, Teaching::Strokes | Teaching::Clusters) => (24_000, 16, 500),
         };
         let budget = Budget { points, pixels: megapixels * 1_000_000 };
-        Ok(Some(Self { labels, teaching, patches_wide, shrink, budget, steps }))
+        Ok(Some(Self { labels, teaching, patches_wide, scale, budget, steps }))
     }
 }
 
 /// Whether its direct labels were given to patches, as in a selection or a spot check, and so say nothing of pixels.
-fn has_only_whole_patches(image: &LabelledImage, patches: &PatchLabels) -> bool {
+fn has_only_whole_patches(image: &LabelledImage) -> bool {
+    let patches = image.layer.patch_labels(&image.layout);
     let direct = |label: Label| (label.origin == Origin::Direct && label.is_taught()).then_some(label);
-    image.layer.map(direct) == Layer::from_patches(&image.layout, |patch| patches.labels[patch].and_then(direct))
+    image.layer.map(direct) == Layer::from_patches(&image.layout, |patch| patches[patch].and_then(direct))
 }
 
-fn teaching(images: &[&LabelledImage]) -> Teaching {
+/// With the labels by the cluster that only its `patches` have, which a superseded painting gave them.
+fn filled_in(image: &LabelledImage, patches: &PatchLabels) -> LabelledImage {
+    let by_cluster = |patch: usize| patches.labels[patch].filter(|label| label.origin == Origin::Cluster);
+    let layer = Layer::from_patches(&image.layout, by_cluster).combine(&image.layer, Label::over);
+    LabelledImage { layer: layer.into(), ..*image }
+}
+
+fn teaching(images: &[LabelledImage]) -> Teaching {
     let mut direct = 0;
     let mut by_cluster = 0;
     let mut of_brushed_images = 0;

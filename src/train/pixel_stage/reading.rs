@@ -53,11 +53,12 @@ impl PixelReader<'_> {
     /// With `dims` features, the context of the `coarse` network among them.
     pub fn read(&self, coarse: Option<&Network>, dims: usize, levelling: Option<Levelling>) -> Result<Read> {
         let images = self.sample.by_image().collect_vec();
+        let pixels = images.iter().map(|visits| self.plan.labels[visits[0].labels].layout.pixels()).collect_vec();
         let probes_per_tile = PROBES.div_ceil(self.sample.visits.len());
-        let parts = work::try_map("Reading pixels", images.len(), |index| {
+        let parts = work::try_map_images("Reading pixels", &pixels, |index| {
             let labels = &self.plan.labels[images[index][0].labels];
             let picture = self.reader.source.picture(labels.image)?;
-            let config = PixelStage::scaled(self.reader.config, self.plan.shrink, picture.width, picture.height);
+            let config = self.plan.scale.applied_to(self.reader.config, picture.width, picture.height);
             let source = PixelSource::new(&config, &picture, self.colours)?;
             let brightness = source.brightness();
             let zero = levelling.map_or(0.0, |levelling| levelling.zero(brightness));

@@ -57,7 +57,7 @@ impl Project {
             config,
             images: images.collect(),
             packs: vec![Pack { key: 1, part: pack.blob }],
-            originals: originals.clone(),
+            originals: originals.iter().cloned().map(Ok).collect(),
         };
         Self { host, document, originals, store }
     }
