@@ -78,7 +78,7 @@ test("the first format's samples open whole", async ({ app, page }) => {
 
 // Two projects of generated pictures, with their caches and ground truth. "Trained" has labels of every origin, a live
 // log and an alarm, and "Painted" has a painted map. The JSON file has what version 0.1.0 answered for them.
-test("the projects that the first release left in the browser are whole, and give the same answers", async ({
+test("the projects that the first release left in the browser are whole, and answer as well as they did", async ({
   unopened: app,
   page,
 }) => {
@@ -88,11 +88,19 @@ test("the projects that the first release left in the browser are whole, and giv
   expect(await answersOf(app)).toEqual(painted);
   await page.getByTitle("Projects").click();
   await app.click("Open");
-  expect(await answersOf(app)).toEqual(trained);
+  // Its masks are learned anew from its labels, and by default that is now pixel by pixel.
+  const { masks, againstTruth, ...unchanged } = trained;
+  const found = await answersOf(app);
+  expect(found).toEqual({ ...unchanged, masks: expect.anything(), againstTruth: expect.anything() });
+  expect(found.againstTruth[1], "the pixels tested").toBe(againstTruth[1]);
+  expect(parseFloat(found.againstTruth[0])).toBeGreaterThanOrEqual(parseFloat(againstTruth[0]));
+  for (const [name, { pixels }] of Object.entries(masks))
+    for (const [id, count] of Object.entries(pixels))
+      expect(Math.abs(found.masks[name].pixels[id] / count - 1), `class ${id} in ${name}`).toBeLessThan(0.1);
 
   // Once more, from whatever this version has stored in their place.
   await app.open();
-  expect(await answersOf(app)).toEqual(trained);
+  expect(await answersOf(app)).toEqual(found);
 });
 
 // "Painted" again, with newer labels, a label of a whole image, a spot check, a region and classes that count alike.
