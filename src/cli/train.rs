@@ -39,9 +39,9 @@ impl Prepared {
         for Sensitivity { class, value } in &args.sensitivity {
             let id = find_class(classes, class);
             let named = classes.iter_mut().find(|own| Some(own.id) == id);
-            named
-                .with_context(|| format!("--sensitivity names \"{class}\", which is no class of the data"))?
-                .sensitivity = *value;
+            let named =
+                named.with_context(|| format!("--sensitivity names \"{class}\", which is no class of the data"))?;
+            named.sensitivity = *value;
         }
         let config = &mut settings.config;
         // A patch size is in pixels of some scale, and a person who gives only the size means the image's own.

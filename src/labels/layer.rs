@@ -44,6 +44,11 @@ impl Label {
         self.class != IGNORED && self.origin != Origin::Suggested
     }
 
+    /// Whether a person gave it a class directly, and so did not just ignore it.
+    pub fn is_taught_directly(self) -> bool {
+        self.origin == Origin::Direct && self.is_taught()
+    }
+
     /// Whether it goes over a model's result in the final mask.
     pub fn overrides_model(self) -> bool {
         self.origin == Origin::Direct || self.class == IGNORED

@@ -1,7 +1,7 @@
 //! How large the things are that a person has labelled directly.
 
 use super::layer::align;
-use super::{ClassId, Label, Layer, Origin};
+use super::{ClassId, Layer};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Default)]
@@ -14,9 +14,8 @@ struct Extent {
 /// perimeter, which is the width of a line and the radius of a disc. `None` without any direct label.
 pub fn thinnest_width<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Option<f32> {
     let mut extents: BTreeMap<ClassId, Extent> = BTreeMap::new();
-    let is_direct = |label: &Label| label.origin == Origin::Direct && label.is_taught();
     for layer in layers {
-        for (rect, label) in layer.rects().filter(|(_, label)| is_direct(label)) {
+        for (rect, label) in layer.rects().filter(|(_, label)| label.is_taught_directly()) {
             let extent = extents.entry(label.class).or_default();
             extent.area += rect.pixels();
             extent.perimeter += 2 * (rect.width + rect.height) as u64;
@@ -24,7 +23,7 @@ pub fn thinnest_width<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Option
         // Where one rectangle lies on another of its class, neither has an edge.
         for pair in layer.strips().windows(2) {
             for (len, upper, lower) in align(&pair[0].runs, &pair[1].runs) {
-                if let Some(label) = upper.filter(|label| upper == lower && is_direct(label)) {
+                if let Some(label) = upper.filter(|label| upper == lower && label.is_taught_directly()) {
                     extents.entry(label.class).or_default().perimeter -= 2 * u64::from(len);
                 }
             }

@@ -120,10 +120,9 @@ impl Split {
         }
 
         let mut train = patches.clone();
-        let around = |at: usize, len: usize| at.saturating_sub(1)..len.min(at + 2);
         for patch in is_held_out.iter().positions(|&is_held_out| is_held_out) {
-            for (y, x) in iproduct!(around(patch / cols, rows), around(patch % cols, cols)) {
-                train.labels[y * cols + x] = None;
+            for near in patches.around(patch) {
+                train.labels[near] = None;
             }
         }
         if train.labels.iter().all(Option::is_none) {

@@ -139,28 +139,23 @@ impl Model {
         let framing = self.framing.for_still(picture.width, picture.height);
         let seen = if framing.is_whole() { Cow::Borrowed(picture) } else { Cow::Owned(framing.apply(picture.clone())) };
         let layout = self.config.layout(seen.width, seen.height);
-        let mut report = if sections::are_needed(self, &layout) {
-            sections::report(self, &seen, &layout)?
-        } else {
-            self.report_at_once(&seen)?
-        };
+        if sections::are_needed(self, &layout) {
+            let (mut mask, warning) = sections::segment(self, &seen, &layout)?;
+            if !framing.is_whole() {
+                mask = framing.restore(&mask, picture.width, picture.height);
+            }
+            return Ok(Report { areas: Areas::of(&mask, &self.classes), answer: Answer::Mask(mask), warning });
+        }
+        let features = self.config.extract(&seen, Purpose::Answering)?;
+        let mut report = self.report_on(&features, &|| Ok(Cow::Borrowed(&*seen)))?;
         if let Answer::Mask(mask) = &mut report.answer
             && !framing.is_whole()
         {
-            let counted_share = report.areas.counted as f64 / mask.data.len() as f64;
             *mask = framing.restore(mask, picture.width, picture.height);
-            report.areas = Areas::of(mask, &self.classes);
-            if self.classes.len() == 1 {
-                let counted = counted_share * framing.area(picture.width, picture.height).pixels() as f64;
-                report.areas.counted = report.areas.counted.max(counted.round() as u64);
-            }
+            let area = framing.area(picture.width, picture.height);
+            report.areas = self.areas(mask, &features, (area.width, area.height));
         }
         Ok(report)
-    }
-
-    /// Without any framing.
-    fn report_at_once(&self, picture: &Picture) -> Result<Report> {
-        self.report_on(&self.config.extract(picture, Purpose::Answering)?, &|| Ok(Cow::Borrowed(picture)))
     }
 
     /// [`Self::report`] for an image whose features are known.

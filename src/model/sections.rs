@@ -2,23 +2,24 @@
 //!
 //! Fine masks call for small patches, whose features would take many times the memory of a large image itself.
 
-use super::{Answer, Model, Report};
+use super::Model;
 use crate::Result;
-use crate::features::{Crop, FeatureConfig, Scale};
+use crate::features::filter_bank::MARGIN;
+use crate::features::{Crop, FeatureConfig, Purpose, Scale};
 use crate::imaging::{Mask, Picture, Rect, mask::UNLABELLED};
-use crate::labels::{Areas, Layout};
+use crate::labels::Layout;
+use std::borrow::Cow;
 
 /// In patches. With its margins, a section's features take under a gigabyte.
 const SIDE: usize = 384;
-/// In pixels: as far as the features of a pixel reach.
-const MARGIN: usize = 256;
 
-/// Whether `report` is the way to segment an image with this layout.
+/// Whether an image with this layout is one for [`segment`].
 pub fn are_needed(model: &Model, layout: &Layout) -> bool {
     model.pixels.is_some() && model.config.scale == Scale::Native && layout.grid.count() > 2 * SIDE * SIDE
 }
 
-pub fn report(model: &Model, picture: &Picture, layout: &Layout) -> Result<Report> {
+/// With the first warning that any section has.
+pub fn segment(model: &Model, picture: &Picture, layout: &Layout) -> Result<(Mask, Option<String>)> {
     let uncropped = Model { config: FeatureConfig { crop: Crop::default(), ..model.config.clone() }, ..model.clone() };
     let area = layout.area;
     let side = SIDE * layout.grid.patch;
@@ -31,11 +32,12 @@ pub fn report(model: &Model, picture: &Picture, layout: &Layout) -> Result<Repor
         let y = core.y - top.min(margin);
         let outer = Rect { x, y, width: core.x - x + side + margin, height: core.y - y + side + margin };
         let [core, outer] = [core, outer].map(|rect| rect.intersection(area).expect("it starts within the area"));
-        let part = uncropped.report_at_once(&picture.cropped(outer))?;
-        if let Answer::Mask(found) = part.answer {
-            mask.paste(&found.cropped(core.relative_to(outer)), core.x, core.y);
-        }
-        warning = warning.or(part.warning);
+        let section = picture.cropped(outer);
+        let features = uncropped.config.extract(&section, Purpose::Answering)?;
+        let rows = uncropped.config.expand(&features, None);
+        let found = uncropped.mask(&features, &rows, (outer.width, outer.height), &|| Ok(Cow::Borrowed(&section)))?;
+        mask.paste(&found.cropped(core.relative_to(outer)), core.x, core.y);
+        warning = warning.or(model.warning(&features));
     }
-    Ok(Report { areas: Areas::of(&mask, &model.classes), answer: Answer::Mask(mask), warning })
+    Ok((mask, warning))
 }

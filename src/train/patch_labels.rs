@@ -3,7 +3,7 @@
 use crate::features::FeatureSource;
 use crate::labels::{ClassId, IGNORED, Label, Layer, Layout, Origin};
 use crate::{Result, work};
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -100,6 +100,14 @@ impl PatchLabels {
         }
     }
 
+    /// A patch and the up to eight that touch it.
+    pub fn around(&self, patch: usize) -> impl Iterator<Item = usize> + use<> {
+        let cols = self.cols;
+        let near = |at: usize, len: usize| at.saturating_sub(1)..len.min(at + 2);
+        iproduct!(near(patch / cols, self.labels.len() / cols), near(patch % cols, cols))
+            .map(move |(y, x)| y * cols + x)
+    }
+
     /// Each at least once.
     pub fn classes(&self) -> impl Iterator<Item = ClassId> {
         self.labels.iter().flatten().map(|label| label.class).dedup()
@@ -116,7 +124,7 @@ fn thin_classes(images: &[LabelledImage], all: &[PatchLabels]) -> Vec<ClassId> {
     for (image, own) in images.iter().zip(all).filter(|(image, _)| !image.layout.whole) {
         let winners: BTreeSet<ClassId> = own.classes().collect();
         let labels = image.layer.rects().map(|(_, label)| label);
-        let direct = labels.filter(|label| label.origin == Origin::Direct && label.is_taught());
+        let direct = labels.filter(|label| label.is_taught_directly());
         for class in direct.map(|label| label.class).collect::<BTreeSet<_>>() {
             *leads.entry(class).or_default() += if winners.contains(&class) { 1 } else { -1 };
         }

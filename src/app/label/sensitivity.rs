@@ -14,16 +14,8 @@ pub fn view() -> AnyView {
     let adjustable = move || {
         let id = project.view.class.get().filter(|_| !project.document.is_whole())?;
         // A painted map has no doubt that a sensitivity could tip.
-        project
-            .training
-            .model
-            .get()
-            .filter(|_| !is_painted())?
-            .facts
-            .classes
-            .iter()
-            .any(|class| class.id == id)
-            .then_some(id)
+        let model = project.training.model.get().filter(|_| !is_painted())?;
+        model.facts.classes.iter().any(|class| class.id == id).then_some(id)
     };
     switch(adjustable, |id| id.map_or_else(nothing, slider))
 }

@@ -7,11 +7,11 @@ mod neighbourhood;
 pub mod planes;
 mod source;
 
-pub use source::{Brightness, PixelSource, Tile};
+pub use source::{Brightness, MARGIN, PixelSource, Tile};
 
 use crate::imaging::Plane;
 use crate::math;
-use neighbourhood::{Neighbourhoods, compress};
+use neighbourhood::{Neighbourhoods, anisotropy, compress};
 use planes::{Taps, blurred, combined, doubled, halved};
 
 /// Model files name it, so any change to what is computed here needs a new one beside the old.
@@ -140,27 +140,6 @@ fn add_neighbourhoods(levels: &mut [Vec<Plane<f32>>; LEVELS], level: usize, foun
         let patterns = found.patterns.iter().filter(|_| level < PATTERN_LEVELS);
         levels[level + 2].extend(found.strengths.iter().chain(patterns).map(|plane| blurred(&halved(plane))));
     }
-}
-
-/// How far the Hessian's eigenvalues lie apart, as a fourth root.
-fn anisotropy(plane: &Plane<f32>) -> Plane<f32> {
-    let mut out = Plane::filled(plane.width, plane.height, 0.0);
-    let padded = |y: usize| {
-        let row = plane.row(y.min(plane.height - 1));
-        [&row[..1], row, &row[row.len() - 1..]].concat()
-    };
-    let mut rows = [padded(0), padded(0), padded(0)];
-    for y in 0..plane.height {
-        rows.rotate_left(1);
-        rows[2] = padded(y + 1);
-        let [above, own, below] = rows.each_ref().map(|row| row.windows(3));
-        for (value, above, own, below) in itertools::izip!(out.row_mut(y), above, own, below) {
-            let straight = own[0] + own[2] - above[1] - below[1];
-            let slanted = 0.5 * (above[0] + below[2] - above[2] - below[0]);
-            *value = (straight * straight + slanted * slanted).sqrt().sqrt();
-        }
-    }
-    out
 }
 
 /// From a plane of scores for each class to one of probabilities.

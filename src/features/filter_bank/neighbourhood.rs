@@ -47,6 +47,22 @@ impl Neighbourhoods {
     }
 }
 
+/// How far the Hessian's eigenvalues lie apart, as a fourth root.
+pub fn anisotropy(plane: &Plane<f32>) -> Plane<f32> {
+    let mut out = Plane::filled(plane.width, plane.height, 0.0);
+    let mut rows = Window::new(plane.width);
+    for y in 0..plane.height {
+        rows.move_to(plane, y);
+        let [above, own, below] = rows.0.each_ref().map(|row| row.windows(3));
+        for (value, above, own, below) in izip!(out.row_mut(y), above, own, below) {
+            let straight = own[0] + own[2] - above[1] - below[1];
+            let slanted = 0.5 * (above[0] + below[2] - above[2] - below[0]);
+            *value = (straight * straight + slanted * slanted).sqrt().sqrt();
+        }
+    }
+    out
+}
+
 /// Three rows of a plane, each with a value repeated at both ends.
 struct Window([Vec<f32>; 3]);
 

@@ -10,7 +10,7 @@ use fearless_simd_macros::simd;
 use std::ops::Range;
 
 /// No feature reaches further than this, context included, so tiles meet without a seam.
-const MARGIN: usize = 256;
+pub const MARGIN: usize = 256;
 /// With its margins, a tile of this side takes about 150 MB.
 const TILE_SIDE: usize = 1024;
 /// Brightness is judged by a grid of this many squares each way,
@@ -38,11 +38,6 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// The tile about `core`, in an image of that size.
-    pub fn around(core: Rect, size: (usize, usize)) -> Self {
-        Self { core, outer: Self::grown(core, MARGIN, size) }
-    }
-
     /// With at least that `margin` as far as the image goes, and with edges that every level has.
     pub fn grown(rect: Rect, margin: usize, (width, height): (usize, usize)) -> Rect {
         let along = |start: usize, len: usize, all: usize| {
@@ -64,7 +59,8 @@ impl Tile {
         };
         let cores = itertools::iproduct!(cut(area.y, area.height, size.1), cut(area.x, area.width, size.0));
         let tile = |(ys, xs): (Range<usize>, Range<usize>)| {
-            Self::around(Rect { x: xs.start, y: ys.start, width: xs.len(), height: ys.len() }, size)
+            let core = Rect { x: xs.start, y: ys.start, width: xs.len(), height: ys.len() };
+            Self { core, outer: Self::grown(core, MARGIN, size) }
         };
         cores.map(tile).collect()
     }

@@ -6,7 +6,7 @@ use crate::features::{FeatureSource, Scale};
 use crate::labels::{Label, Layer, Layout, Origin, is_finer_than_patches, thinnest_width};
 use crate::model::PixelScale;
 use crate::train::{Effort, LabelledImage, PatchLabels, TrainingSpec};
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use std::collections::HashSet;
 
 /// Direct labels that cover this much of their images are masks, whose borders are true. Less is strokes.
@@ -100,7 +100,7 @@ impl Plan {
 /// Whether its direct labels were given to patches, as in a selection or a spot check, and so say nothing of pixels.
 fn has_only_whole_patches(image: &LabelledImage) -> bool {
     let patches = image.layer.patch_labels(&image.layout);
-    let direct = |label: Label| (label.origin == Origin::Direct && label.is_taught()).then_some(label);
+    let direct = |label: Label| label.is_taught_directly().then_some(label);
     image.layer.map(direct) == Layer::from_patches(&image.layout, |patch| patches[patch].and_then(direct))
 }
 
@@ -136,16 +136,10 @@ fn teaching(images: &[LabelledImage]) -> Teaching {
 /// The labels on the `patches` that are trained on. One by the cluster is only roughly right at its border, so it counts
 /// where no other class lies next to it, unless its class has no such place in the image.
 fn trusted(layer: &Layer, layout: &Layout, patches: &PatchLabels) -> Layer {
-    let cols = patches.cols;
-    let rows = patches.labels.len() / cols;
     let class_at = |patch: usize| patches.labels[patch].map(|label| label.class);
-    let is_inner = |patch: usize| {
-        let around = |at: usize, len: usize| at.saturating_sub(1)..len.min(at + 2);
-        let neighbours = iproduct!(around(patch / cols, rows), around(patch % cols, cols));
-        neighbours.filter_map(|(y, x)| class_at(y * cols + x)).all_equal()
-    };
+    let is_inner = |patch: usize| patches.around(patch).filter_map(class_at).all_equal();
     let is_rough = |patch: &usize| patches.labels[*patch].is_some_and(|label| label.origin != Origin::Direct);
-    let inner: HashSet<usize> = (0..cols * rows).filter(is_rough).filter(|&patch| is_inner(patch)).collect();
+    let inner: HashSet<usize> = (0..patches.labels.len()).filter(is_rough).filter(|&patch| is_inner(patch)).collect();
     let with_inner: HashSet<_> = inner.iter().map(|&patch| class_at(patch)).collect();
     let is_trusted = |patch| !is_rough(&patch) || inner.contains(&patch) || !with_inner.contains(&class_at(patch));
     let by_patch = Layer::from_patches(layout, |patch| patches.labels[patch].filter(|_| is_trusted(patch)));
