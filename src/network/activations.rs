@@ -7,73 +7,77 @@ use fearless_simd_macros::simd;
 /// What DINOv2 adds to a variance.
 const EPSILON: f32 = 1e-6;
 
-/// LayerNorm without its gain and bias, on each run of `dims` terms.
-pub fn standardised(tokens: &[Lanes], dims: usize) -> Vec<Lanes> {
-    let mut out = tokens.to_vec();
-    for terms in out.chunks_exact_mut(dims) {
-        dispatch!(Level::new(), simd => standardise(simd, terms));
-    }
-    out
+/// LayerNorm without its gain and bias, rounded to `limit`.
+pub fn standardise(terms: &[Lanes], limit: i16) -> Panel {
+    dispatch!(Level::new(), simd => standardise_lanes(simd, terms, limit))
 }
 
 #[simd]
-fn standardise<S: Simd>(simd: S, terms: &mut [Lanes]) {
+fn standardise_lanes<S: Simd>(simd: S, terms: &[Lanes], limit: i16) -> Panel {
     let mut sum = f32x16::splat(simd, 0.0);
-    for term in terms.iter() {
-        sum += f32x16::from_slice(simd, term);
+    for term in terms {
+        sum += term.load(simd);
     }
     let mean = sum / terms.len() as f32;
+    let mut deviations = terms.to_vec();
     let mut squares = f32x16::splat(simd, 0.0);
-    for term in terms.iter() {
-        let deviation = f32x16::from_slice(simd, term) - mean;
+    let mut peaks = f32x16::splat(simd, 0.0);
+    for term in &mut deviations {
+        let deviation = term.load(simd) - mean;
+        term.0 = deviation.to_array();
         squares += deviation * deviation;
+        peaks = greater(peaks, deviation.abs());
     }
-    let gain = f32x16::splat(simd, 1.0) / (squares / terms.len() as f32 + EPSILON).sqrt();
-    for term in terms {
-        *term = ((f32x16::from_slice(simd, term) - mean) * gain).to_array();
-    }
+    let mut panel = Panel::with_peaks(&deviations, peaks, limit);
+    panel.scales.0 = (panel.scales.load(simd) / (squares / terms.len() as f32 + EPSILON).sqrt()).to_array();
+    panel
 }
 
-/// Multiplies each value by the share of the normal distribution below it.
-pub fn gelu(values: &mut [f32]) {
-    dispatch!(Level::new(), simd => gelu_lanes(simd, values));
+/// Multiplies each value by the share of the normal distribution below it, and gives them rounded to `limit`.
+pub fn gelu(terms: &mut [Lanes], limit: i16) -> Panel {
+    dispatch!(Level::new(), simd => gelu_lanes(simd, terms, limit))
 }
 
 #[simd]
-fn gelu_lanes<S: Simd>(_: S, values: &mut [f32]) {
+fn gelu_lanes<S: Simd>(simd: S, terms: &mut [Lanes], limit: i16) -> Panel {
     // Twice the normal tail is this series to the power of -16: Abramowitz and Stegun, formula 26.2.19.
     const SERIES: [f32; 6] = [5.383e-6, 4.889_06e-5, 3.800_36e-5, 3.277_626_3e-3, 0.021_141_006, 0.049_867_347];
     // The tail is nothing beyond this, and would soon be a slow subnormal number.
     const MAX_SIZE: f32 = 8.0;
-    for value in values {
-        let size = if MAX_SIZE < value.abs() { MAX_SIZE } else { value.abs() };
-        let series = 1.0 + SERIES[1..].iter().fold(SERIES[0] * size, |sum, term| (sum + term) * size);
-        let power = (0..4).fold(series, |power, _| power * power);
-        *value = 0.5 * (*value + value.abs() - size / power);
+    let mut peaks = f32x16::splat(simd, 0.0);
+    for term in terms.iter_mut() {
+        for value in &mut term.0 {
+            let size = if MAX_SIZE < value.abs() { MAX_SIZE } else { value.abs() };
+            let series = 1.0 + SERIES[1..].iter().fold(SERIES[0] * size, |sum, term| (sum + term) * size);
+            let power = (0..4).fold(series, |power, _| power * power);
+            *value = 0.5 * (*value + value.abs() - size / power);
+        }
+        peaks = greater(peaks, term.load(simd).abs());
     }
+    Panel::with_peaks(terms, peaks, limit)
 }
 
 /// The softmax of each lane, from scores that are powers of two, with the likeliest term rounded to `limit`.
 pub fn softmax(scores: &[Lanes], limit: i16) -> Panel {
-    let mut panel = Panel::zeros(scores.len());
-    dispatch!(Level::new(), simd => softmax_lanes(simd, scores, limit.into(), &mut panel));
-    panel
+    dispatch!(Level::new(), simd => softmax_lanes(simd, scores, limit.into()))
 }
 
 #[simd]
-fn softmax_lanes<S: Simd>(simd: S, scores: &[Lanes], limit: f32, panel: &mut Panel) {
-    let mut top = f32x16::splat(simd, f32::MIN);
+fn softmax_lanes<S: Simd>(simd: S, scores: &[Lanes], limit: f32) -> Panel {
+    const IMPOSSIBLE: Lanes = Lanes([f32::MIN; LANES]);
+    let mut top = IMPOSSIBLE.load(simd);
     for score in scores {
-        top = greater(top, f32x16::from_slice(simd, score));
+        top = greater(top, score.load(simd));
     }
     let mut sum = f32x16::splat(simd, 0.0);
-    for (pairs, two) in panel.pairs.iter_mut().zip(scores.chunks(2)) {
-        let low = exp2(f32x16::from_slice(simd, &two[0]) - top, limit);
-        let high = exp2(f32x16::from_slice(simd, two.get(1).unwrap_or(&[f32::MIN; LANES])) - top, limit);
+    let mut pairs = Vec::with_capacity(2 * scores.len().div_ceil(4));
+    for two in scores.chunks(2) {
+        let low = exp2(two[0].load(simd) - top, limit);
+        let high = exp2(two.get(1).unwrap_or(&IMPOSSIBLE).load(simd) - top, limit);
         sum += low + high;
-        *pairs = pack(low, high);
+        pairs.push(pack(low, high));
     }
-    panel.scales = (f32x16::splat(simd, 1.0) / sum).to_array();
+    Panel::from_pairs(pairs, sum.recip())
 }
 
 /// `gain` times two to the `power`, to four digits.

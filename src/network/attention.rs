@@ -3,23 +3,23 @@
 use super::DIMS;
 use super::activations::softmax;
 use super::panel::{LANES, Lanes, Panel};
-use super::product::{MAX_PRODUCT, multiply};
+use super::product::{can_multiply, multiply};
 
 pub const HEAD_DIMS: usize = 64;
 /// For queries and keys, whose product has only [`HEAD_DIMS`] terms.
 const KEY_LIMIT: i16 = 4095;
 /// Probabilities get more of the bits than values, as many small ones add up.
 const PROBABILITY_LIMIT: i16 = 8191;
-const VALUE_LIMIT: i16 = (MAX_PRODUCT / PROBABILITY_LIMIT as i32) as i16;
-const NO_BIAS: Lanes = [0.0; LANES];
+const VALUE_LIMIT: i16 = 681;
+const _: () = assert!(can_multiply(KEY_LIMIT, KEY_LIMIT, HEAD_DIMS));
+const _: () = assert!(can_multiply(VALUE_LIMIT, PROBABILITY_LIMIT, usize::MAX));
 
 /// Mixes the values of the first `count` tokens. Each token has its queries, then its keys, then its values.
 ///
 /// The queries are already scaled so that a score is a power of two.
-pub fn attend(tokens: &[Lanes], count: usize) -> Vec<Lanes> {
+pub fn attend(tokens: &[Lanes], count: usize, out: &mut [Lanes]) {
     let groups = || tokens.chunks_exact(3 * DIMS);
-    let mut out = vec![[0.0; LANES]; groups().len() * DIMS];
-    let mut scores = vec![[[0.0; LANES]; LANES]; groups().len()];
+    let mut scores = vec![[Lanes::ZERO; LANES]; groups().len()];
     for head in (0..DIMS).step_by(HEAD_DIMS) {
         let keys: Vec<Panel> =
             groups().map(|group| Panel::new(&group[DIMS + head..][..HEAD_DIMS], KEY_LIMIT)).collect();
@@ -28,25 +28,24 @@ pub fn attend(tokens: &[Lanes], count: usize) -> Vec<Lanes> {
         for (group, out) in groups().zip(out.chunks_exact_mut(DIMS)) {
             let queries = Panel::new(&group[head..][..HEAD_DIMS], KEY_LIMIT);
             for (keys, scores) in keys.iter().zip(&mut scores) {
-                multiply(keys, &queries, &NO_BIAS, scores);
+                multiply(keys, &queries, &Lanes::ZERO, scores);
             }
             let probabilities = softmax(&scores.as_flattened()[..count], PROBABILITY_LIMIT);
             for (values, out) in values.iter().zip(out[head..].as_chunks_mut().0) {
-                multiply(values, &probabilities, &NO_BIAS, out);
+                multiply(values, &probabilities, &Lanes::ZERO, out);
             }
         }
     }
-    out
 }
 
 /// The values of [`LANES`] channels from `first` on, with a lane for each channel and a term for each token.
 fn values_by_channel(tokens: &[Lanes], first: usize, count: usize) -> Panel {
-    let mut terms = vec![[0.0; LANES]; count.next_multiple_of(LANES)];
+    let mut terms = vec![Lanes::ZERO; count.next_multiple_of(LANES)];
     for (group, terms) in tokens.chunks_exact(3 * DIMS).zip(terms.as_chunks_mut::<LANES>().0) {
         let channels = &group[2 * DIMS + first..][..LANES];
         for (token, term) in terms.iter_mut().enumerate() {
-            for (value, channel) in term.iter_mut().zip(channels) {
-                *value = channel[token];
+            for (value, channel) in term.0.iter_mut().zip(channels) {
+                *value = channel.0[token];
             }
         }
     }

@@ -3,12 +3,13 @@
 //! Browsers multiply 16 bits as quickly as 8, and the finer steps leave room for DINOv2's outlying channels.
 
 use super::panel::{LANES, Lanes, Pairs, Panel};
-use super::product::{MAX_PRODUCT, multiply};
-use fearless_simd::{Level, dispatch, i8x32, i32x16, prelude::*};
+use super::product::{can_multiply, multiply};
+use fearless_simd::{Level, dispatch, f32x16, i8x32, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-const INPUT_LIMIT: i16 = i16::MAX;
-const _: () = assert!(INPUT_LIMIT as i32 * -(i8::MIN as i32) <= MAX_PRODUCT);
+const WEIGHT_LIMIT: i16 = -(i8::MIN as i16);
+pub const INPUT_LIMIT: i16 = i16::MAX - WEIGHT_LIMIT;
+const _: () = assert!(can_multiply(WEIGHT_LIMIT, INPUT_LIMIT, usize::MAX));
 
 pub struct Linear {
     pub inputs: usize,
@@ -20,27 +21,25 @@ pub struct Linear {
 }
 
 impl Linear {
-    /// Takes the inputs of [`LANES`] tokens after those of the previous ones, and gives the outputs likewise.
-    pub fn apply(&self, tokens: &[Lanes]) -> Vec<Lanes> {
-        let tokens: Vec<Panel> = tokens.chunks_exact(self.inputs).map(|terms| Panel::new(terms, INPUT_LIMIT)).collect();
-        let outputs = self.biases.len();
-        let mut out = vec![[0.0; LANES]; tokens.len() * outputs];
-        let mut wide = Panel::zeros(self.inputs);
+    /// Takes panels of tokens that are rounded to [`INPUT_LIMIT`], and writes the outputs of one after another.
+    pub fn apply(&self, tokens: &[Panel], out: &mut [Lanes]) {
         for (index, weights) in self.weights.chunks_exact(LANES * self.inputs).enumerate() {
-            dispatch!(Level::new(), simd => widen(simd, weights, &mut wide.pairs));
-            wide.scales = self.scales.as_chunks().0[index];
-            for (tokens, out) in tokens.iter().zip(out.chunks_exact_mut(outputs)) {
-                multiply(&wide, tokens, &self.biases.as_chunks().0[index], &mut out.as_chunks_mut().0[index]);
+            let weights = dispatch!(Level::new(), simd => widen(simd, weights, &self.scales.as_chunks().0[index]));
+            let biases = Lanes(self.biases.as_chunks().0[index]);
+            for (tokens, out) in tokens.iter().zip(out.chunks_exact_mut(self.biases.len())) {
+                multiply(&weights, tokens, &biases, &mut out.as_chunks_mut().0[index]);
             }
         }
-        out
     }
 }
 
+/// Widening the weights as they are needed halves the memory that they take.
 #[simd]
-fn widen<S: Simd>(simd: S, weights: &[i8], wide: &mut [Pairs]) {
-    for (weights, pairs) in weights.as_chunks::<{ 2 * LANES }>().0.iter().zip(wide) {
-        let (low, high) = i8x32::from_slice(simd, weights).widen();
-        pairs.0 = low.combine(high).bitcast::<i32x16<S>>().to_array();
+fn widen<S: Simd>(simd: S, weights: &[i8], scales: &[f32; LANES]) -> Panel {
+    let mut pairs = Vec::with_capacity(weights.len() / (2 * LANES));
+    for weights in weights.as_chunks().0 {
+        let (low, high) = i8x32::load_array_ref(simd, weights).widen();
+        pairs.push(Pairs(low.combine(high).bitcast::<i32x16<S>>().to_array()));
     }
+    Panel::from_pairs(pairs, f32x16::load_array_ref(simd, scales))
 }

@@ -1,15 +1,25 @@
 //! The integer product of two panels, which takes most of the network's time.
+//!
+//! With AVX2 it is Winograd's inner product: `a*b + c*d` is `(a + d) * (c + b)` less the surpluses `a*c` and `b*d`,
+//! which each panel sums once for itself. That trades half of the multiplications for additions, which have more units
+//! to run on. The sums may wrap on the way, and still end as the plain ones do.
 
-use super::panel::{LANES, Lanes, Pairs, Panel};
-use fearless_simd::{Level, dispatch, f32x16, i16x32, i32x16, prelude::*};
+#![expect(clippy::needless_range_loop, reason = "an array of vectors stays in registers only if it is indexed")]
+
+use super::panel::{LANES, Lanes, PAIRS_AT_ONCE, Pairs, Panel, has_surpluses};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-/// So many terms of both panels fit the nearest cache. They are summed exactly, and these sums as floats.
-const TERMS_AT_ONCE: usize = 384;
-/// No sum overflows while the limits of the two panels multiply to at most this.
-pub const MAX_PRODUCT: i32 = i32::MAX / TERMS_AT_ONCE as i32;
+/// Eight of the machine's own vectors of sums hide the latency of adding, and leave registers for the factors.
+const MAX_ROWS: usize = 8;
 
-/// Sets `out[row][lane]` to `bias[row]` plus the dot product of vector `row` of `left` and vector `lane` of `right`.
+/// Whether panels of at most so many `terms`, rounded to these limits, have an exact product.
+pub const fn can_multiply(left: i16, right: i16, terms: usize) -> bool {
+    let terms = if terms < 2 * PAIRS_AT_ONCE { terms } else { 2 * PAIRS_AT_ONCE };
+    left.checked_add(right).is_some() && (left as i32 * right as i32).checked_mul(terms as i32).is_some()
+}
+
+/// Sets lane `j` of `out[i]` to lane `i` of `bias` plus the dot product of vector `i` of `left` and `j` of `right`.
 pub fn multiply(left: &Panel, right: &Panel, bias: &Lanes, out: &mut [Lanes; LANES]) {
     assert_eq!(left.pairs.len(), right.pairs.len(), "the sides of a product fit");
     dispatch!(Level::new(), simd => multiply_rows(simd, left, right, bias, out));
@@ -17,26 +27,59 @@ pub fn multiply(left: &Panel, right: &Panel, bias: &Lanes, out: &mut [Lanes; LAN
 
 #[simd]
 fn multiply_rows<S: Simd>(simd: S, left: &Panel, right: &Panel, bias: &Lanes, out: &mut [Lanes; LANES]) {
-    // Eight of the machine's own vectors of sums hide the latency of adding, and leave registers for the factors.
-    const MAX_ROWS: usize = 8;
-    let together = MAX_ROWS * S::i32s::LEN / LANES;
-    let scales = f32x16::from_slice(simd, &right.scales);
-    let blocks = left.pairs.chunks(TERMS_AT_ONCE / 2).zip(right.pairs.chunks(TERMS_AT_ONCE / 2));
-    for (block, (lefts, rights)) in blocks.enumerate() {
+    for (out, &bias) in out.iter_mut().zip(&bias.0) {
+        out.0 = [bias; LANES];
+    }
+    let together = rows_together::<S>();
+    for (block, lefts) in left.pairs.chunks(PAIRS_AT_ONCE).enumerate() {
+        let rights = &right.pairs[block * PAIRS_AT_ONCE..][..lefts.len()];
         for first in (0..LANES / together).map(|step| step * together) {
             let mut sums = [i32x16::splat(simd, 0); MAX_ROWS];
-            for (Pairs(lefts), Pairs(rights)) in lefts.iter().zip(rights) {
-                let rights: i16x32<S> = i32x16::from_slice(simd, rights).bitcast();
+            if has_surpluses::<S>() {
                 for row in 0..together {
-                    let left: i16x32<S> = i32x16::splat(simd, lefts[first + row]).bitcast();
-                    sums[row] += rights.pairwise_dot_product(left);
+                    sums[row] =
+                        i32x16::load_array_ref(simd, &right.surpluses[block]) + left.surpluses[block][first + row];
                 }
+                add_by_winograd(simd, lefts, rights, first, &mut sums);
+            } else {
+                add_plainly(simd, lefts, rights, first, &mut sums);
             }
             for row in 0..together {
-                let at = first + row;
-                let start = if block == 0 { f32x16::splat(simd, bias[at]) } else { f32x16::from_slice(simd, &out[at]) };
-                out[at] = (start + sums[row].to_float::<f32x16<S>>() * scales * left.scales[at]).to_array();
+                let products = sums[row].to_float::<f32x16<S>>() * right.scales.load(simd) * left.scales.0[first + row];
+                out[first + row].0 = (out[first + row].load(simd) + products).to_array();
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn rows_together<S: Simd>() -> usize {
+    MAX_ROWS * S::i32s::LEN / LANES
+}
+
+#[inline(always)]
+fn add_plainly<S: Simd>(simd: S, lefts: &[Pairs], rights: &[Pairs], first: usize, sums: &mut [i32x16<S>; MAX_ROWS]) {
+    for (a, b) in lefts.iter().zip(rights) {
+        let b = b.load(simd);
+        for row in 0..rows_together::<S>() {
+            sums[row] += b.pairwise_dot_product(a.splat(simd, first + row));
+        }
+    }
+}
+
+#[inline(always)]
+fn add_by_winograd<S: Simd>(
+    simd: S,
+    lefts: &[Pairs],
+    rights: &[Pairs],
+    first: usize,
+    sums: &mut [i32x16<S>; MAX_ROWS],
+) {
+    for ([a, c], [b, d]) in lefts.as_chunks().0.iter().zip(rights.as_chunks().0) {
+        let b = b.load(simd);
+        let d = d.load(simd);
+        for row in 0..rows_together::<S>() {
+            sums[row] += (a.splat(simd, first + row) + d).pairwise_dot_product(c.splat(simd, first + row) + b);
         }
     }
 }

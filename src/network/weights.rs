@@ -1,8 +1,9 @@
 //! Reading the weights file that [`quantise`](super::quantise) writes.
 
+use super::layer::Layer;
 use super::linear::Linear;
 use super::positions::SIDE;
-use super::{DIMS, HIDDEN, LAYERS, Layer, Network, PATCH_VALUES};
+use super::{DIMS, HIDDEN, LAYERS, Network, PATCH_VALUES};
 use crate::{Context, Result, ensure};
 use safetensors::{Dtype, SafeTensors};
 
