@@ -33,24 +33,24 @@ fn standardise_lanes<S: Simd>(simd: S, terms: &[Lanes], limit: i16) -> Panel {
     panel
 }
 
-/// Multiplies each value by the share of the normal distribution below it, and gives them rounded to `limit`.
+/// Multiplies each value by the share of the normal distribution below it, to three decimals, and rounds to `limit`.
 pub fn gelu(terms: &mut [Lanes], limit: i16) -> Panel {
     dispatch!(Level::new(), simd => gelu_lanes(simd, terms, limit))
 }
 
 #[simd]
 fn gelu_lanes<S: Simd>(simd: S, terms: &mut [Lanes], limit: i16) -> Panel {
-    // Twice the normal tail is this series to the power of -16: Abramowitz and Stegun, formula 26.2.19.
-    const SERIES: [f32; 6] = [5.383e-6, 4.889_06e-5, 3.800_36e-5, 3.277_626_3e-3, 0.021_141_006, 0.049_867_347];
-    // The tail is nothing beyond this, and would soon be a slow subnormal number.
+    // Twice the normal tail is this series to the power of -4: Abramowitz and Stegun, formula 26.2.18.
+    const SERIES: [f32; 4] = [0.019_527, 0.000_344, 0.115_194, 0.196_854];
+    // The tail is nothing beyond this, and further out its series would overflow.
     const MAX_SIZE: f32 = 8.0;
     let mut peaks = f32x16::splat(simd, 0.0);
     for term in terms.iter_mut() {
         for value in &mut term.0 {
             let size = if MAX_SIZE < value.abs() { MAX_SIZE } else { value.abs() };
             let series = 1.0 + SERIES[1..].iter().fold(SERIES[0] * size, |sum, term| (sum + term) * size);
-            let power = (0..4).fold(series, |power, _| power * power);
-            *value = 0.5 * (*value + value.abs() - size / power);
+            let square = series * series;
+            *value = 0.5 * (*value + value.abs() - size / (square * square));
         }
         peaks = greater(peaks, term.load(simd).abs());
     }

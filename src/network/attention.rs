@@ -27,12 +27,12 @@ pub fn attend(tokens: &[Lanes], count: usize, out: &mut [Lanes]) {
             (head..head + HEAD_DIMS).step_by(LANES).map(|first| values_by_channel(tokens, first, count)).collect();
         for (group, out) in groups().zip(out.chunks_exact_mut(DIMS)) {
             let queries = Panel::new(&group[head..][..HEAD_DIMS], KEY_LIMIT);
-            for (keys, scores) in keys.iter().zip(&mut scores) {
-                multiply(keys, &queries, &Lanes::ZERO, scores);
+            for (index, (keys, scores)) in keys.iter().zip(&mut scores).enumerate() {
+                multiply(keys, count - index * LANES, &queries, &Lanes::ZERO, scores);
             }
             let probabilities = softmax(&scores.as_flattened()[..count], PROBABILITY_LIMIT);
             for (values, out) in values.iter().zip(out[head..].as_chunks_mut().0) {
-                multiply(values, &probabilities, &Lanes::ZERO, out);
+                multiply(values, LANES, &probabilities, &Lanes::ZERO, out);
             }
         }
     }

@@ -5,7 +5,7 @@ use super::attention::attend;
 use super::linear::{INPUT_LIMIT, Linear};
 use super::panel::{LANES, Lanes, Panel, add};
 use super::{DIMS, HIDDEN};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 /// So many panels of tokens stay in the cache while they meet every weight.
 const PANELS_AT_ONCE: usize = 12;
@@ -40,17 +40,18 @@ impl Layer {
     /// Updates `count` tokens, of which each [`LANES`] have [`DIMS`] terms.
     pub fn apply(&self, tokens: &mut [Lanes], count: usize, scratch: &mut Scratch) {
         const BATCH: usize = PANELS_AT_ONCE * DIMS;
-        for (tokens, qkv) in tokens.chunks(BATCH).zip(scratch.qkv.chunks_mut(3 * BATCH)) {
-            self.qkv.apply(&panels(tokens, standardise), qkv);
+        let counts = || (0..count).step_by(PANELS_AT_ONCE * LANES).map(|done| count - done);
+        for (tokens, count, qkv) in izip!(tokens.chunks(BATCH), counts(), scratch.qkv.chunks_mut(3 * BATCH)) {
+            self.qkv.apply(&panels(tokens, standardise), count, qkv);
         }
         attend(&scratch.qkv, count, &mut scratch.mixed);
-        for (tokens, changes) in tokens.chunks_mut(BATCH).zip(scratch.mixed.chunks_mut(BATCH)) {
-            self.projection.apply(&panels(changes, Panel::new), changes);
+        for (tokens, count, changes) in izip!(tokens.chunks_mut(BATCH), counts(), scratch.mixed.chunks_mut(BATCH)) {
+            self.projection.apply(&panels(changes, Panel::new), count, changes);
             add(tokens, changes);
             let hidden = &mut scratch.hidden[..tokens.len() / DIMS * HIDDEN];
-            self.up.apply(&panels(tokens, standardise), hidden);
+            self.up.apply(&panels(tokens, standardise), count, hidden);
             let hidden = hidden.chunks_exact_mut(HIDDEN).map(|terms| gelu(terms, INPUT_LIMIT)).collect_vec();
-            self.down.apply(&hidden, changes);
+            self.down.apply(&hidden, count, changes);
             add(tokens, changes);
         }
     }

@@ -6,6 +6,7 @@ use super::panel::{LANES, Lanes, Pairs, Panel};
 use super::product::{can_multiply, multiply};
 use fearless_simd::{Level, dispatch, f32x16, i8x32, i32x16, prelude::*};
 use fearless_simd_macros::simd;
+use itertools::izip;
 
 const WEIGHT_LIMIT: i16 = -(i8::MIN as i16);
 pub const INPUT_LIMIT: i16 = i16::MAX - WEIGHT_LIMIT;
@@ -21,14 +22,31 @@ pub struct Linear {
 }
 
 impl Linear {
-    /// Takes panels of tokens that are rounded to [`INPUT_LIMIT`], and writes the outputs of one after another.
-    pub fn apply(&self, tokens: &[Panel], out: &mut [Lanes]) {
+    /// Takes panels that are rounded to [`INPUT_LIMIT`], and writes the outputs of one after another.
+    ///
+    /// Lanes beyond the first `count` tokens are left as they were.
+    pub fn apply(&self, tokens: &[Panel], count: usize, out: &mut [Lanes]) {
         for (index, weights) in self.weights.chunks_exact(LANES * self.inputs).enumerate() {
             let weights = dispatch!(Level::new(), simd => widen(simd, weights, &self.scales.as_chunks().0[index]));
             let biases = Lanes(self.biases.as_chunks().0[index]);
-            for (tokens, out) in tokens.iter().zip(out.chunks_exact_mut(self.biases.len())) {
-                multiply(&weights, tokens, &biases, &mut out.as_chunks_mut().0[index]);
+            for (done, tokens, out) in izip!((0..count).step_by(LANES), tokens, out.chunks_mut(self.biases.len())) {
+                let out = &mut out.as_chunks_mut().0[index];
+                match count - done {
+                    LANES.. => multiply(&weights, LANES, tokens, &biases, out),
+                    few => apply_to_few(&weights, &biases, tokens, few, out),
+                }
             }
+        }
+    }
+}
+
+/// A product can skip rows but not lanes, so here the sides change places.
+fn apply_to_few(weights: &Panel, biases: &Lanes, tokens: &Panel, count: usize, out: &mut [Lanes; LANES]) {
+    let mut products = [Lanes::ZERO; LANES];
+    multiply(tokens, count, weights, &Lanes::ZERO, &mut products);
+    for (token, products) in products[..count].iter().enumerate() {
+        for (out, product, bias) in izip!(out.iter_mut(), &products.0, &biases.0) {
+            out.0[token] = bias + product;
         }
     }
 }

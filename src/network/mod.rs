@@ -65,7 +65,7 @@ impl Network {
         let count = cols * rows;
         let rounded = |group| Panel::new(&side_by_side(group, PATCH_VALUES), INPUT_LIMIT);
         let mut tokens = vec![Lanes::ZERO; (count + 1).div_ceil(LANES) * DIMS];
-        self.embedding.apply(&patches.chunks(LANES * PATCH_VALUES).map(rounded).collect_vec(), &mut tokens);
+        self.embedding.apply(&patches.chunks(LANES * PATCH_VALUES).map(rounded).collect_vec(), count, &mut tokens);
         let positions = positions::interpolated(&self.positions, cols, rows);
         for (terms, group) in tokens.chunks_exact_mut(DIMS).zip(positions.chunks(LANES * DIMS)) {
             add(terms, &side_by_side(group, DIMS));
@@ -82,9 +82,8 @@ impl Network {
         for (first, terms) in (0..count).step_by(LANES).zip(tokens.chunks_exact(DIMS)) {
             let panel = standardise(terms, i16::MAX);
             for lane in 0..LANES.min(count - first) {
-                values.extend(
-                    izip!(panel.vector(lane), &self.gains, &self.biases).map(|(x, gain, bias)| x * gain + bias),
-                );
+                let terms = izip!(panel.vector(lane), &self.gains, &self.biases);
+                values.extend(terms.map(|(value, gain, bias)| value * gain + bias));
             }
         }
         matrix(values, DIMS)

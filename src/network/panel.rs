@@ -51,6 +51,7 @@ pub struct Panel {
     /// An even number.
     pub(super) pairs: Vec<Pairs>,
     /// For each [`PAIRS_AT_ONCE`], minus the sum of every first pair times the second: see [`super::product`].
+    /// Empty unless [`has_surpluses`].
     pub(super) surpluses: Vec<[i32; LANES]>,
     pub(super) scales: Lanes,
 }
@@ -135,10 +136,14 @@ fn add_lanes<S: Simd>(simd: S, terms: &mut [Lanes], changes: &[Lanes]) {
     }
 }
 
-/// A browser's own maximum minds NaN and the sign of zero, and takes several times as long as this.
+/// A browser's own maximum minds NaN and the sign of zero, and takes several times as long. This is one step.
 #[inline(always)]
 pub(super) fn greater<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
-    a.simd_lt(b).select(b, a)
+    let mut lanes = a.to_array();
+    for (a, &b) in lanes.iter_mut().zip(b.as_array()) {
+        *a = if *a < b { b } else { *a };
+    }
+    f32x16::load_array(a.simd, lanes)
 }
 
 /// Rounds two terms, which must fit 16 bits.

@@ -20,20 +20,20 @@ pub const fn can_multiply(left: i16, right: i16, terms: usize) -> bool {
 }
 
 /// Sets lane `j` of `out[i]` to lane `i` of `bias` plus the dot product of vector `i` of `left` and `j` of `right`.
-pub fn multiply(left: &Panel, right: &Panel, bias: &Lanes, out: &mut [Lanes; LANES]) {
+///
+/// Only the first `rows` vectors of `left` count, and the rest of `out` may be left as it was.
+pub fn multiply(left: &Panel, rows: usize, right: &Panel, bias: &Lanes, out: &mut [Lanes; LANES]) {
     assert_eq!(left.pairs.len(), right.pairs.len(), "the sides of a product fit");
-    dispatch!(Level::new(), simd => multiply_rows(simd, left, right, bias, out));
+    dispatch!(Level::new(), simd => multiply_rows(simd, left, rows, right, bias, out));
 }
 
 #[simd]
-fn multiply_rows<S: Simd>(simd: S, left: &Panel, right: &Panel, bias: &Lanes, out: &mut [Lanes; LANES]) {
-    for (out, &bias) in out.iter_mut().zip(&bias.0) {
-        out.0 = [bias; LANES];
-    }
+fn multiply_rows<S: Simd>(simd: S, left: &Panel, rows: usize, right: &Panel, bias: &Lanes, out: &mut [Lanes; LANES]) {
     let together = rows_together::<S>();
     for (block, lefts) in left.pairs.chunks(PAIRS_AT_ONCE).enumerate() {
         let rights = &right.pairs[block * PAIRS_AT_ONCE..][..lefts.len()];
-        for first in (0..LANES / together).map(|step| step * together) {
+        // The fixed bound keeps checks of the index out of the innermost loop.
+        for first in (0..LANES / together).map(|step| step * together).take_while(|&first| first < rows) {
             let mut sums = [i32x16::splat(simd, 0); MAX_ROWS];
             if has_surpluses::<S>() {
                 for row in 0..together {
@@ -45,8 +45,10 @@ fn multiply_rows<S: Simd>(simd: S, left: &Panel, right: &Panel, bias: &Lanes, ou
                 add_plainly(simd, lefts, rights, first, &mut sums);
             }
             for row in 0..together {
-                let products = sums[row].to_float::<f32x16<S>>() * right.scales.load(simd) * left.scales.0[first + row];
-                out[first + row].0 = (out[first + row].load(simd) + products).to_array();
+                let at = first + row;
+                let start = if block == 0 { f32x16::splat(simd, bias.0[at]) } else { out[at].load(simd) };
+                let products = sums[row].to_float::<f32x16<S>>() * right.scales.load(simd) * left.scales.0[at];
+                out[at].0 = (start + products).to_array();
             }
         }
     }
