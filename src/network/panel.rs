@@ -139,6 +139,9 @@ fn add_lanes<S: Simd>(simd: S, terms: &mut [Lanes], changes: &[Lanes]) {
 /// A browser's own maximum minds NaN and the sign of zero, and takes several times as long. This is one step.
 #[inline(always)]
 pub(super) fn greater<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    if !cfg!(target_arch = "wasm32") {
+        return a.max(b);
+    }
     let mut lanes = a.to_array();
     for (a, &b) in lanes.iter_mut().zip(b.as_array()) {
         *a = if *a < b { b } else { *a };

@@ -10,9 +10,6 @@ use super::panel::{LANES, Lanes, PAIRS_AT_ONCE, Pairs, Panel, has_surpluses};
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-/// Eight of the machine's own vectors of sums hide the latency of adding, and leave registers for the factors.
-const MAX_ROWS: usize = 8;
-
 /// Whether panels of at most so many `terms`, rounded to these limits, have an exact product.
 pub const fn can_multiply(left: i16, right: i16, terms: usize) -> bool {
     let terms = if terms < 2 * PAIRS_AT_ONCE { terms } else { 2 * PAIRS_AT_ONCE };
@@ -34,7 +31,7 @@ fn multiply_rows<S: Simd>(simd: S, left: &Panel, rows: usize, right: &Panel, bia
         let rights = &right.pairs[block * PAIRS_AT_ONCE..][..lefts.len()];
         // The fixed bound keeps checks of the index out of the innermost loop.
         for first in (0..LANES / together).map(|step| step * together).take_while(|&first| first < rows) {
-            let mut sums = [i32x16::splat(simd, 0); MAX_ROWS];
+            let mut sums = [i32x16::splat(simd, 0); LANES];
             if has_surpluses::<S>() {
                 for row in 0..together {
                     sums[row] =
@@ -54,13 +51,15 @@ fn multiply_rows<S: Simd>(simd: S, left: &Panel, rows: usize, right: &Panel, bia
     }
 }
 
+/// Eight of the machine's own vectors of sums hide the latency of adding, and leave registers for the factors.
+/// AVX-512 has twice the registers, and multiplies and adds in one longer step.
 #[inline(always)]
 fn rows_together<S: Simd>() -> usize {
-    MAX_ROWS * S::i32s::LEN / LANES
+    if S::i32s::LEN == LANES { LANES } else { 8 * S::i32s::LEN / LANES }
 }
 
 #[inline(always)]
-fn add_plainly<S: Simd>(simd: S, lefts: &[Pairs], rights: &[Pairs], first: usize, sums: &mut [i32x16<S>; MAX_ROWS]) {
+fn add_plainly<S: Simd>(simd: S, lefts: &[Pairs], rights: &[Pairs], first: usize, sums: &mut [i32x16<S>; LANES]) {
     for (a, b) in lefts.iter().zip(rights) {
         let b = b.load(simd);
         for row in 0..rows_together::<S>() {
@@ -70,13 +69,7 @@ fn add_plainly<S: Simd>(simd: S, lefts: &[Pairs], rights: &[Pairs], first: usize
 }
 
 #[inline(always)]
-fn add_by_winograd<S: Simd>(
-    simd: S,
-    lefts: &[Pairs],
-    rights: &[Pairs],
-    first: usize,
-    sums: &mut [i32x16<S>; MAX_ROWS],
-) {
+fn add_by_winograd<S: Simd>(simd: S, lefts: &[Pairs], rights: &[Pairs], first: usize, sums: &mut [i32x16<S>; LANES]) {
     for ([a, c], [b, d]) in lefts.as_chunks().0.iter().zip(rights.as_chunks().0) {
         let b = b.load(simd);
         let d = d.load(simd);
