@@ -9,21 +9,26 @@ PYTHON := $(TEXTONIC_CACHE)/python/bin
 export TRUNK_SKIP_VERSION_CHECK := true
 PORT ?= 8080
 
-.PHONY: serve dist cli test lint test-engine test-wasm test-browser bench web-tools test-tools wasm
+.PHONY: serve dist cli weights test lint test-engine test-wasm test-browser bench web-tools test-tools wasm
 
 # In pieces that a rebuild can reuse. The page's own code then takes about twice as long to run.
 serve: export CARGO_PROFILE_PAGE_LTO := off
 serve: export CARGO_PROFILE_PAGE_CODEGEN_UNITS := 256
 serve: export CARGO_PROFILE_PAGE_INCREMENTAL := true
 serve: wasm
+	-$(MAKE) weights
 	trunk serve --port $(PORT)
 
-dist: wasm
+dist: wasm weights
 	trunk build
 
 cli:
 	scripts/tools.sh rust
 	cargo build --locked --release
+
+# From the model hub, or from the file that WEIGHTS names.
+weights: cli
+	target/release/textonic weights --output target/weights $(if $(WEIGHTS),--weights "$(WEIGHTS)")
 
 test: lint test-engine test-wasm test-browser
 
@@ -38,7 +43,7 @@ lint: test-tools dist
 	$(PYTHON)/mypy --cache-dir target/mypy benches
 	shellcheck scripts/*.sh .ci/run benches/run
 
-test-engine: test-tools
+test-engine: test-tools weights
 	cargo test --locked
 
 # In release wasm, where the compiler's SIMD differs from the native one, and sizes have 32 bits.

@@ -14,7 +14,7 @@ pub mod learn;
 pub mod maps;
 pub mod math;
 pub mod model;
-
+pub mod network;
 pub mod project;
 pub mod text;
 pub mod train;

@@ -19,7 +19,7 @@ const ENGINE: Layers = &[
     &["model"],
     &["classify", "maps"],
     &["features"],
-    &["labels"],
+    &["labels", "network"],
     &["imaging", "math"],
     &["error", "text", "work"],
 ];

@@ -12,3 +12,6 @@ declare module "*/worker.js" {
     width: number,
   ): [Uint8Array<ArrayBuffer>, Blob];
 }
+
+/** In the module that load-network.js is appended to. */
+declare function installNetwork(weights: Uint8Array | ArrayBuffer): void;

@@ -5,7 +5,7 @@ use js_sys::{Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint1
 use serde::{Deserialize, de::DeserializeOwned};
 use std::rc::Rc;
 use textonic::classify::{self, Examples};
-use textonic::features::{Channels, FeatureConfig, FeatureSpec};
+use textonic::features::{Channels, FeatureConfig, FeatureSpec, pretrained};
 use textonic::imaging::{Band, Header, Picture, Samples};
 use textonic::labels::Unit;
 use textonic::learn::monitor::{self, Capture};
@@ -70,6 +70,17 @@ fn rows(values: Vec<f32>, dims: usize) -> Result<Matrix> {
     Ok(math::matrix(values, dims))
 }
 
+/// `loadNetwork` in `www/load-network.js` calls it.
+#[wasm_bindgen(js_name = installNetwork, skip_typescript)]
+pub fn install_network(weights: &Object) -> Result<()> {
+    Ok(pretrained::install(&Uint8Array::new(weights).to_vec())?)
+}
+
+fn check_network(config: &FeatureConfig) -> Result<()> {
+    ensure!(pretrained::is_installed() || !config.uses_network(), "this needs the network: await loadNetwork() first");
+    Ok(())
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct FeatureOptions {
@@ -85,6 +96,7 @@ pub fn features(image: &JsValue, given: Option<Object>) -> Result<JsValue> {
     let channels = Channels::proposed(&[&Header { bands, ..Header::default() }]);
     let config = FeatureConfig { features, unit: Unit::of_patch_side(patch), channels, ..FeatureConfig::default() };
     config.check()?;
+    check_network(&config)?;
     let grid = config.layout(picture.width, picture.height).grid;
     let values = config.features_of(&picture)?;
     Ok(object([
@@ -189,6 +201,11 @@ impl Model {
         self.0.classes.iter().map(entry).collect()
     }
 
+    #[wasm_bindgen(getter, js_name = usesNetwork, skip_typescript)]
+    pub fn uses_network(&self) -> bool {
+        self.0.config.uses_network()
+    }
+
     #[wasm_bindgen(getter, skip_typescript)]
     pub fn region(&self) -> Option<js_sys::Array> {
         self.0.framing().region.map(|region| region.into_iter().map(JsValue::from).collect())
@@ -206,6 +223,7 @@ impl Model {
 
     #[wasm_bindgen(skip_typescript)]
     pub fn classify(&self, image: &JsValue) -> Result<JsValue> {
+        check_network(&self.0.config)?;
         let report = self.0.report(&picture(image)?)?;
         let answer = match report.answer {
             Answer::Class(verdict) => object([
@@ -245,6 +263,7 @@ impl Monitor {
     #[wasm_bindgen(skip_typescript)]
     pub fn observe(&mut self, frame: &JsValue, time: f64) -> Result<JsValue> {
         ensure!(time.is_finite(), "give the frame's time in milliseconds");
+        check_network(&self.model.config)?;
         let smoothing_seconds = self.smoothing_seconds;
         let capture = Capture { time, model: 0, smoothing_seconds, is_still: false, is_teaching: false };
         let frame = self.model.framing().apply(picture(frame)?);

@@ -9,6 +9,12 @@ export interface Image {
 
 export type Distance = "loglik" | "chi2" | "euclidean" | "hellinger";
 
+/**
+ * Loads the pretrained network, which the features `pretrained` and `dinov2` and their models need. Without `weights`,
+ * it reads `dinov2-small.safetensors` from beside the module. Call it after the module's default export.
+ */
+export function loadNetwork(weights?: Uint8Array | ArrayBuffer): Promise<void>;
+
 /** One row of `dims` values for each patch, row by row. Without `patch`, one row for the whole image. */
 export function features(
   image: Image,
@@ -88,6 +94,8 @@ export class Model {
   private constructor();
   static load(bytes: Uint8Array | ArrayBuffer): Model;
   readonly classes: { id: number; name: string; colour: string }[];
+  /** If so, it classifies only after `loadNetwork`. */
+  readonly usesNetwork: boolean;
   /** The part of a camera's frame that it looks at, as shares of the frame. */
   readonly region: [left: number, top: number, right: number, bottom: number] | undefined;
   /** For a still image. It is cut to the `region` only if it has the size of the camera's frames. */

@@ -1,6 +1,6 @@
 //! The command's options.
 
-use clap::{Args, Parser};
+use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use strum::VariantArray;
 use textonic::classify::{Balance, Coding, Decoding, Method};
@@ -15,6 +15,15 @@ use textonic::train::keyframes::Selection;
 /// Texture features, classifiers and masks from local binary patterns.
 #[derive(Parser)]
 #[command(name = "textonic", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The pretrained network's weights, for features that need it [default: fetched once from the model hub]
+    #[arg(long, value_name = "FILE", global = true, display_order = 100)]
+    pub weights: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
 pub enum Command {
     /// Writes the features of images, one row for each image or patch
     Features(FeaturesArgs),
@@ -24,6 +33,15 @@ pub enum Command {
     Predict(PredictArgs),
     /// Measures how good a model would be, on images that it was not trained on
     Evaluate(EvaluateArgs),
+    /// Writes the pretrained network's weights, for a machine or a site without the model hub
+    Weights(WeightsArgs),
+}
+
+#[derive(Args)]
+pub struct WeightsArgs {
+    /// The folder for dinov2-small.safetensors
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
 }
 
 #[derive(Args)]
@@ -113,7 +131,7 @@ fn distance_help() -> String {
 
 fn features_help() -> String {
     format!(
-        "A feature spec, such as riu2:8,1+16,2+24,3. Its families: {}",
+        "auto (fast), pretrained (accurate), or a spec such as riu2:8,1+16,2+24,3. Its families: {}",
         textonic::features::family_names().join(" ")
     )
 }

@@ -6,6 +6,7 @@ use crate::output::{say, warn};
 use crate::train::{Prepared, Warning};
 use anyhow::Result;
 use serde_json::{Value, json};
+use std::path::Path;
 use textonic::features::Purpose;
 use textonic::labels::{Class, Label, find_or_add_class};
 use textonic::learn::confusion::{Confusion, percent};
@@ -15,8 +16,8 @@ use textonic::model::Model;
 use textonic::train::near_duplicates::{self, NearDuplicates};
 use textonic::train::{Effort, TrainingSpec};
 
-pub fn run(args: &EvaluateArgs) -> Result<()> {
-    let prepared = Prepared::from_args(&args.training, Purpose::Both)?;
+pub fn run(args: &EvaluateArgs, weights: Option<&Path>) -> Result<()> {
+    let prepared = Prepared::from_args(&args.training, Purpose::Both, weights)?;
     let training_spec = prepared.training_spec();
     anyhow::ensure!(
         training_spec.classes.len() > 1 || (args.test.is_some() && training_spec.config.unit.is_image()),

@@ -6,6 +6,7 @@ use crate::output::{or_complain, write_atomically};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::path::Path;
 use textonic::exchange::{names, table};
 use textonic::features::{Channels, FeatureConfig};
 use textonic::imaging::{self, Header};
@@ -15,7 +16,7 @@ use textonic::math::{self, Matrix};
 /// An image's patches are thousands of rows, so each core holds only a few images' at a time.
 const PATCHED_IMAGES_PER_CORE: usize = 6;
 
-pub fn run(args: &FeaturesArgs) -> Result<()> {
+pub fn run(args: &FeaturesArgs, weights: Option<&Path>) -> Result<()> {
     let is = |extension| names::has_extension(&args.output.to_string_lossy(), &[extension]);
     ensure!(is("npy") || is("csv"), "the output must end in .npy or .csv");
     let config = FeatureConfig {
@@ -26,6 +27,7 @@ pub fn run(args: &FeaturesArgs) -> Result<()> {
     };
     config.check()?;
     let inputs = inputs::expand(&args.inputs, None)?;
+    crate::weights::load_for(&config, weights)?;
     let held = if config.unit.is_patch() { PATCHED_IMAGES_PER_CORE } else { inputs::RESULTS_PER_CORE };
     let described =
         inputs::stream_holding(held, "Extracting features", &inputs, |input| describe(input, &config, args));

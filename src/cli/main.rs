@@ -4,6 +4,7 @@ mod args;
 mod dataset;
 mod evaluate;
 mod features;
+mod hub;
 mod import;
 mod inputs;
 mod listing;
@@ -11,8 +12,9 @@ mod output;
 mod predict;
 mod stems;
 mod train;
+mod weights;
 
-use args::Command;
+use args::{Arguments, Command};
 use clap::Parser;
 use std::process::ExitCode;
 
@@ -21,13 +23,15 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let Arguments { command, weights } = Arguments::parse();
+    let weights = weights.as_deref();
     output::show_engine_progress();
     let outcome = match command {
-        Command::Features(args) => features::run(&args),
-        Command::Train(args) => train::run(&args),
-        Command::Predict(args) => predict::run(&args),
-        Command::Evaluate(args) => evaluate::run(&args),
+        Command::Features(args) => features::run(&args, weights),
+        Command::Train(args) => train::run(&args, weights),
+        Command::Predict(args) => predict::run(&args, weights),
+        Command::Evaluate(args) => evaluate::run(&args, weights),
+        Command::Weights(args) => weights::run(&args, weights),
     };
     if let Err(error) = outcome {
         output::complain(format_args!("{error:#}"));

@@ -21,7 +21,7 @@ const TABLE: &str = "predictions.csv";
 const MASKS: &str = "masks";
 const JOURNAL: &str = ".textonic-progress";
 
-pub fn run(args: &PredictArgs) -> Result<()> {
+pub fn run(args: &PredictArgs, weights: Option<&Path>) -> Result<()> {
     let bytes = inputs::read(&args.model)?;
     let model = Model::from_bytes(&bytes).with_context(|| args.model.display().to_string())?;
     let masks = args.output.join(MASKS);
@@ -33,6 +33,7 @@ pub fn run(args: &PredictArgs) -> Result<()> {
         "{} holds masks that are no predictions, and they would be overwritten; choose another output folder",
         masks.display()
     );
+    crate::weights::load_for(&model.config, weights)?;
     let journal = Journal::open(&args.output, FileId::of(&bytes))?;
     let header = predictions::header(&model.config, &model.classes);
     let jobs: Vec<(&Input, &String)> = inputs.iter().zip(&stems).collect();

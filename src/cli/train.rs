@@ -6,6 +6,7 @@ use crate::inputs;
 use crate::output::{or_complain, say, warn, write_file};
 use anyhow::{Context, Result};
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 use textonic::features::{Channels, FeatureConfig, FeatureSource, ImageFeatures, Purpose};
 use textonic::imaging::Picture;
@@ -32,7 +33,7 @@ pub struct Warning {
 }
 
 impl Prepared {
-    pub fn from_args(args: &TrainingArgs, purpose: Purpose) -> Result<Self> {
+    pub fn from_args(args: &TrainingArgs, purpose: Purpose, weights: Option<&Path>) -> Result<Self> {
         let mut dataset = Dataset::open(&args.data, &args.import, None)?;
         let is_project = dataset.is_project();
         let Document { settings, images, classes, .. } = &mut dataset.document;
@@ -52,15 +53,16 @@ impl Prepared {
         if !args.channels.is_empty() {
             config.channels = Channels::chosen(&headers, &args.channels)?;
         }
-        if (scale, &features) != (config.scale, &config.features) {
-            *config = FeatureConfig { scale, features, ..config.clone() }.with_fitting_patch(&headers);
-        }
+        let asked = FeatureConfig { scale, features, ..config.clone() };
+        // The network has a scale of its own, and leaves the patches as they are.
+        *config = if asked.fast() == config.fast() { asked } else { asked.with_fitting_patch(&headers) };
         config.unit = args.patch.map_or(config.unit, Unit::Patch);
         config.crop = args.crop.unwrap_or(config.crop);
         config.check()?;
         settings.training = args.over(settings.training);
         settings.training.check(&settings.config)?;
         say(settings.config.summary());
+        crate::weights::load_for(&settings.config, weights)?;
         Ok(Self::extract(dataset, purpose))
     }
 
@@ -119,8 +121,8 @@ impl FeatureSource for Prepared {
     }
 }
 
-pub fn run(args: &TrainArgs) -> Result<()> {
-    let prepared = Prepared::from_args(&args.training, Purpose::Training)?;
+pub fn run(args: &TrainArgs, weights: Option<&Path>) -> Result<()> {
+    let prepared = Prepared::from_args(&args.training, Purpose::Training, weights)?;
     let trained = prepared.training_spec().train(&prepared, Effort::Full)?;
     for decision in &trained.decisions {
         say(decision);

@@ -30,6 +30,8 @@ pub enum Role {
     Colour,
     /// Where a patch is in its image, or what lies in a given direction from it.
     Position,
+    /// Whatever a pretrained network sees in it.
+    Learned,
 }
 
 /// The area that one row of a block describes.
@@ -72,6 +74,8 @@ pub struct Block {
     pub is_coarse: bool,
     /// It changes with the light, so a classifier of whole images uses it only if it mends held-out errors.
     pub is_tentative: bool,
+    /// How much it counts in a classifier's distances, once its columns are standardised.
+    pub weight: f32,
     /// It applies where the spec has any [`Kind::Unscaled`] block. Other specs go on a map as they are.
     pub map_weight: MapWeight,
 }
@@ -87,6 +91,7 @@ impl Block {
             resolution: Resolution::Patch,
             is_coarse: false,
             is_tentative: false,
+            weight: 1.0,
             map_weight: MapWeight::FULL,
         }
     }

@@ -4,13 +4,12 @@ use super::lab::Guide;
 use super::spec::side_by_side;
 use super::syntax::MAX_DIMS;
 use super::working::Working;
-use super::{Block, Channels, Exposure, FeatureSpec, FeatureTransform, Fingerprint, TaughtExposure};
+use super::{Block, Channels, Exposure, FeatureSpec, FeatureTransform, Fingerprint, TaughtExposure, Tokens};
 use crate::imaging::{IntensityRange, Picture, Rect};
 use crate::labels::{Cells, EmptyPixels, Grid, Layout, Unit};
 use crate::math::{Distance, Matrix};
 use crate::{Error, Result, ensure, error};
 use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 /// The most feature values that one image may give: 800 MB.
@@ -79,6 +78,12 @@ pub enum Purpose {
     Both,
 }
 
+impl Purpose {
+    pub(super) fn is_trained_on(self) -> bool {
+        matches!(self, Self::Training | Self::Both)
+    }
+}
+
 /// All that is kept of an image to train on it or to answer for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImageFeatures {
@@ -87,6 +92,8 @@ pub struct ImageFeatures {
     pub rows: Matrix,
     /// A second example of a whole image, for training, if any family has an augmentation.
     pub augmented: Option<Matrix>,
+    /// If the features include the network. All else is as [`FeatureConfig::fast`] gives it.
+    pub tokens: Option<Tokens>,
     /// The colours whose edges a mask follows.
     pub guide: Option<Guide>,
     /// To find near-duplicates by.
@@ -111,20 +118,42 @@ impl Signal {
     }
 }
 
+fn check_values(count: usize, dims: usize) -> Result<()> {
+    ensure!(
+        count as u64 * dims as u64 <= MAX_VALUES,
+        "{count} patches of {dims} values are past the limit for one image; use larger patches"
+    );
+    Ok(())
+}
+
 impl FeatureConfig {
     /// The families, with `auto` resolved, and with their columns once for each used channel.
     pub fn spec(&self) -> FeatureSpec {
-        self.base_spec().repeated(self.channels.used.len())
+        self.features.resolved(self.unit).repeated(self.channels.used.len())
     }
 
-    /// What is computed of one grey or RGB picture.
+    /// What is stored of one grey or RGB picture. Beside the network alone it is the default, which the CRF goes by.
     pub(super) fn base_spec(&self) -> FeatureSpec {
-        self.features.resolved(self.unit)
+        self.features.with_network(false).resolved(self.unit)
+    }
+
+    pub fn uses_network(&self) -> bool {
+        self.features.uses_network()
+    }
+
+    /// The same without the network.
+    pub fn fast(&self) -> Self {
+        self.with_network(false)
+    }
+
+    /// As the switch between Fast and Accurate leaves it.
+    pub fn with_network(&self, is_wanted: bool) -> Self {
+        Self { features: self.features.with_network(is_wanted), ..self.clone() }
     }
 
     /// The same, with `auto` replaced by what it stands for today.
     pub fn resolved(&self) -> Self {
-        Self { features: self.base_spec(), ..self.clone() }
+        Self { features: self.features.resolved(self.unit), ..self.clone() }
     }
 
     /// Whether both give the same features, also where one says `auto` and the other names them.
@@ -197,8 +226,7 @@ impl FeatureConfig {
         self.check_size(layout.grid)?;
         let spec = self.base_spec();
         let working = Working::new(self, picture)?;
-        let is_trained_on = matches!(purpose, Purpose::Training | Purpose::Both);
-        let is_augmented = self.unit.is_image() && is_trained_on && spec.has_augmentation();
+        let is_augmented = self.unit.is_image() && purpose.is_trained_on() && spec.has_augmentation();
         let is_guided = self.unit.is_patch() && purpose != Purpose::Training;
         let mut parts = Vec::new();
         let mut augmented_parts = Vec::new();
@@ -219,6 +247,7 @@ impl FeatureConfig {
             layout,
             rows: side_by_side(parts),
             augmented: is_augmented.then(|| side_by_side(augmented_parts)),
+            tokens: self.uses_network().then(|| self.tokens(picture, purpose)).transpose()?,
             guide,
             fingerprint: (purpose != Purpose::Answering).then(|| Fingerprint::of(&working.overview())),
             signal: Signal { channels: picture.channels, exposure: working.exposure },
@@ -237,26 +266,29 @@ impl FeatureConfig {
         Ok(side_by_side(parts.collect::<Result<_>>()?))
     }
 
+    /// The network's columns do not count, as they are read a few rows at a time.
     pub fn check_size(&self, grid: Grid) -> Result<()> {
-        let count = grid.count();
-        let dims = self.expanded_dims();
-        ensure!(
-            count as u64 * dims as u64 <= MAX_VALUES,
-            "{count} patches of {dims} values are past the limit for one image; use larger patches"
-        );
-        Ok(())
+        check_values(grid.count(), self.fast().expanded_dims())
     }
 
     /// The features that the command and the module hand out: a row for each patch, free of its position. That of a
     /// patch without data is all zeros.
     pub fn features_of(&self, picture: &Picture) -> Result<Matrix> {
         let grid = self.layout(picture.width, picture.height).grid;
-        self.check_size(grid)?;
+        check_values(grid.count(), self.expanded_dims())?;
         let spec = self.spec();
         let working = Working::new(self, picture)?;
-        let mut rows = self.rows_of(&working, &grid.cells())?;
-        if spec.is_pooled() || !self.local_columns().is_identity() {
-            rows = self.local_columns().apply(&spec.expand(&rows, grid.cols(), None)).into_owned();
+        let mut parts = Vec::new();
+        if spec.has_families() {
+            let stored = self.rows_of(&working, &grid.cells())?;
+            parts.push(if spec.is_pooled() { spec.expand(&stored, grid.cols(), None).into_owned() } else { stored });
+        }
+        if self.uses_network() {
+            parts.push(self.tokens(picture, Purpose::Answering)?.of_patches(grid, None));
+        }
+        let mut rows = side_by_side(parts);
+        if !self.local_columns().is_identity() {
+            rows = self.local_columns().apply(&rows).into_owned();
         }
         for &patch in working.empty.patches() {
             rows.row_mut(patch as usize).fill(0.0);
@@ -267,15 +299,6 @@ impl FeatureConfig {
     /// From full rows to those that are handed out.
     pub fn local_columns(&self) -> FeatureTransform {
         FeatureTransform::of_blocks(self.spec().blocks(), Block::is_local)
-    }
-
-    /// The full rows of some patches or of all: everything that a classifier or a map may look at.
-    pub fn expand<'a>(&self, features: &'a ImageFeatures, picks: Option<&[usize]>) -> Cow<'a, Matrix> {
-        self.spec().expand(&features.rows, features.layout.grid.cols(), picks)
-    }
-
-    pub fn expanded_dims(&self) -> usize {
-        self.spec().blocks().dims()
     }
 
     /// The distance asked for if it applies to these features, or else their usual one.

@@ -64,7 +64,7 @@ struct Batch<'a> {
 }
 
 impl FeatureReader<'_> {
-    /// Calls `read` on the rows of the patches, in batches of whole images, on all cores.
+    /// Calls `read` on the rows of the patches, a batch at a time, on all cores.
     pub fn scan<T: Send>(
         &self,
         stage: &str,
@@ -72,7 +72,8 @@ impl FeatureReader<'_> {
         read: impl Fn(Matrix) -> T + Send + Sync,
     ) -> Result<Vec<T>> {
         let batches = self.batches(patch_refs);
-        work::try_map(stage, batches.len(), |index| self.rows_of_batch(&batches[index]).map(&read))
+        let results = work::try_map(stage, batches.len(), |index| self.read_batch(&batches[index], &read))?;
+        Ok(results.into_iter().flatten().collect())
     }
 
     /// One value for each patch.
@@ -122,13 +123,25 @@ impl FeatureReader<'_> {
         batches
     }
 
-    fn rows_of_batch(&self, batch: &Batch) -> Result<Matrix> {
+    fn read_batch<T: Send>(&self, batch: &Batch, read: impl Fn(Matrix) -> T + Send + Sync) -> Result<Vec<T>> {
+        let read_together = |mut parts: Vec<Matrix>| match parts.len() {
+            0 | 1 => parts.pop().map(&read),
+            _ => Some(read(math::stack(&parts, self.config.expanded_dims()))),
+        };
+        let mut results = Vec::new();
         let mut parts = Vec::new();
         for patch_refs in &batch.images {
             let features = self.source.image_features(patch_refs[0].image as usize)?;
             let picks: Vec<usize> = patch_refs.iter().map(|patch_ref| patch_ref.patch as usize).collect();
-            parts.push(self.config.expand(&features, Some(&picks)).into_owned());
+            let rows = self.config.full_rows(&features, Some(&picks));
+            if rows.are_many() {
+                results.extend(read_together(std::mem::take(&mut parts)));
+                results.extend(rows.scan(&read));
+            } else {
+                parts.push(rows.into_matrix().into_owned());
+            }
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { math::stack(&parts, self.config.expanded_dims()) })
+        results.extend(read_together(parts));
+        Ok(results)
     }
 }

@@ -1,6 +1,7 @@
 //! Which families of features to compute, and their rows side by side.
 
 use super::family::Family;
+use super::pretrained::Readout;
 use super::syntax::Term;
 use super::{Block, Blocks, Input, Operator};
 use crate::labels::Unit;
@@ -10,7 +11,8 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
-/// Families in the order of their columns. With none it is `auto`, which [`FeatureSpec::resolved`] settles.
+/// Families in the order of their columns, and after them perhaps the pretrained network. With neither it is `auto`,
+/// which [`FeatureSpec::resolved`] settles.
 ///
 /// ```
 /// use textonic::features::{FeatureSpec, Role};
@@ -27,13 +29,14 @@ pub struct FeatureSpec(Arc<Members>);
 struct Members {
     terms: Vec<Term>,
     families: Vec<Arc<dyn Family>>,
+    readout: Option<Readout>,
     stored: Blocks,
     full: Blocks,
 }
 
 impl PartialEq for FeatureSpec {
     fn eq(&self, other: &Self) -> bool {
-        self.terms() == other.terms()
+        self.terms() == other.terms() && self.readout().map(Readout::name) == other.readout().map(Readout::name)
     }
 }
 
@@ -41,9 +44,9 @@ static DEFAULT_FOR_IMAGES: LazyLock<FeatureSpec> = LazyLock::new(|| "material".p
 static DEFAULT_FOR_PATCHES: LazyLock<FeatureSpec> = LazyLock::new(|| "scene".parse().expect("a listed family"));
 
 impl FeatureSpec {
-    pub(super) fn new(members: Vec<(Term, Arc<dyn Family>)>) -> Self {
+    pub(super) fn new(members: Vec<(Term, Arc<dyn Family>)>, readout: Option<Readout>) -> Self {
         let (terms, families) = members.into_iter().unzip();
-        Self::of(terms, families)
+        Self::of(terms, families, readout)
     }
 
     /// With the columns of all its families once for each of so many channels. It is written as before.
@@ -51,37 +54,69 @@ impl FeatureSpec {
         if channels <= 1 {
             return self;
         }
-        Self::of(self.0.terms.clone(), std::iter::repeat_n(&self.0.families, channels).flatten().cloned().collect())
+        let families = std::iter::repeat_n(&self.0.families, channels).flatten().cloned().collect();
+        Self::of(self.0.terms.clone(), families, self.readout())
     }
 
-    fn of(terms: Vec<Term>, families: Vec<Arc<dyn Family>>) -> Self {
+    fn with_readout(&self, readout: Option<Readout>) -> Self {
+        if readout == self.readout() {
+            return self.clone();
+        }
+        Self::of(self.0.terms.clone(), self.0.families.clone(), readout)
+    }
+
+    /// The same families with the network, or without it.
+    pub fn with_network(&self, is_wanted: bool) -> Self {
+        self.with_readout(self.readout().or(Some(Readout::Patches)).filter(|_| is_wanted))
+    }
+
+    pub(super) fn network_alone(&self) -> Self {
+        Self::default().with_readout(self.readout())
+    }
+
+    /// Once it is resolved, only the network alone has none.
+    pub(super) fn has_families(&self) -> bool {
+        !self.0.families.is_empty()
+    }
+
+    pub fn uses_network(&self) -> bool {
+        self.readout().is_some()
+    }
+
+    pub(super) fn readout(&self) -> Option<Readout> {
+        self.0.readout
+    }
+
+    fn of(terms: Vec<Term>, families: Vec<Arc<dyn Family>>, readout: Option<Readout>) -> Self {
         let pooled_blocks = |family: &Arc<dyn Family>| match family.pooling() {
             Some(pooling) => pooling.pooled_blocks(),
             None => family.blocks(),
         };
         let stored = Blocks::new(families.iter().map(|family| family.blocks()).collect());
-        let full = Blocks::new(families.iter().map(pooled_blocks).collect());
-        Self(Arc::new(Members { terms, families, stored, full }))
+        let full = Blocks::new(families.iter().map(pooled_blocks).chain(readout.map(Readout::blocks)).collect());
+        Self(Arc::new(Members { terms, families, readout, stored, full }))
     }
 
     pub(super) fn terms(&self) -> &[Term] {
         &self.0.terms
     }
 
+    /// Whether its families are left to the default, as in `auto` and `pretrained`.
     pub fn is_auto(&self) -> bool {
-        self.terms().is_empty()
+        self.terms().is_empty() && self.readout() != Some(Readout::Plain)
     }
 
     /// The same, or for `auto` today's default for that unit.
     pub fn resolved(&self, unit: Unit) -> Self {
-        match unit {
-            _ if !self.is_auto() => self.clone(),
-            Unit::Image => DEFAULT_FOR_IMAGES.clone(),
-            Unit::Patch(_) => DEFAULT_FOR_PATCHES.clone(),
-        }
+        let families = match unit {
+            _ if !self.is_auto() => self,
+            Unit::Image => &DEFAULT_FOR_IMAGES,
+            Unit::Patch(_) => &DEFAULT_FOR_PATCHES,
+        };
+        families.with_readout(self.readout().map(|readout| readout.for_unit(unit)))
     }
 
-    /// The columns of [`Self::expand`]: all that a classifier or a map may look at.
+    /// The columns of [`Self::expand`] and then those of the network: all that a classifier or a map may look at.
     pub fn blocks(&self) -> &Blocks {
         &self.0.full
     }
@@ -102,7 +137,7 @@ impl FeatureSpec {
     }
 
     pub fn has_augmentation(&self) -> bool {
-        self.0.families.iter().any(|family| family.has_augmentation())
+        self.0.families.iter().any(|family| family.has_augmentation()) || self.readout() == Some(Readout::Images)
     }
 
     /// Whether any family describes the surroundings of a patch too.
@@ -122,6 +157,10 @@ impl FeatureSpec {
 
     /// Discs need features whose value for an area is the mean of the values of its parts.
     pub fn check_discs(&self) -> Result<()> {
+        ensure!(
+            !self.uses_network(),
+            "discs cannot be used with the pretrained network; choose fast features or other masks"
+        );
         for (term, family) in self.terms().iter().zip(&self.0.families) {
             ensure!(
                 family.is_additive(),
@@ -150,7 +189,7 @@ impl FeatureSpec {
         Ok([plain_parts, augmented_parts].map(side_by_side))
     }
 
-    /// The full rows of the `picks`, or of all, from the stored `rows` of a grid with `cols` columns.
+    /// The families' columns of the full rows of the `picks`, or of all, from the stored `rows` of a grid with `cols` columns.
     pub fn expand<'a>(&self, rows: &'a Matrix, cols: usize, picks: Option<&[usize]>) -> Cow<'a, Matrix> {
         if !self.is_pooled() {
             return picks.map_or(Cow::Borrowed(rows), |picks| Cow::Owned(math::select(rows.view(), picks)));

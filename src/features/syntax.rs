@@ -5,6 +5,7 @@
 
 use super::families::{FAMILIES, family_names};
 use super::family::{Constructor, Family, Registration, RingTerm};
+use super::pretrained::Readout;
 use super::{FeatureSpec, Ring};
 use crate::{Context, Error, Result, ensure, error};
 use itertools::Itertools;
@@ -96,6 +97,15 @@ fn parse_word(word: &str, unversioned: Unversioned) -> Result<Vec<(Term, Arc<dyn
     Ok(members)
 }
 
+/// `None` for a word that does not name the network.
+fn parse_readout(word: &str) -> Result<Option<Readout>> {
+    let (name, version) = word.split_once('@').map_or((word, None), |(name, version)| (name, Some(version)));
+    let Some(readout) = Readout::named(name) else { return Ok(None) };
+    let is_known = version.is_none_or(|version| version == Readout::VERSION.to_string());
+    ensure!(is_known, "there is no such version of {name} here; update Textonic");
+    Ok(Some(readout))
+}
+
 fn parse(text: &str, unversioned: Unversioned) -> Result<FeatureSpec> {
     let mut text = text.to_ascii_lowercase().split_whitespace().join(" ");
     for mark in [",", "+", ":", "~"] {
@@ -106,10 +116,15 @@ fn parse(text: &str, unversioned: Unversioned) -> Result<FeatureSpec> {
     }
     ensure!(!text.is_empty(), "the feature spec is empty; try auto or riu2:8,1");
     let mut members = Vec::new();
+    let mut readout = None;
     for word in text.split(' ') {
-        members.extend(parse_word(word, unversioned).about(format_args!("features \"{word}\""))?);
+        let subject = format!("features \"{word}\"");
+        match parse_readout(word).about(&subject)? {
+            Some(named) => ensure!(readout.replace(named).is_none(), "{subject}: the network is named twice"),
+            None => members.extend(parse_word(word, unversioned).about(&subject)?),
+        }
     }
-    let spec = (members.len() <= MAX_TERMS).then(|| FeatureSpec::new(members));
+    let spec = (members.len() <= MAX_TERMS).then(|| FeatureSpec::new(members, readout));
     spec.filter(|spec| spec.dims() <= MAX_DIMS)
         .ok_or_else(|| error!("the features are past the limits of {MAX_TERMS} rings and {MAX_DIMS} values"))
 }
@@ -130,13 +145,14 @@ impl FeatureSpec {
 
     /// The text with every family's version, such as `riu2@1:8,1 centiles@1`.
     pub fn to_versioned(&self) -> String {
-        self.words(|_| true)
+        let network = self.readout().map(|readout| format!("{}@{}", readout.name(), Readout::VERSION));
+        self.words(|_| true, network)
     }
 
-    fn words(&self, shows_version: impl Fn(&Term) -> bool) -> String {
+    fn words(&self, shows_version: impl Fn(&Term) -> bool, network: Option<String>) -> String {
         let share_a_word = |a: &Term, b: &Term| a.ring.is_some() && *a == Term { ring: a.ring, ..*b };
         let words = self.terms().chunk_by(share_a_word);
-        words.map(|terms| word(terms, &shows_version)).join(" ")
+        words.map(|terms| word(terms, &shows_version)).chain(network).join(" ")
     }
 }
 
@@ -163,9 +179,10 @@ fn word(terms: &[Term], shows_version: impl Fn(&Term) -> bool) -> String {
 impl fmt::Display for FeatureSpec {
     /// A version is shown only where the family has several, so the text means the same typed or saved.
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.is_auto() {
+        if *self == Self::default() {
             return out.write_str("auto");
         }
-        out.write_str(&self.words(|term| versions(term.name).count() > 1))
+        let network = self.readout().map(|readout| readout.name().to_owned());
+        out.write_str(&self.words(|term| versions(term.name).count() > 1, network))
     }
 }

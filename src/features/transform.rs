@@ -75,7 +75,10 @@ impl FeatureTransform {
         let columns = self.columns.clone().unwrap_or_else(|| (0..blocks.dims()).collect());
         let unscaled = Self { scaler: None, ..self };
         let own = fit_scaler(&unscaled.apply(rows));
-        Self { scaler: Some(balanced(blocks, &columns, &own, &vec![1.0; columns.len()])), ..unscaled }
+        let mut scaler = balanced(blocks, &columns, &own, &vec![1.0; columns.len()]);
+        let weights = Vec::from_iter(blocks.iter().flat_map(|(block, own)| own.map(|_| block.weight)));
+        scaler.gain.iter_mut().zip(&columns).for_each(|(gain, &column)| *gain *= weights[column]);
+        Self { scaler: Some(scaler), ..unscaled }
     }
 
     pub fn is_identity(&self) -> bool {

@@ -8,11 +8,11 @@ use crate::math::Matrix;
 const MIN_CHROMA: f32 = 0.05;
 
 impl Blocks {
-    /// The local columns in two sets: texture and colour if there are both, or else fine and coarse texture.
+    /// The local columns in two sets: the network and the rest, or else texture and colour, or else fine and coarse.
     pub fn views(&self) -> [Vec<usize>; 2] {
         // Tentative colour is a few columns that may all be flat, and could not carry a view by itself.
         let is_colour = |block: &Block| block.role == Role::Colour && !block.is_tentative;
-        self.split(is_colour).unwrap_or_else(|| self.fine_and_coarse())
+        self.learned_and_rest().or_else(|| self.split(is_colour)).unwrap_or_else(|| self.fine_and_coarse())
     }
 
     /// [`Self::views`] for these `rows`, whose colour blocks tell too little for a view if the images are grey.
@@ -20,7 +20,11 @@ impl Blocks {
         let chroma = self.columns(|block| block.name == CHROMA && block.resolution == Resolution::Patch);
         let is_flat = |&column: &usize| rows.column(column).iter().all(|value| value.abs() <= MIN_CHROMA);
         let are_grey = !chroma.is_empty() && chroma.iter().all(is_flat);
-        if are_grey { self.fine_and_coarse() } else { self.views() }
+        if are_grey { self.learned_and_rest().unwrap_or_else(|| self.fine_and_coarse()) } else { self.views() }
+    }
+
+    fn learned_and_rest(&self) -> Option<[Vec<usize>; 2]> {
+        self.split(|block| block.role == Role::Learned)
     }
 
     /// Where no block says that it is coarse, the later half of the families is, as rings are listed from the inside.

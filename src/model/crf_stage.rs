@@ -31,6 +31,6 @@ impl CrfStage {
     }
 
     pub(super) fn fits(&self, config: &FeatureConfig, classes: usize) -> bool {
-        self.edge_features.takes(config.spec().stored_blocks().dims()) && self.crf.takes(classes)
+        self.edge_features.takes(config.fast().spec().stored_blocks().dims()) && self.crf.takes(classes)
     }
 }

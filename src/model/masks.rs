@@ -4,7 +4,7 @@ use super::outline::{self, Outline};
 use super::{Detail, Model, Original, PatchScores, PixelStage, discs};
 use crate::Result;
 use crate::features::ImageFeatures;
-use crate::features::filter_bank::PixelSource;
+use crate::features::filter_bank::{Learned, PixelSource};
 use crate::imaging::{Mask, Rect, mask::UNLABELLED};
 use crate::labels::{Class, Layout};
 use crate::math::{self, Matrix};
@@ -85,7 +85,8 @@ impl Model {
         let Layout { width, height, area, grid, .. } = image.features.layout;
         let picture = (image.original)()?;
         let config = stage.scale.applied_to(&self.config, width, height);
-        let source = PixelSource::new(&config, &picture, stage.colours)?;
+        let learned = Learned::of(image.features.tokens.as_ref(), stage.token_axes.as_ref());
+        let source = PixelSource::new(&config, &picture, stage.colours)?.with(learned);
         let wanted = part.relative_to(area).rescaled((area.width, area.height), source.size());
         let outline = stage.outline(&source, &PatchScores::new(probabilities, grid), &self.log_odds(), wanted);
         let covered = wanted.rescaled(source.size(), (area.width, area.height));

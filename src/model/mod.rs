@@ -20,7 +20,7 @@ pub use novelty::{Novelty, NoveltyDetector};
 pub use pixel_stage::{Levelling, PatchScores, PixelScale, PixelStage};
 
 use crate::classify::{Classifier, MAX_CLASSES};
-use crate::features::{FeatureConfig, FeatureTransform, ImageFeatures, Purpose, Scale, TaughtExposure};
+use crate::features::{FeatureConfig, FeatureTransform, FullRows, ImageFeatures, Purpose, Scale, TaughtExposure};
 use crate::imaging::{Framing, Mask, Picture};
 use crate::labels::{Areas, Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
@@ -175,11 +175,11 @@ impl Model {
 
     /// [`Self::classify`] for an image whose features are known.
     pub fn answer(&self, features: &ImageFeatures, original: Original) -> Result<Answer> {
-        let rows = self.config.expand(features, None);
+        let rows = self.config.full_rows(features, None);
         let size = (features.layout.width, features.layout.height);
         Ok(match self.config.unit {
             Unit::Image if features.empty.covers_patch(0) => return Err(error!("all of the image's pixels are empty")),
-            Unit::Image => Answer::Class(self.verdict(&rows).0),
+            Unit::Image => Answer::Class(self.verdict(&rows.into_matrix()).0),
             Unit::Patch(_) => Answer::Mask(self.mask(features, &rows, size, original)?),
         })
     }
@@ -191,24 +191,25 @@ impl Model {
         original: Original,
         size: (usize, usize),
     ) -> Result<(Answer, Option<Novelty>)> {
-        let rows = self.config.expand(features, None);
+        let rows = self.config.full_rows(features, None);
         match self.config.unit {
             Unit::Image => {
-                let (verdict, novelty) = self.verdict(&rows);
+                let (verdict, novelty) = self.verdict(&rows.into_matrix());
                 Ok((Answer::Class(verdict), novelty))
             }
             Unit::Patch(_) => {
                 let mask = self.mask(features, &rows, size, original)?;
                 let with_data: Vec<usize> =
-                    (0..rows.nrows()).filter(|&patch| !features.empty.covers_patch(patch)).collect();
-                Ok((Answer::Mask(mask), self.novelty_of(&rows, &with_data, None)))
+                    (0..rows.count()).filter(|&patch| !features.empty.covers_patch(patch)).collect();
+                let probes = rows.select(&Random::new(0).choose(&with_data, NOVELTY_PROBES));
+                Ok((Answer::Mask(mask), self.novelty_of(&probes, None)))
             }
         }
     }
 
     fn verdict(&self, row: &Matrix) -> (Verdict, Option<Novelty>) {
         let prediction = self.classifier.predict_with_novelty(self.transform.apply(row).view());
-        let novelty = self.novelty_of(row, &[0], prediction.novelty_scores);
+        let novelty = self.novelty_of(row, prediction.novelty_scores);
         let score = novelty.as_ref().map_or(0.0, |novelty| novelty.score);
         (Verdict::new(math::row(&prediction.probabilities, 0), score), novelty)
     }
@@ -228,16 +229,20 @@ impl Model {
         Some((self.novelty.as_ref()?, self.display.as_ref()?.fitted_som.transform.apply(rows)))
     }
 
-    fn mask(&self, features: &ImageFeatures, rows: &Matrix, size: (usize, usize), original: Original) -> Result<Mask> {
-        let probabilities = self.in_context(features, self.predict_proba(rows), self.detail);
+    fn mask(
+        &self,
+        features: &ImageFeatures,
+        rows: &FullRows,
+        size: (usize, usize),
+        original: Original,
+    ) -> Result<Mask> {
+        let probabilities = self.in_context(features, rows.map(|rows| self.predict_proba(rows)), self.detail);
         self.segment(&Segmenting { features, probabilities: &probabilities, detail: self.detail, original }, size)
     }
 
-    /// Judged by some of the rows at these indices.
-    fn novelty_of(&self, rows: &Matrix, among: &[usize], classifier_scores: Option<Vec<f32>>) -> Option<Novelty> {
-        among.first()?;
-        let probes = math::select(rows.view(), &Random::new(0).choose(among, NOVELTY_PROBES));
-        let (detector, probes) = self.detector_for(&probes)?;
+    /// Of an image, by some of its rows.
+    fn novelty_of(&self, probes: &Matrix, classifier_scores: Option<Vec<f32>>) -> Option<Novelty> {
+        let (detector, probes) = self.detector_for(probes).filter(|_| !probes.is_empty())?;
         let score = detector.score(&probes, classifier_scores);
         Some(Novelty { node: self.display.as_ref()?.main_node(&probes), score })
     }
@@ -257,7 +262,7 @@ impl Model {
 
     /// The probabilities of every patch of an image, at that detail.
     pub fn probabilities(&self, features: &ImageFeatures, detail: Detail) -> Matrix {
-        self.in_context(features, self.predict_proba(&self.config.expand(features, None)), detail)
+        self.in_context(features, self.config.full_rows(features, None).map(|rows| self.predict_proba(rows)), detail)
     }
 
     /// The probabilities of an image's patches after the CRF, if the model has one and that detail uses it.

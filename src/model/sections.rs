@@ -34,7 +34,7 @@ pub fn segment(model: &Model, picture: &Picture, layout: &Layout) -> Result<(Mas
         let [core, outer] = [core, outer].map(|rect| rect.intersection(area).expect("it starts within the area"));
         let section = picture.cropped(outer);
         let features = uncropped.config.extract(&section, Purpose::Answering)?;
-        let rows = uncropped.config.expand(&features, None);
+        let rows = uncropped.config.full_rows(&features, None);
         let found = uncropped.mask(&features, &rows, (outer.width, outer.height), &|| Ok(Cow::Borrowed(&section)))?;
         mask.paste(&found.cropped(core.relative_to(outer)), core.x, core.y);
         warning = warning.or(model.warning(&features));

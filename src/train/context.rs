@@ -21,7 +21,7 @@ pub fn untrained(reader: FeatureReader, labels: &[PatchLabels], classes: usize, 
     let some_images = labels.iter().step_by(labels.len().div_ceil(EDGE_IMAGES));
     let features = some_images.map(|image| reader.source.image_features(image.image)).collect::<Result<Vec<_>>>()?;
     let grids: Vec<_> = features.iter().map(|features| (&features.rows, features.layout.grid.cols())).collect();
-    let edge_features = EdgeFeatures::fit(&grids, &reader.config.spec().stored_blocks().views());
+    let edge_features = EdgeFeatures::fit(&grids, &reader.config.fast().spec().stored_blocks().views());
     Ok(CrfStage::new(edge_features, Crf::untrained(classes, is_directed)))
 }
 
@@ -39,7 +39,7 @@ pub fn learn(
         let image = images[index];
         let features = reader.source.image_features(image.image)?;
         Ok(Field {
-            probabilities: fit.predict_proba(&reader.config.expand(&features, None)),
+            probabilities: fit.of_patches(reader.config, &features),
             edges: stage.edge_features.edges(&features.rows, image.cols),
             labels: image.labels.iter().map(|label| label.and_then(class_index)).collect(),
         })

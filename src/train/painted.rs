@@ -34,9 +34,9 @@ impl PaintedMap {
         Self { config, fitted_som, classes, is_superseded: false }
     }
 
-    /// Whether its codebook is in those features.
+    /// Whether its codebook is in those features, or in their part without the network.
     pub fn is_in(&self, config: &FeatureConfig) -> bool {
-        self.config.gives_the_same_as(config)
+        self.config.gives_the_same_as(config) || self.config.gives_the_same_as(&config.fast())
     }
 
     /// The `labels`, and for samples that have none the class of their node, as a label by cluster. Those are taken from
@@ -47,6 +47,7 @@ impl PaintedMap {
         images: &[LabelledImage],
         reader: FeatureReader,
     ) -> Result<Vec<PatchLabels>> {
+        let reader = FeatureReader { config: &self.config, ..reader };
         let classes = self.undisputed_classes(labels, reader)?;
         let mut all: BTreeMap<usize, PatchLabels> = labels.iter().map(|own| (own.image, own.clone())).collect();
         let open = images.iter().filter(|image| all.contains_key(&image.image) || image.layer.is_blank()).collect_vec();

@@ -4,7 +4,7 @@ use super::error::Result;
 use super::plan::{Plan, Usage};
 use super::{Decision, TrainingSet, TrainingSpec};
 use crate::classify::{self, Classifier, Examples, FitParams, Method, Thoroughness};
-use crate::features::{FeatureReader, FeatureTransform};
+use crate::features::{FeatureConfig, FeatureReader, FeatureTransform, ImageFeatures};
 use crate::math::{self, Matrix};
 
 /// It judges tentative blocks for every method, as it holds examples out anyway.
@@ -38,6 +38,11 @@ pub struct FinalFit {
 impl Fit {
     pub fn predict_proba(&self, rows: &Matrix) -> Matrix {
         self.classifier.predict_proba(self.transform.apply(rows).view())
+    }
+
+    /// The probabilities of all the patches of an image.
+    pub fn of_patches(&self, config: &FeatureConfig, features: &ImageFeatures) -> Matrix {
+        config.full_rows(features, None).map(|rows| self.predict_proba(rows))
     }
 
     fn held_out_errors(&self) -> usize {

@@ -80,14 +80,13 @@ impl TrainingSet {
 
     /// Examples of whole images, followed by their augmented rows as far as there is room for `limit` in all.
     pub fn augmented(&self, reader: FeatureReader, limit: usize) -> Result<Examples> {
-        let spec = reader.config.spec();
         let count = self.examples.len();
         let mut sources: Vec<usize> = (0..count).collect();
         let mut added_rows = Vec::new();
         for index in Random::new(0).sample(count, limit.saturating_sub(count)) {
             let features = reader.source.image_features(self.patch_refs[index].image as usize)?;
-            if let Some(augmented) = &features.augmented {
-                added_rows.push(spec.expand(augmented, 1, None).into_owned());
+            if let Some(augmented) = reader.config.expand_augmented(&features) {
+                added_rows.push(augmented.into_owned());
                 sources.push(index);
             }
         }

@@ -11,7 +11,8 @@ use textonic::model::{Answer, Model};
 use textonic::train::{Decision, Effort};
 
 fn every_family() -> Vec<String> {
-    family_names().iter().map(|name| name.replace("P,R", "8,1")).collect()
+    let specs = family_names().into_iter().map(|name| name.replace("P,R", "8,1"));
+    specs.filter(|spec| !spec.parse::<FeatureSpec>().unwrap().uses_network()).collect()
 }
 
 /// Texture 0 in red, or in green.

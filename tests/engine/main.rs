@@ -24,13 +24,14 @@ mod monitor;
 mod near_duplicates;
 mod pixel_stage;
 mod pixels;
+mod pretrained;
 mod released;
 #[path = "../support/mod.rs"]
 mod support;
 
 use textonic::math::Matrix;
 
-/// An answer of scikit-image or scikit-learn. `benches/references.py` writes them.
+/// An answer of scikit-image, scikit-learn or ONNX Runtime. `benches/references.py` writes them.
 fn reference(name: &str) -> Matrix {
     let all: std::collections::BTreeMap<String, Vec<Vec<f32>>> =
         serde_json::from_str(include_str!("../fixtures/references.json")).unwrap();

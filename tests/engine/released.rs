@@ -98,6 +98,19 @@ fn a_model_with_a_pixel_stage_gives_its_mask() {
 }
 
 #[test]
+fn models_with_the_network_give_their_answers() {
+    install_network();
+    let model = |name: &str| Model::from_bytes(&fixture(&format!("version-2/pretrained-{name}.textonic"))).unwrap();
+    assert!(model("patches").pixels.unwrap().token_axes.is_some());
+    let Ok(Answer::Mask(mask)) = model("patches").classify(&probe("particles.png")) else { panic!("expected a mask") };
+    let expected = imaging::decode(&fixture("version-2/pretrained-patches.png"), 0).unwrap().to_bytes(None);
+    assert!(share_equal(&mask.data, &expected) > 0.9995);
+    for (picture, expected) in answers::<Vec<f32>>("version-2/pretrained-images.json") {
+        assert_close(&read(&model("images"), &probe(&picture)).probabilities, &expected, 1e-3);
+    }
+}
+
+#[test]
 fn the_default_features_keep_their_values() {
     let golden: BTreeMap<String, Vec<f32>> = answers("version-1/features.json");
     let picture = probe("known.png");

@@ -88,6 +88,7 @@ fn a_mask_is_the_smoothed_scores_of_the_rows_that_training_reads() {
     fine.add_to_scores(-math::mean(fine.scores(rows.view()).view()));
     let scores = fine.scores(rows.view());
     model.pixels = Some(PixelStage {
+        token_axes: None,
         scale: PixelScale::Shrunk(1),
         colours: 0,
         levelling: None,

@@ -4,7 +4,7 @@
 pub mod tiff_writer;
 
 use std::sync::Arc;
-use textonic::features::{FeatureConfig, InMemory, Purpose};
+use textonic::features::{FeatureConfig, InMemory, Purpose, pretrained};
 use textonic::imaging::{Header, Picture, Plane, Samples};
 use textonic::labels::Unit;
 use textonic::labels::{Class, Label, Layer};
@@ -95,7 +95,20 @@ pub fn clusters(classes: usize, each: usize, dims: usize, spread: f32, seed: u64
 }
 
 pub fn config(features: &str, patch: Option<usize>) -> FeatureConfig {
-    FeatureConfig { features: features.parse().unwrap(), unit: Unit::of_patch_side(patch), ..FeatureConfig::default() }
+    let unit = Unit::of_patch_side(patch);
+    let config = FeatureConfig { features: features.parse().unwrap(), unit, ..FeatureConfig::default() };
+    if config.uses_network() {
+        install_network();
+    }
+    config
+}
+
+pub const WEIGHTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/weights/dinov2-small.safetensors");
+
+pub fn install_network() {
+    if !pretrained::is_installed() {
+        pretrained::install(&std::fs::read(WEIGHTS).expect("`make weights` fetches them")).unwrap();
+    }
 }
 
 pub fn image_id(number: usize) -> ImageId {

@@ -11,6 +11,7 @@ mod scene;
 mod windows;
 
 use super::family::{Constructor, Preset, Registration};
+use super::pretrained::Readout;
 use std::sync::LazyLock;
 
 pub const FAMILIES: &[Registration] = &[
@@ -32,7 +33,7 @@ pub static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
     std::iter::once(default).chain(others).collect()
 });
 
-/// Every family as it is written in a spec, such as `riu2:P,R` or `centiles`.
+/// Every family as it is written in a spec, such as `riu2:P,R` or `centiles`, and the names of the network.
 pub fn family_names() -> Vec<String> {
     let mut written = Vec::new();
     for family in FAMILIES {
@@ -42,5 +43,6 @@ pub fn family_names() -> Vec<String> {
         };
         written.extend(family.names.iter().map(|name| format!("{name}{rings}")));
     }
+    written.extend(Readout::NAMES.map(String::from));
     written
 }

@@ -3,16 +3,19 @@
 //! Each is kept at the coarsest level that resolves it, and is interpolated from there, so all the wide ones together cost
 //! less than the finest. None has a direction, and only the grey values depend on how bright the image is.
 
+mod learned;
 mod neighbourhood;
 pub mod planes;
 mod source;
 
+pub use learned::Learned;
 pub use source::{Brightness, MARGIN, PixelSource, Tile};
 
 use crate::imaging::Plane;
 use crate::math;
 use neighbourhood::{Neighbourhoods, anisotropy, compress};
 use planes::{Taps, blurred, combined, doubled, halved};
+use std::ops::Range;
 
 /// Model files name it, so any change to what is computed here needs a new one beside the old.
 pub const VERSION: u32 = 1;
@@ -27,11 +30,13 @@ const PATTERN_LEVELS: usize = 3;
 /// Each of the finest levels is compared with the one this much coarser.
 const CONTRAST_STEP: usize = 3;
 /// The levels at which it counts whether a guessed class forms lines.
-const SHAPED_CONTEXT: std::ops::Range<usize> = COARSE..4;
+const SHAPED_CONTEXT: Range<usize> = COARSE..4;
 
 /// The features of a tile, level by level. The first of each level is the grey value.
 pub struct Responses {
     pub levels: [Vec<Plane<f32>>; LEVELS],
+    /// Among the features of their level.
+    tokens: Range<usize>,
 }
 
 impl Responses {
@@ -63,7 +68,7 @@ impl Responses {
         for (planes, grey) in levels.iter_mut().zip(smooth) {
             planes.insert(0, grey);
         }
-        Self { levels }
+        Self { levels, tokens: 0..0 }
     }
 
     /// Those of a blank tile, which tell how many there are.
@@ -84,6 +89,24 @@ impl Responses {
 
     /// The index of the finest level's contrast with its surroundings, which a thin structure stands out in.
     pub const FINE_CONTRAST: usize = 1;
+
+    /// For a blank tile, as many features as the tokens have along these axes.
+    pub fn with_blank_tokens(mut self, axes: Option<&math::Matrix>) -> Self {
+        self.add_tokens(vec![self.levels[learned::LEVEL][0].clone(); axes.map_or(0, math::Matrix::nrows)]);
+        self
+    }
+
+    fn add_tokens(&mut self, planes: Vec<Plane<f32>>) {
+        let level = &mut self.levels[learned::LEVEL];
+        self.tokens = level.len()..level.len() + planes.len();
+        level.extend(planes);
+    }
+
+    /// Which of all the features are the network's tokens.
+    pub fn token_columns(&self) -> Range<usize> {
+        let before = self.grey_columns()[learned::LEVEL];
+        before + self.tokens.start..before + self.tokens.end
+    }
 
     /// Adds how much of each class lies around, from the `scores` of a first guess at the [`COARSE`] level.
     pub fn add_context(&mut self, scores: Vec<Plane<f32>>) {

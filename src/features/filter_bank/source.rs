@@ -1,5 +1,6 @@
 //! An image at the scale that its pixels are classified at, and the tiles that it is worked on in.
 
+use super::learned::Learned;
 use super::{ALIGNMENT, Responses};
 use crate::Result;
 use crate::features::FeatureConfig;
@@ -72,6 +73,7 @@ pub struct PixelSource<'a> {
     /// For each of its parts.
     ranges: Vec<IntensityRange>,
     colours: usize,
+    learned: Option<Learned<'a>>,
 }
 
 impl<'a> PixelSource<'a> {
@@ -79,7 +81,12 @@ impl<'a> PixelSource<'a> {
     pub fn new(config: &FeatureConfig, picture: &'a Picture, colours: usize) -> Result<Self> {
         let working = Working::new(config, picture)?;
         let ranges = working.parts.iter().map(|part| part.picture.range_or_own(part.range)).collect();
-        Ok(Self { working, ranges, colours })
+        Ok(Self { working, ranges, colours, learned: None })
+    }
+
+    /// With the picture's tokens as further features.
+    pub fn with(self, learned: Option<Learned<'a>>) -> Self {
+        Self { learned, ..self }
     }
 
     /// How many planes of colour this picture has beside its grey.
@@ -133,7 +140,11 @@ impl<'a> PixelSource<'a> {
             }
         }
         let grey = planes.remove(0);
-        Responses::new(grey, planes)
+        let mut responses = Responses::new(grey, planes);
+        if let Some(learned) = self.learned {
+            responses.add_tokens(learned.planes(outer, (width, height)));
+        }
+        responses
     }
 
     /// Into a row for the grey, and one for each colour.

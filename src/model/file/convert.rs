@@ -4,7 +4,8 @@ use super::format::{self, MaskRule, SavedModel, Settings};
 use crate::classify::crf::Crf;
 use crate::classify::{Classifier, EdgeFeatures, Network, Parameters, Tensors};
 use crate::features::{
-    Channel, Channels, Crop, Exposure, FeatureConfig, FeatureSpec, FeatureTransform, Scale, TaughtExposure, filter_bank,
+    Channel, Channels, Crop, Exposure, FeatureConfig, FeatureSpec, FeatureTransform, Scale, TaughtExposure,
+    filter_bank, pretrained,
 };
 use crate::imaging::{Framing, IntensityRange};
 use crate::labels::{Class, Unit};
@@ -28,6 +29,7 @@ pub fn save(model: &Model) -> SavedModel {
     let mut tensors = Tensors::default();
     let settings = Settings {
         features: config.spec().to_versioned(),
+        network: network_of(config),
         patch: config.unit.patch_side(),
         long_side: match config.scale {
             Scale::Native => None,
@@ -81,6 +83,7 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
     };
     config.check()?;
     ensure!(!config.features.is_auto(), "it does not name its features");
+    ensure!(settings.network == network_of(&config), "its network is unknown here; update Textonic");
     let class_count = settings.classes.len();
     let class = |format::Class { id, name, colour, sensitivity }| Class {
         id,
@@ -108,6 +111,10 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
             .exposure
             .map(|[low, least_high, high]| TaughtExposure { overall: Exposure { low, high }, least_high }),
     })
+}
+
+fn network_of(config: &FeatureConfig) -> Option<String> {
+    config.uses_network().then(|| pretrained::SOURCE_SHA256.into())
 }
 
 fn save_range(range: IntensityRange) -> [f32; 2] {
@@ -200,6 +207,9 @@ fn save_pixels(stage: &PixelStage, tensors: &mut Tensors) -> format::Pixels {
     if let Some(coarse) = &stage.coarse {
         tensors.put_group("pixels.coarse", coarse.to_tensors());
     }
+    if let Some(axes) = &stage.token_axes {
+        tensors.put_matrix("pixels.token_axes", axes);
+    }
     format::Pixels {
         filters: filter_bank::VERSION,
         scale: match stage.scale {
@@ -221,6 +231,7 @@ fn restore_pixels(saved: format::Pixels, tensors: &mut Tensors) -> Result<PixelS
             format::PixelScale::LongSide(side) => PixelScale::Fit(side),
         },
         colours: saved.colours,
+        token_axes: tensors.contains("pixels.token_axes").then(|| tensors.matrix("pixels.token_axes")).transpose()?,
         levelling: saved.levelling.map(|[usual_mean, min_spread]| Levelling { usual_mean, min_spread }),
         coarse: (!coarse.0.is_empty()).then(|| Network::from_tensors(&mut coarse)).transpose()?,
         fine: Network::from_tensors(&mut tensors.group("pixels.fine"))?,

@@ -23,6 +23,9 @@ pub struct SavedModel {
 pub struct Settings {
     /// A feature spec in which every family has its version.
     pub features: String,
+    /// The SHA-256 of the pretrained network's published weights. Left out where the features need none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<String>,
     /// With none, each image is one sample.
     pub patch: Option<usize>,
     /// What images are scaled to. With none, they keep their pixels.
@@ -53,7 +56,7 @@ pub struct Settings {
     pub pixels: Option<Pixels>,
 }
 
-/// With the tensors of the network `fine`, and perhaps those of `coarse`.
+/// With the tensors of the network `fine`, and perhaps those of `coarse` and the tensor `token_axes`.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pixels {

@@ -147,6 +147,7 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
     let (display, novelty) = model.watch.map(|watch| watch.convert(&mut tensors)).unzip();
     let settings = Settings {
         features: resolved_features(&recipe).into(),
+        network: None,
         patch: recipe.patch,
         long_side: recipe.long_side,
         crop: recipe.crop,

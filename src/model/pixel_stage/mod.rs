@@ -15,6 +15,7 @@ use crate::features::filter_bank::planes::{blurred, combined};
 use crate::features::filter_bank::{ALIGNMENT, Brightness, COARSE, PixelSource, Responses, Tile};
 use crate::features::{FeatureConfig, Scale};
 use crate::imaging::{Plane, Rect};
+use crate::math::Matrix;
 use crate::work;
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -29,6 +30,8 @@ pub struct PixelStage {
     pub scale: PixelScale,
     /// The planes of colour that it reads beside the grey.
     pub colours: usize,
+    /// The directions of the pretrained network's tokens that it reads, a row each, if the features have tokens.
+    pub token_axes: Option<Matrix>,
     /// With none, grey values count as they are.
     pub levelling: Option<Levelling>,
     /// Strokes are too few to learn from what lies around a class, so a stage that they taught has none.
@@ -150,13 +153,17 @@ impl PixelStage {
     pub(super) fn fits(&self, config: &FeatureConfig, classes: usize) -> bool {
         let has_known_colours =
             [1, 3].iter().any(|&channels| PixelSource::colours_of(config, channels) == self.colours);
-        if !has_known_colours || !(2..=Self::MAX_CLASSES).contains(&classes) {
+        let fits_the_tokens = |axes: &Matrix| !axes.is_empty() && axes.ncols() == config.token_dims();
+        if !has_known_colours
+            || !self.token_axes.as_ref().is_none_or(fits_the_tokens)
+            || !(2..=Self::MAX_CLASSES).contains(&classes)
+        {
             return false;
         }
         let takes = |network: &Network, responses: &Responses, finest| {
             network.layers.len() > 1 && network.fits(responses.feature_levels(finest).len(), classes)
         };
-        let mut responses = Responses::blank(self.colours);
+        let mut responses = Responses::blank(self.colours).with_blank_tokens(self.token_axes.as_ref());
         if let Some(coarse) = &self.coarse {
             if !takes(coarse, &responses, COARSE) {
                 return false;

@@ -14,7 +14,7 @@ mod sampling;
 use super::Effort;
 use super::holdout::{HeldOut, MIN_GROUPS};
 use super::trainer::Trainer;
-use crate::classify::Examples;
+use crate::classify::{Examples, Network};
 use crate::features::FeatureReader;
 use crate::features::filter_bank::{COARSE, PixelSource, Responses};
 use crate::labels::{ClassId, is_finer_than_patches};
@@ -30,6 +30,8 @@ use sampling::Sample;
 
 /// The weight of a stage that no held-out mask has judged, where a class is too thin for patches.
 const WEIGHT_FOR_THIN: f32 = 0.9;
+/// The same from strokes, beside patches that have the network.
+const WEIGHT_BESIDE_NETWORK: f32 = 0.65;
 /// Where none is, the brush tells how fine the person's work is: from the finest, to one as wide as a patch.
 const WEIGHTS_FOR_WIDE: [f32; 2] = [0.6, 0.35];
 /// Fewer held-out groups than this are too poor a judge to drop a stage that fine labels call for.
@@ -40,6 +42,7 @@ pub struct StageTrainer<'a> {
     sample: Sample,
     reader: FeatureReader<'a>,
     colours: usize,
+    token_axes: Option<Matrix>,
     effort: Effort,
     seed: u64,
 }
@@ -71,7 +74,8 @@ impl<'a> StageTrainer<'a> {
                 break;
             }
         }
-        Ok(Some(Self { plan, sample, reader, colours, effort, seed }))
+        let token_axes = reading::token_axes(reader, &plan, &sample)?;
+        Ok(Some(Self { plan, sample, reader, colours, token_axes, effort, seed }))
     }
 
     /// Whether it is judged by held-out images, and so must wait for the classifier that has not seen them.
@@ -80,7 +84,17 @@ impl<'a> StageTrainer<'a> {
     }
 
     fn pixels(&self) -> PixelReader<'_> {
-        PixelReader { reader: self.reader, plan: &self.plan, sample: &self.sample, colours: self.colours }
+        let &Self { reader, ref plan, ref sample, colours, .. } = self;
+        PixelReader { reader, plan, sample, colours, token_axes: self.token_axes.as_ref() }
+    }
+
+    fn blank(&self) -> Responses {
+        Responses::blank(self.colours).with_blank_tokens(self.token_axes.as_ref())
+    }
+
+    fn stage(&self, levelling: Option<Levelling>, coarse: Option<Network>, fine: Network, weight: f32) -> PixelStage {
+        let token_axes = self.token_axes.clone();
+        PixelStage { scale: self.plan.scale, colours: self.colours, token_axes, levelling, coarse, fine, weight }
     }
 
     fn fitter(&self, capacity: Capacity) -> Fitter<'_> {
@@ -88,19 +102,29 @@ impl<'a> StageTrainer<'a> {
     }
 
     /// `None` where patches alone do as well.
-    pub fn train(&self, held_out: Option<&HeldOut>) -> Result<Option<PixelStage>> {
-        let &Self { ref plan, ref sample, colours, .. } = self;
-        let blank = Responses::blank(colours);
-        let levels = blank.feature_levels(0);
-        let Read { mut labelled, mut probes } = self.pixels().read(None, levels.len(), None)?;
-        let is_thin =
-            plan.teaching == Teaching::Masks || evidence::has_thin_class(sample, &labelled.rows, &probes.rows);
-        if plan.teaching == Teaching::Clusters && !is_thin {
+    pub fn train(mut self, held_out: Option<&HeldOut>) -> Result<Option<PixelStage>> {
+        let dims = self.blank().feature_levels(0).len();
+        let Read { mut labelled, mut probes } = self.pixels().read(None, dims, None)?;
+        let is_thin = self.learns_from_masks() || evidence::has_thin_class(&self.sample, &labelled.rows, &probes.rows);
+        if self.plan.teaching == Teaching::Clusters && !is_thin {
             return Ok(None);
         }
         let [finest, widest] = WEIGHTS_FOR_WIDE;
-        let weight = if is_thin { WEIGHT_FOR_THIN } else { finest + (widest - finest) * plan.patches_wide.min(1.0) };
+        let mut weight =
+            if is_thin { WEIGHT_FOR_THIN } else { finest + (widest - finest) * self.plan.patches_wide.min(1.0) };
+        // Tokens would blur a thin class to their own width. The patches have them, and tell where it is.
+        if is_thin && !self.learns_from_masks() && self.token_axes.is_some() {
+            let tokens = self.blank().token_columns();
+            let others = (0..dims).filter(|column| !tokens.contains(column)).collect_vec();
+            labelled.rows = math::select_columns(&labelled.rows, &others);
+            probes.rows = math::select_columns(&probes.rows, &others);
+            self.token_axes = None;
+            weight = WEIGHT_BESIDE_NETWORK;
+        }
 
+        let Self { plan, sample, .. } = &self;
+        let blank = self.blank();
+        let levels = blank.feature_levels(0);
         let grey_columns = blank.grey_columns();
         let levelling = evidence::levelling(&labelled, grey_columns[1], &sample.labels());
         if let Some(levelling) = levelling {
@@ -119,7 +143,7 @@ impl<'a> StageTrainer<'a> {
                 fitter.on_strokes(&examples, &levels, &probes.rows, plan.steps)
             }
         };
-        Ok(Some(PixelStage { scale: plan.scale, colours, levelling, coarse: None, fine, weight }))
+        Ok(Some(self.stage(levelling, None, fine, weight)))
     }
 
     /// Fits the coarse network, reads the pixels again with its context, and lets any held-out masks judge the result.
@@ -129,7 +153,7 @@ impl<'a> StageTrainer<'a> {
         levelling: Option<Levelling>,
         held_out: Option<&HeldOut>,
     ) -> Result<Option<PixelStage>> {
-        let &Self { ref plan, ref sample, colours, .. } = self;
+        let &Self { ref plan, ref sample, .. } = self;
         let fitter = self.fitter(Capacity::FULL);
         let held_groups = held_out.map_or(&[][..], |held_out| &held_out.groups);
         let is_held = |index: &usize| held_groups.contains(&examples.groups[*index]);
@@ -138,7 +162,7 @@ impl<'a> StageTrainer<'a> {
             kept.append(&mut tested);
         }
 
-        let mut blank = Responses::blank(colours);
+        let mut blank = self.blank();
         examples.rows = math::owned(examples.rows.slice(ndarray::s![.., blank.grey_columns()[COARSE]..]));
         let coarse = fitter.plain(&examples.select(&kept), plan.steps / 2);
         blank.add_blank_context(examples.classes);
@@ -159,7 +183,7 @@ impl<'a> StageTrainer<'a> {
             return Ok(None);
         }
         let fine = fitter.on_masks(&examples, plan.steps);
-        Ok(Some(PixelStage { scale: plan.scale, colours, levelling, coarse: Some(coarse), fine, weight }))
+        Ok(Some(self.stage(levelling, Some(coarse), fine, weight)))
     }
 
     fn examples(&self, rows: Matrix) -> Examples {
@@ -182,7 +206,7 @@ impl<'a> StageTrainer<'a> {
         let parts = work::try_map("Testing pixels", images.len(), |index| {
             let labels = &plan.labels[images[index][0].labels];
             let features = reader.source.image_features(labels.image)?;
-            let mut probabilities = held_out.fit.predict_proba(&reader.config.expand(&features, None));
+            let mut probabilities = held_out.fit.of_patches(reader.config, &features);
             if let Some(context) = &held_out.context {
                 probabilities = context.apply(&features, &probabilities);
             }

@@ -4,7 +4,8 @@ use super::plan::Plan;
 use super::sampling::{Sample, Visit};
 use crate::classify::Network;
 use crate::features::FeatureReader;
-use crate::features::filter_bank::{Brightness, PixelSource};
+use crate::features::filter_bank::{Brightness, Learned, PixelSource};
+use crate::labels::Grid;
 use crate::math::{self, Matrix, Random};
 use crate::model::{Levelling, PixelStage};
 use crate::{Result, work};
@@ -12,12 +13,15 @@ use itertools::Itertools;
 
 /// Random pixels, labelled or not, that tell how common each class is.
 const PROBES: usize = 4000;
+const TOKEN_AXES: usize = 32;
+const POINTS_FOR_AXES: usize = 2000;
 
 pub struct PixelReader<'a> {
     pub reader: FeatureReader<'a>,
     pub plan: &'a Plan,
     pub sample: &'a Sample,
     pub colours: usize,
+    pub token_axes: Option<&'a Matrix>,
 }
 
 /// Rows of features, each with the brightness of its image.
@@ -49,6 +53,23 @@ impl PixelRows {
     }
 }
 
+/// The directions in which the tokens vary most among the drawn pixels, and so also with the rare classes.
+pub fn token_axes(reader: FeatureReader, plan: &Plan, sample: &Sample) -> Result<Option<Matrix>> {
+    if !reader.config.uses_network() {
+        return Ok(None);
+    }
+    let step = sample.points().count().div_ceil(POINTS_FOR_AXES);
+    let mut parts = Vec::new();
+    for visits in sample.by_image() {
+        let labels = &plan.labels[visits[0].labels];
+        let Grid { width, height, .. } = labels.layout.grid;
+        let points = visits.iter().flat_map(|visit| &visit.points).step_by(step);
+        let places = points.map(|point| [point.x as f64 / width as f64, point.y as f64 / height as f64]);
+        parts.extend(reader.source.image_features(labels.image)?.tokens.as_ref().map(|tokens| tokens.at(places)));
+    }
+    Ok(Some(math::principal_axes(math::stack(&parts, reader.config.token_dims()).view(), TOKEN_AXES)))
+}
+
 impl PixelReader<'_> {
     /// With `dims` features, the context of the `coarse` network among them.
     pub fn read(&self, coarse: Option<&Network>, dims: usize, levelling: Option<Levelling>) -> Result<Read> {
@@ -59,7 +80,9 @@ impl PixelReader<'_> {
             let labels = &self.plan.labels[images[index][0].labels];
             let picture = self.reader.source.picture(labels.image)?;
             let config = self.plan.scale.applied_to(self.reader.config, picture.width, picture.height);
-            let source = PixelSource::new(&config, &picture, self.colours)?;
+            let features = self.token_axes.map(|_| self.reader.source.image_features(labels.image)).transpose()?;
+            let learned = Learned::of(features.as_ref().and_then(|own| own.tokens.as_ref()), self.token_axes);
+            let source = PixelSource::new(&config, &picture, self.colours)?.with(learned);
             let brightness = source.brightness();
             let zero = levelling.map_or(0.0, |levelling| levelling.zero(brightness));
             let mut random = Random::new(index as u64);
