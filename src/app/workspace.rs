@@ -4,6 +4,7 @@ use crate::import::examples::Example;
 use crate::import::{self, ADDING, ImportOptions, Incoming, ProjectFile, Sorted};
 use crate::platform::browser::{self, PickedFile};
 use crate::platform::lock::IfHeld;
+use crate::platform::network::Network;
 use crate::platform::pool::Pool;
 use crate::platform::reactive::{effect, until};
 use crate::platform::tasks::{SILENT, Task, Tasks};
@@ -40,7 +41,7 @@ impl Opening {
     }
 
     fn close(self) {
-        self.project.tasks.close();
+        self.project.close();
         // Its views are taken down before the next timer, and may read it until then.
         set_timeout(move || self.owner.cleanup(), Duration::ZERO);
     }
@@ -63,7 +64,8 @@ pub struct Workspace {
 impl Workspace {
     /// Begins to open the project that this tab had, or else the latest.
     pub fn new() -> Self {
-        let page = Page { pool: Pool::new(), database: Database::new(), tab: RwSignal::default() };
+        let pool = Pool::new();
+        let page = Page { pool, network: Network::new(pool), database: Database::new(), tab: RwSignal::default() };
         let open = RwSignal::new(Opening::new(page, Loaded::new(UNTITLED), 0));
         let tasks = Tasks::new(Signal::derive(move || open.read().project.notices));
         let workspace = Self {

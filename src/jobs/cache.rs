@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex};
 
 /// Most jobs read the same packs again and again. But wasm memory never shrinks, and every worker has its own copy.
 const PACK_BYTES: u64 = 200_000_000;
+/// The tokens of a photograph are read again in a moment, so this is for the many small ones of whole images.
+const TOKEN_BYTES: u64 = 32_000_000;
 /// Each change of the labels makes a new model, so only the last few are ever asked for again.
 const MODEL_BYTES: u64 = 2_000_000;
 /// Just the newest: the pages of one file come one after the other, and should not each read all of it.
@@ -15,13 +17,19 @@ const FILE_BYTES: u64 = 0;
 /// A worker keeps one of these for its life, and its [`Host`](super::Host) lends it to each job.
 pub struct Caches {
     pub(super) packs: Cache<Vec<u8>>,
+    pub(super) tokens: Cache<Vec<u8>>,
     pub(super) models: Cache<Model>,
     pub(super) files: Cache<Vec<u8>>,
 }
 
 impl Default for Caches {
     fn default() -> Self {
-        Self { packs: Cache::new(PACK_BYTES), models: Cache::new(MODEL_BYTES), files: Cache::new(FILE_BYTES) }
+        Self {
+            packs: Cache::new(PACK_BYTES),
+            tokens: Cache::new(TOKEN_BYTES),
+            models: Cache::new(MODEL_BYTES),
+            files: Cache::new(FILE_BYTES),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod host;
 pub mod importing;
 pub mod learning;
 pub mod mapping;
+pub mod network;
 mod opaque;
 pub mod opening;
 pub mod preview;
@@ -19,7 +20,7 @@ mod store;
 pub use cache::Caches;
 pub use host::{Host, Part, Span};
 pub use opaque::Opaque;
-pub use store::{FeatureStore, ModelPart, Original, Pack, PackedImage};
+pub use store::{FeatureStore, ModelPart, Original, Pack, PackedImage, PackedTokens};
 
 use crate::{Context, Result};
 use host::{Emitter, PartReader};
@@ -46,6 +47,8 @@ macro_rules! requests {
         #[derive(Serialize, Deserialize)]
         pub enum Request {
             $($job(Box<$module::$job>),)+
+            /// A job that runs the pretrained network. A worker reads the weights only for the first of these.
+            WithNetwork { weights: Part, request: Box<Request> },
         }
 
         $(impl From<$module::$job> for Request {
@@ -54,14 +57,25 @@ macro_rules! requests {
             }
         })+
 
-        /// Runs an encoded request, and returns the encoded `Result` of its job.
-        pub fn answer(request: &[u8], host: &dyn Host) -> Vec<u8> {
-            match decode(request) {
-                $(Ok(Request::$job(job)) => encode(&job.run(host)),)+
-                Err(error) => encode(&Result::<()>::Err(error)),
+        impl Request {
+            /// The encoded `Result` of the job, unless it could not be begun.
+            fn run(self, host: &dyn Host) -> Result<Vec<u8>> {
+                match self {
+                    $(Self::$job(job) => Ok(encode(&job.run(host))),)+
+                    Self::WithNetwork { weights, request } => {
+                        network::install(&weights, host)?;
+                        request.run(host)
+                    }
+                }
             }
         }
     };
+}
+
+/// Runs an encoded request, and returns the encoded `Result` of its job.
+pub fn answer(request: &[u8], host: &dyn Host) -> Vec<u8> {
+    let outcome = decode::<Request>(request).and_then(|request| request.run(host));
+    outcome.unwrap_or_else(|error| encode(&Result::<()>::Err(error)))
 }
 
 requests![
@@ -72,6 +86,8 @@ requests![
     importing::MakePlan,
     importing::KeepFrame,
     importing::MakePaper,
+    network::CheckWeights,
+    network::ExtractTokens,
     opening::ParseRecords,
     opening::ReadHeaders,
     rasterising::LabelPatches,

@@ -1,5 +1,6 @@
 //! Features, models and original images that lie in a job's blobs.
 
+use super::cache::Cache;
 use super::{Host, Part, Span, decode};
 use crate::features::{FeatureConfig, FeatureReader, FeatureSource, ImageFeatures};
 use crate::imaging::{self, Picture};
@@ -7,7 +8,7 @@ use crate::labels::{ClassId, EmptyPixels};
 use crate::model::Model;
 use crate::project::ImageId;
 use crate::{Result, error};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ pub struct FeatureStore {
     pub originals: Vec<Result<Original>>,
 }
 
-/// The features of several images, as [`ExtractFeatures`](super::importing::ExtractFeatures) wrote them.
+/// The features of several images, as [`ExtractFeatures`](super::importing::ExtractFeatures) wrote them, or their tokens.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pack {
     /// Stands for its content.
@@ -30,7 +31,14 @@ pub struct Pack {
     pub part: Part,
 }
 
-/// Where the features of one image are.
+impl Pack {
+    fn read<T: DeserializeOwned>(&self, span: &Span, cache: &Cache<Vec<u8>>, host: &dyn Host) -> Result<T> {
+        let bytes = cache.get_or_load(self.key, self.part.size(), || host.read(&self.part))?;
+        decode(&bytes[span.start as usize..span.end as usize])
+    }
+}
+
+/// Where the features of one image are. Those in its pack are made without the network.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackedImage {
     /// An index into the store's packs.
@@ -38,6 +46,16 @@ pub struct PackedImage {
     /// Counted from the start of that pack.
     pub span: Span,
     pub has_empty_pixels: bool,
+    /// If the network has seen the image.
+    pub tokens: Option<PackedTokens>,
+}
+
+/// What [`ExtractTokens`](super::network::ExtractTokens) wrote for one image.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PackedTokens {
+    /// An index into the store's packs.
+    pub pack: u32,
+    pub span: Span,
 }
 
 pub(super) struct OpenFeatureStore<'a> {
@@ -55,14 +73,23 @@ impl OpenFeatureStore<'_> {
     pub fn reader(&self) -> FeatureReader<'_> {
         FeatureReader { config: &self.store.config, source: self }
     }
+
+    fn fast_features(&self, image: usize) -> Result<ImageFeatures> {
+        let PackedImage { pack, span, .. } = &self.store.images[image];
+        self.store.packs[*pack as usize].read(span, &self.host.caches().packs, self.host)
+    }
 }
 
 impl FeatureSource for OpenFeatureStore<'_> {
     fn image_features(&self, image: usize) -> Result<Arc<ImageFeatures>> {
-        let PackedImage { pack, span, .. } = &self.store.images[image];
-        let Pack { key, part } = &self.store.packs[*pack as usize];
-        let bytes = self.host.caches().packs.get_or_load(*key, part.size(), || self.host.read(part))?;
-        decode(&bytes[span.start as usize..span.end as usize])
+        let mut features = self.fast_features(image)?;
+        if self.store.config.uses_network() {
+            let tokens = self.store.images[image].tokens.as_ref();
+            let PackedTokens { pack, span } = tokens.ok_or_else(|| error!("the network has not seen the image yet"))?;
+            let pack = &self.store.packs[*pack as usize];
+            features.tokens = Some(pack.read(span, &self.host.caches().tokens, self.host)?);
+        }
+        Ok(Arc::new(features))
     }
 
     fn picture(&self, image: usize) -> Result<Cow<'_, Picture>> {
@@ -74,7 +101,7 @@ impl FeatureSource for OpenFeatureStore<'_> {
         if !self.store.images[image].has_empty_pixels {
             return Ok(EmptyPixels::default());
         }
-        Ok(self.image_features(image)?.empty.clone())
+        Ok(self.fast_features(image)?.empty)
     }
 }
 

@@ -216,6 +216,12 @@ impl Document {
         self.painted.as_ref().filter(|map| map.is_in(&self.settings.config) && map.classes.iter().any(Option::is_some))
     }
 
+    /// The features of the model. A painted map is the classifier in its own, which may lack the network.
+    pub fn training_config(&self) -> FeatureConfig {
+        let is_fast = self.active_painting().is_some_and(|map| !map.is_superseded && !map.config.uses_network());
+        if is_fast { self.settings.config.fast() } else { self.settings.config.clone() }
+    }
+
     /// Whether a painted map stands in for missing labels, so that unlabelled images teach too.
     pub fn is_filled_by_painting(&self) -> bool {
         self.active_painting().is_some_and(|map| map.is_superseded)
@@ -230,7 +236,7 @@ impl Document {
             self.layer(id).cloned().or_else(blank)
         };
         TrainingSpec {
-            config: self.settings.config.clone(),
+            config: self.training_config(),
             classes: self.classes.clone(),
             labelled_images: self.labelled_images(layer),
             options: self.settings.training,

@@ -19,6 +19,9 @@ export const rows = (bytes) =>
     .split("\n")
     .map((line) => line.split(","));
 
+/** Run in a page, this turns data saving on. New projects then stay Fast, and the network's download is asked about. */
+export const saveData = () => Object.defineProperty(navigator, "connection", { value: { saveData: true } });
+
 export class App {
   constructor(page, url, folder) {
     Object.assign(this, { page, url, folder });
@@ -40,6 +43,13 @@ export class App {
   async idle() {
     await expect(this.page.locator("main")).toHaveAttribute("aria-busy", "false", { timeout: 120_000 });
     await expect(this.page.locator(".crash")).toHaveCount(0, { timeout: 100 });
+  }
+
+  /** Waits until the network has done its work, and the result is shown. */
+  async refined() {
+    await this.idle();
+    await expect(this.page.locator("main")).not.toHaveAttribute("data-refining", { timeout: 120_000 });
+    await this.idle();
   }
 
   async open() {
@@ -192,6 +202,7 @@ export class App {
 }
 
 export const test = base.extend({
+  isMetered: [true, { option: true }],
   site: async ({}, use) => {
     const site = await serve("dist");
     await use(site);
@@ -213,7 +224,8 @@ export const test = base.extend({
     expect(faults).toEqual([]);
   },
   /** The page before it is opened. */
-  unopened: async ({ page, site, faults }, use, info) => {
+  unopened: async ({ page, context, site, faults, isMetered }, use, info) => {
+    if (isMetered) await context.addInitScript(saveData);
     expect(faults).toEqual([]);
     await use(new App(page, site.url, info.outputPath()));
   },

@@ -3,7 +3,7 @@ import { unzipSync } from "fflate";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import puppeteer from "puppeteer-core";
-import { expect, test } from "./app.js";
+import { expect, saveData, test } from "./app.js";
 import { LANDSCAPES, readMask } from "./pictures.js";
 import { findProgram } from "./site.js";
 
@@ -65,6 +65,7 @@ test("Firefox goes from photos to masks, and classifies its camera and a phone's
     const idle = () => page.waitForSelector('main[aria-busy="false"]');
     const click = (name) => page.locator(`::-p-xpath(//button[.="${name}"])`).click();
     const counts = () => page.$$eval(".classes .count", (all) => all.map((one) => one.textContent));
+    await page.evaluateOnNewDocument(saveData);
     await page.goto(site.url);
     await idle();
     await (await page.$("[data-testid=add-images]")).uploadFile(...LANDSCAPES.map((path) => resolve(path)));

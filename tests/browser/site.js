@@ -8,6 +8,7 @@ import { basename, extname, join } from "node:path";
 const TYPES = {
   ".html": "text/html",
   ".js": "text/javascript",
+  ".mjs": "text/javascript",
   ".wasm": "application/wasm",
   ".css": "text/css",
   ".svg": "image/svg+xml",

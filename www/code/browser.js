@@ -110,6 +110,18 @@ export async function fetchBlob(path) {
   return response.blob();
 }
 
+/**
+ * @param {Blob} blob
+ * @param {string} type
+ */
+export async function toDataUrl(blob, type) {
+  const reader = new FileReader();
+  await new Promise((onload, onerror) =>
+    Object.assign(reader, { onload, onerror }).readAsDataURL(blob.slice(0, blob.size, type)),
+  );
+  return new Blob([/** @type {string} */ (reader.result)]);
+}
+
 /** @param {() => void} onReady */
 export async function watchForUpdate(onReady) {
   const registration = await navigator.serviceWorker?.register("service-worker.js").catch(() => undefined);

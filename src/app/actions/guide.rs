@@ -138,11 +138,12 @@ async fn next_round(project: OpenProject, task: Task) -> Result<()> {
 async fn ask(project: OpenProject, task: Task, library: Arc<Library>, request: RoundRequest) -> Result<()> {
     let (title, training_spec) = match request.kind {
         RoundKind::Overview => ("Overview", None),
-        RoundKind::Uncertain => ("In doubt", Some(project.document.training_spec())),
+        RoundKind::Uncertain => ("In doubt", Some(project.refinement.training_spec())),
     };
+    let config = training_spec.as_ref().map_or_else(|| project.refinement.config(&library), |spec| spec.config.clone());
     let mut attachments = Attachments::default();
     let job = Ask {
-        store: library.attach(&mut attachments),
+        store: library.attach(&config, &mut attachments),
         training_spec,
         candidates: library.index.patch_refs(&request.candidates),
         settings: project.document.settings.get().map,
@@ -156,7 +157,7 @@ async fn ask(project: OpenProject, task: Task, library: Arc<Library>, request: R
     project.library.check_unchanged(&library)?;
 
     let samples = asked.members.iter().map(|&index| request.candidates[index]).collect();
-    let map = SampleSet::new(title, library, samples, request.kind.origin()).with_som(asked.layout);
+    let map = SampleSet::new(title, library, config, samples, request.kind.origin()).with_som(asked.layout);
     let predicted = predictions.map(|all| all.iter().map(|prediction| prediction.class).collect());
     project.guide.map.set(Some(Arc::new(map)));
     project.guide.guide.write().start_round(&request, &asked.clusters, predicted);

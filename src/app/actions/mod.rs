@@ -8,4 +8,5 @@ pub mod navigation;
 pub mod painting;
 pub mod proposals;
 pub mod settings;
+pub mod speed;
 pub mod suggestions;

@@ -8,6 +8,7 @@ use crate::platform::words::plural;
 use crate::project::{OpenProject, Selection, Tab};
 use crate::stages::labels::is_ignored;
 use crate::stages::sample_set::SampleSet;
+use itertools::Itertools;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::jobs::mapping::FindSimilar;
@@ -69,7 +70,9 @@ pub fn open_map_of(project: OpenProject, title: impl Into<String>, mut samples: 
         return project.notices.tell(format!("A map needs at least two {}.", plural(project.document.sample_noun())));
     };
     let origin = project.maps.top.get().map_or(Origin::Cluster, |set| set.origin);
-    project.maps.open(Arc::new(SampleSet::new(title, library, samples, origin)));
+    let config =
+        project.refinement.config_for(&library, samples.iter().map(|&sample| library.image_of(sample)).dedup());
+    project.maps.open(Arc::new(SampleSet::new(title, library, config, samples, origin)));
     project.selection.clear();
     project.view.tab.set(Tab::Label);
 }
@@ -97,15 +100,28 @@ pub fn close_maps_to(project: OpenProject, depth: usize) {
     }
 }
 
-/// A painting is on the old map, and would go with it, so the person is asked.
-pub fn rebuild_maps(project: OpenProject) {
-    if project.document.has_painting() {
-        if !browser::confirm("Your painting is on this map, and a new map will not have it. Remove it and rebuild?") {
-            return;
-        }
+/// A painting is on the old map, and would go with it, so the person is asked. Returns whether they let it go.
+fn give_up_painting(project: OpenProject) -> bool {
+    let agrees =
+        browser::confirm("Your painting is on this map, and a new map will not have it. Remove it and rebuild?");
+    if agrees {
         painting::remove_painted_map(project);
     }
-    project.maps.rebuild();
+    agrees
+}
+
+pub fn rebuild_maps(project: OpenProject) {
+    if !project.document.has_painting() || give_up_painting(project) {
+        project.maps.take_better_map();
+        project.maps.rebuild();
+    }
+}
+
+/// Shows the map of everything in the network's features.
+pub fn show_better_map(project: OpenProject) {
+    if !project.document.has_fast_painting() || give_up_painting(project) {
+        project.maps.take_better_map();
+    }
 }
 
 /// Selects the samples that are most like `seed`.
@@ -115,7 +131,7 @@ pub fn find_similar(project: OpenProject, seed: u32) {
         let samples = labels.samples_where(|label| !is_ignored(label));
         let mut attachments = Attachments::default();
         let job = FindSimilar {
-            store: library.attach(&mut attachments),
+            store: library.attach(&project.refinement.config(&library), &mut attachments),
             patch_refs: library.index.patch_refs(&samples),
             seed: library.index.patch_ref(seed),
             count: (samples.len() / SIMILAR_ONE_IN).clamp(MIN_SIMILAR, MAX_SIMILAR),

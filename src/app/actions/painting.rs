@@ -4,6 +4,7 @@ use crate::platform::tasks::SILENT;
 use crate::project::OpenProject;
 use crate::stages::library::Library;
 use crate::stages::sample_set::SomMap;
+use leptos::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use textonic::labels::{ClassId, Label, Layer, Origin};
@@ -75,7 +76,7 @@ async fn offer_to_replace(project: OpenProject, library: Arc<Library>, mut sampl
 ///
 /// Weak labels on those follow the stroke, so that it still holds when newer labels take the painting's place.
 pub fn paint_map(project: OpenProject, som: &SomMap, classes: Vec<Option<ClassId>>, stroke: &BTreeSet<usize>) {
-    let Some(library) = project.library.shown() else { return };
+    let Some(set) = project.maps.top.get() else { return };
     let labels = project.labels.shown();
     let mut relabelled = Vec::new();
     for (node, class) in stroke.iter().filter_map(|&node| Some((node, classes[node]?))) {
@@ -84,10 +85,10 @@ pub fn paint_map(project: OpenProject, som: &SomMap, classes: Vec<Option<ClassId
     }
     relabelled.sort_unstable();
     let has_class = classes.iter().any(Option::is_some);
-    let map = PaintedMap::new(library.config.clone(), som.layout.fitted_som.clone(), classes);
+    let map = PaintedMap::new(set.config.clone(), som.layout.fitted_som.clone(), classes);
     project.document.commit("Paint the map", |document| {
         let painted = Record::Painted(has_class.then(|| map.into()));
-        label_records(document, &library, &relabelled, Paint::Over).into_iter().chain([painted])
+        label_records(document, &set.library, &relabelled, Paint::Over).into_iter().chain([painted])
     });
 }
 

@@ -55,7 +55,8 @@ pub fn classes(project: OpenProject, count: usize) {
         let library = &open.set.library;
         let mut attachments = Attachments::default();
         let patch_refs = library.index.patch_refs(&open.samples());
-        let job = Propose::Classes { store: library.attach(&mut attachments), patch_refs, count };
+        let store = open.set.attach(&mut attachments);
+        let job = Propose::Classes { store, patch_refs, count };
         let proposal = project.pool.reporting_to(task).run(job, attachments).await?;
         commit(project, &open, &proposal, Kind::Classes)?;
         project.notices.tell("Rename or merge the classes with the dots beside them, and correct them on the map.");

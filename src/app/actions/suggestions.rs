@@ -37,10 +37,11 @@ pub async fn cotrain(
     samples: &[u32],
     is_wanted: impl Fn() -> bool,
 ) -> Result<usize> {
+    let training_spec = project.refinement.training_spec();
     let mut attachments = Attachments::default();
     let job = LabelEasy {
-        store: library.attach(&mut attachments),
-        training_spec: project.document.training_spec(),
+        store: library.attach(&training_spec.config, &mut attachments),
+        training_spec,
         unlabelled: library.index.patch_refs(samples),
         count: project.view.round_size.get(),
     };

@@ -8,6 +8,7 @@ use crate::project::OpenProject;
 use crate::stages::features::attach_store;
 use crate::stages::labels::{accepted_class, is_ignored};
 use crate::stages::library::Library;
+use crate::stages::refining::refine;
 use crate::stages::sample_set::SomMap;
 use itertools::Itertools;
 use leptos::prelude::*;
@@ -114,15 +115,17 @@ pub async fn compare(
     let located = places.iter().filter_map(located).unique_by(|(patch_ref, ..)| *patch_ref).sorted();
     let (patch_refs, samples, labels): (Vec<_>, Vec<_>, Vec<_>) = located.multiunzip();
 
-    if let Some(unreadable) = project.features.extract(task, &config, &images, || ()).await?.into_iter().next() {
+    let fast = config.fast();
+    if let Some(unreadable) = project.features.extract(task, &fast, &images, || ()).await?.into_iter().next() {
         return Err(unreadable.error);
     }
-    let config_key = key_of(&config);
+    refine(project.services(), project.document, project.tokens, task, &config, &images, &Vec::new).await?;
+    let config_key = key_of(&fast);
     let locations: Option<Vec<_>> = images.iter().map(|&id| project.features.find(config_key, id)).collect();
     let locations = locations.ok_or_else(|| error!("the images changed meanwhile"))?;
 
     let mut attachments = Attachments::default();
-    let store = attach_store(&config, &locations, &mut attachments);
+    let store = attach_store(&config, images.iter().copied().zip(&locations), project.tokens, &mut attachments);
     let result =
         project.pool.reporting_to(task).run(Compare { store, patch_refs, labels, settings }, attachments).await?;
     let som = SomMap { layout: Arc::new(result.layout), samples: Arc::new(samples) };

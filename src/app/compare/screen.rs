@@ -52,6 +52,13 @@ pub fn view() -> AnyView {
     .into_any()
 }
 
+/// The presets, with the network's features after the first.
+fn options() -> Vec<(Option<FeatureSpec>, &'static str)> {
+    let mut options = presets();
+    options.insert(1, (Some(FeatureSpec::default().with_network(true)), "Automatic, with the network (Accurate)"));
+    options
+}
+
 fn column(index: usize) -> AnyView {
     let project = use_project();
     let tab: CompareTab = expect_context();
@@ -95,7 +102,7 @@ fn column(index: usize) -> AnyView {
     view! {
         <section class="panel" aria-label=format!("Preset {}", index + 1)>
             <div class="toolbar">
-                {bare_choice("Preset", presets(), move || preset_of(spec()), choose)}
+                {bare_choice("Preset", options(), move || preset_of(spec(), &options()), choose)}
                 {when(is_removable, move || icon_button(icons::CLOSE, "Remove this preset", remove))}
             </div>
             {text_box("In the papers' notation", "", move || notation.get(), retype)}

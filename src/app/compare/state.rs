@@ -5,6 +5,7 @@ use crate::platform::stage::{Run, Stage};
 use crate::project::{OpenProject, Tab};
 use crate::stages::library::Library;
 use crate::stages::maps::MapKind;
+use itertools::Itertools;
 use leptos::prelude::*;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -12,7 +13,8 @@ use std::sync::Arc;
 use textonic::features::FeatureSpec;
 use textonic::train::MapSettings;
 
-/// The project's own features are first set against the first two of these that differ from them.
+const FIRST_COLUMNS: usize = 3;
+/// The project's own features are first set against the same without the network, and then against these.
 const FIRST_RIVALS: [&str; 3] = ["riu2:8,1+16,2+24,3", "riu2:8,1+16,3+24,5 centiles", "auto"];
 
 /// What all the columns share. Results are kept for as long as it holds.
@@ -52,7 +54,8 @@ impl CompareTab {
         let specs = Memo::new(move |earlier: Option<&Vec<FeatureSpec>>| {
             // The first choice is made once, so that the columns stay put when one of them is adopted.
             let kept = chosen_specs.get().or_else(|| earlier.filter(|specs| !specs.is_empty()).cloned());
-            kept.or_else(|| Some(first_specs(&library()?.config.features))).unwrap_or_default()
+            kept.or_else(|| library().map(|_| first_specs(&project.document.config.read().features)))
+                .unwrap_or_default()
         });
         let basis = move || {
             let settings = project.document.settings.read().map;
@@ -65,7 +68,8 @@ impl CompareTab {
                 Some(earlier) => Arc::unwrap_or_clone(earlier),
                 None => Results { basis: basis.clone(), by_spec: HashMap::new() },
             };
-            for spec in specs {
+            // The network takes longest, so the other columns do not wait for it.
+            for spec in specs.iter().sorted_by_key(|spec| spec.uses_network()) {
                 if let Entry::Vacant(entry) = results.by_spec.entry(spec.to_string()) {
                     let compared = compare(project, run.task, spec.clone(), basis.settings).await?;
                     entry.insert(Arc::new(compared));
@@ -96,6 +100,7 @@ impl CompareTab {
 }
 
 fn first_specs(own: &FeatureSpec) -> Vec<FeatureSpec> {
-    let rivals = FIRST_RIVALS.iter().filter_map(|notation| notation.parse().ok()).filter(|rival| rival != own);
-    [own.clone()].into_iter().chain(rivals.take(2)).collect()
+    let rivals = FIRST_RIVALS.iter().filter_map(|notation| notation.parse().ok());
+    let specs = [own.clone(), own.with_network(false)].into_iter().chain(rivals);
+    specs.unique_by(ToString::to_string).take(FIRST_COLUMNS).collect()
 }

@@ -36,6 +36,9 @@ pub fn picture(project: OpenProject) {
 /// A row for each sample of the map in view.
 pub fn numbers(project: OpenProject, numbers: Numbers, format: Format) {
     project.tasks.start("Exporting numbers", async move |task| {
+        if numbers == Numbers::Features {
+            project.refinement.finished().await?;
+        }
         let (library, labels) = project.labelled_library().await?;
         let not_ready = || error!("the map is not ready; open the Label tab and wait for it");
         let set = project.maps.top.get().ok_or_else(not_ready)?;
@@ -54,8 +57,8 @@ pub fn numbers(project: OpenProject, numbers: Numbers, format: Format) {
             }
         });
         let mut attachments = Attachments::default();
-        let job =
-            Features { store: library.attach(&mut attachments), patch_refs: set.patch_refs(), coordinates, captions };
+        let store = library.attach(&project.refinement.config(&library), &mut attachments);
+        let job = Features { store, patch_refs: set.patch_refs(), coordinates, captions };
         let reply = project.pool.reporting_to(task).run_for_blob(job, attachments).await?;
         download::file(project, &format!("-{numbers}.{format}"), &reply.blob);
         Ok(())

@@ -20,6 +20,8 @@ use textonic::project::{Document, ImageEntry, ImageId};
 
 /// Weighed in pixels.
 pub const BATCH: BatchSize = BatchSize { max_items: 100, max_weight: 2_000_000 };
+/// The network takes far longer for an image, however small that is.
+const NETWORK_BATCH: BatchSize = BatchSize { max_items: 2, ..BATCH };
 
 /// An image to be exported.
 #[derive(Clone)]
@@ -125,7 +127,7 @@ impl MaskSource<'_> {
         };
         let store = library.and_then(|library| {
             let positions: Option<Vec<usize>> = items.iter().map(|item| library.position(item.id)).collect();
-            Some(library.attach_images(&positions?, attachments))
+            Some(library.attach_images(&model.facts.config, &positions?, attachments))
         });
         Basis::Model { model: model.attach(attachments), store: store.map(Box::new) }
     }
@@ -162,6 +164,12 @@ pub async fn render(
         (MaskSource::Labels, layer, Some(library)) => Some(library.on_data(item.id, layer)),
         (_, layer, _) => Some(layer.clone()),
     };
+    let (pool, batch_size) = match source {
+        MaskSource::Model(model, None) if model.facts.config.uses_network() => {
+            (project.network.workers(task).await?, NETWORK_BATCH)
+        }
+        _ => (project.pool, BATCH),
+    };
     let render_batch = async |batch: Vec<ExportItem>| {
         let mut attachments = Attachments::default();
         let subjects = batch.iter().map(|item| item.attach(labels(item), &mut attachments)).collect();
@@ -175,13 +183,13 @@ pub async fn render(
             thresholds,
             shown_channels,
         };
-        let reply = project.pool.run_for_blob(job, attachments).await?;
+        let reply = pool.run_for_blob(job, attachments).await?;
         let rendered = |(item, outcome)| RenderedItem { item, outcome, pack: reply.blob.clone() };
         Ok(batch.into_iter().zip(reply.output).map(rendered).collect())
     };
     let step = if products.is_empty() { "Classifying" } else { "Making masks" };
-    let at_once = project.pool.size_for_images(items.iter().map(ExportItem::pixels).max().unwrap_or(0));
-    let rendered = Batches::new(items, BATCH, ExportItem::pixels).run(task, step, at_once, render_batch).await?;
+    let at_once = pool.size_for_images(items.iter().map(ExportItem::pixels).max().unwrap_or(0));
+    let rendered = Batches::new(items, batch_size, ExportItem::pixels).run(task, step, at_once, render_batch).await?;
     let error_line = |one: &RenderedItem| Some(format!("{}: {}", one.item.entry.name, one.outcome.as_ref().err()?));
     project.notices.withdraw_files(rendered.iter().map(|one| one.item.entry.name.as_str()));
     project.notices.warn_of("image", "could not be done", rendered.iter().filter_map(error_line).collect());

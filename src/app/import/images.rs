@@ -1,6 +1,7 @@
 //! Adds images to the document, with features that suit them.
 
 use super::proposal::{proposed_config, widened_config};
+use crate::actions::speed::starting_config;
 use crate::platform::words::counted;
 use crate::project::{ImageFile, OpenProject};
 use crate::stages::library::check_limits;
@@ -29,6 +30,8 @@ pub struct NewImages {
     /// A copy of the project's, as it will be with them.
     pub document: Document,
     pub are_first: bool,
+    /// Frames of a camera, whose project needs its speed.
+    are_recorded: bool,
     files: Vec<ImageFile>,
     added: HashSet<ImageId>,
     records: Vec<Record>,
@@ -77,12 +80,16 @@ impl NewImages {
             records.push(document.change_settings(|settings| settings.config = config.clone()));
             document.settings.config = config;
         }
-        Ok(Self { document, are_first, files, added, records, news })
+        Ok(Self { document, are_first, are_recorded: options.group.is_some(), files, added, records, news })
     }
 
     /// Makes the patches suit the masks that come with a project's first images.
     pub fn suit_to<'a>(&mut self, masks: impl IntoIterator<Item = &'a Layer>) {
         let config = self.document.settings.config.clone().for_labels(&self.document.headers(), masks);
+        self.set_config(config);
+    }
+
+    fn set_config(&mut self, config: FeatureConfig) {
         if config != self.document.settings.config {
             self.records.push(self.document.change_settings(|settings| settings.config = config.clone()));
             self.document.settings.config = config;
@@ -90,7 +97,10 @@ impl NewImages {
     }
 
     /// Adds them, with `more` in the same edit.
-    pub fn commit(self, project: OpenProject, title: Option<&str>, more: Vec<Record>) {
+    pub fn commit(mut self, project: OpenProject, title: Option<&str>, more: Vec<Record>) {
+        if self.are_first && !self.are_recorded && !self.added.is_empty() {
+            self.set_config(starting_config(project, &self.document));
+        }
         for pack in packs_of(&self.files) {
             project.document.originals.add(pack);
         }

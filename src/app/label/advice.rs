@@ -16,6 +16,8 @@ enum Advice {
     Name,
     Painted,
     Superseded,
+    PaintedOnFast,
+    Partial,
     Outgrown,
     Select,
     SecondClass,
@@ -31,7 +33,9 @@ impl Advice {
             0 if tab.map_tool.get() == MapTool::Paint => Self::PaintWithoutClass,
             _ if project.has_selection() => Self::Name,
             _ if project.document.content.read().is_filled_by_painting() => Self::Superseded,
+            _ if project.document.has_fast_painting() && project.document.is_accurate() => Self::PaintedOnFast,
             _ if project.document.has_painting() => Self::Painted,
+            _ if project.maps.is_partial() => Self::Partial,
             _ if project.maps.is_outgrown() => Self::Outgrown,
             0 => Self::Select,
             1 => Self::SecondClass,
@@ -48,6 +52,8 @@ impl Advice {
             Self::PaintWithoutClass => "Add a class first, then paint its nodes.",
             Self::Name => "Now name it: click the box under Classes and type, or press a class's number.",
             Self::Painted => "The painted map is the classifier, until you label again.",
+            Self::PaintedOnFast => "The painted map is the classifier, without the network, until you label again.",
+            Self::Partial => "The new images join this map when the network has seen them.",
             Self::Superseded => painting::SUPERSEDED,
             Self::Outgrown => "The images have changed since this map was made.",
             Self::Select => "Similar textures lie together. Drag across a part of the map that shows one thing.",
@@ -57,7 +63,7 @@ impl Advice {
             Self::Refine => "Where the result is wrong, label more. Drill down into a mixed area.",
         };
         let action = match self {
-            Self::Painted | Self::Superseded => {
+            Self::Painted | Self::PaintedOnFast | Self::Superseded => {
                 Some(button("Remove the painting", move || painting::remove_painted_map(project)))
             }
             Self::Outgrown => Some(button("Rebuild it", move || navigation::rebuild_maps(project))),

@@ -47,7 +47,7 @@ async fn inspect(project: OpenProject, sample: u32, class: Option<ClassId>) -> R
     let of_class = class.map(|class| labels.samples_of(class)).unwrap_or_default();
     let mut attachments = Attachments::default();
     let job = Inspect {
-        store: library.attach(&mut attachments),
+        store: library.attach(&library.config, &mut attachments),
         original: project.document.attach_original(library.image_of(sample), &mut attachments)?,
         patch_ref: library.index.patch_ref(sample),
         kin: library.index.patch_refs(&Random::new(0).choose(&of_class, MAX_CLASS_SAMPLES)),
@@ -171,7 +171,7 @@ fn report(seen: Arc<Inspected>, class: Option<ClassId>) -> AnyView {
         let PixelCode { pattern, bin } = window.codes.at(x, y);
         format!("{}: code {pattern:0width$b}, bin {bin}", window.ring, width = window.offsets.len())
     };
-    let caveat = (!project.document.config.read().spec().blocks().are_histograms()).then(|| {
+    let caveat = (!project.document.config.read().fast().spec().blocks().are_histograms()).then(|| {
         hint("These features hold more than such counts: colour, contrast or gradients, on scales of their own.")
     });
     view! {

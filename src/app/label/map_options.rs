@@ -163,7 +163,7 @@ fn trials_stage(form: Form) -> Stage<TrialInputs, Vec<Trial>> {
     Stage::new(project.tasks, "Trying neighbourhood sizes", inputs, async move |run: &Run<TrialInputs, Vec<Trial>>| {
         let set = &run.inputs.set;
         let mut attachments = Attachments::default();
-        let store = set.library.attach(&mut attachments);
+        let store = set.attach(&mut attachments);
         let job = TryNeighbourhoods { store, patch_refs: set.patch_refs(), settings: form.get() };
         project.pool.reporting_to(run.task).run(job, attachments).await.map(Arc::new)
     })

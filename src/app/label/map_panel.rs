@@ -2,11 +2,13 @@
 
 use super::state::{MapTool, SomView, use_tab};
 use super::{advice, isomap, legend, som};
-use crate::actions::navigation::{close_maps_to, open_map_of, open_map_where, rebuild_maps};
+use crate::actions::navigation::{close_maps_to, open_map_of, open_map_where, rebuild_maps, show_better_map};
 use crate::parts::maps::kind_buttons;
 use crate::project::{Colouring, Dialog, OpenProject, use_project};
 use crate::stages::maps::MapKind;
-use crate::widgets::{Face, bare_choice, button, each, icon_button, icons, menu, placeholder, segmented, switch, when};
+use crate::widgets::{
+    Face, bare_choice, button, each, icon_button, icons, menu, placeholder, primary, segmented, switch, when,
+};
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
 use textonic::labels::{Class, IGNORED, Label};
@@ -101,6 +103,7 @@ pub fn view() -> AnyView {
         MapKind::Som => project.maps.som.read().is_none(),
         MapKind::Isomap => project.maps.isomap.read().is_none(),
     };
+    let has_better_map = move || project.maps.has_better_map() && project.maps.depth() == 0;
     view! {
         <section class="panel map" aria-label="Map">
             <div class="toolbar">
@@ -113,6 +116,7 @@ pub fn view() -> AnyView {
                 <nav aria-label="Maps opened">
                     <ol>{each(titles, |(depth, title)| crumb(depth, title))}</ol>
                 </nav>
+                {when(has_better_map, move || primary("Show the better map", move || show_better_map(project)))}
                 {map_menu()}
             </div>
             <div class="stage">

@@ -24,7 +24,9 @@ pub enum Shot {
 
 /// Whether a worker is free for a frame. Otherwise it is dropped: a queue would only add delay.
 pub fn has_room(project: OpenProject, tab: LiveTab) -> bool {
-    tab.in_flight.get_value() < project.pool.size() && tab.masks_waiting.get_value() <= MAX_MASKS_WAITING
+    !tab.network.is_working()
+        && tab.in_flight.get_value() < project.pool.size()
+        && tab.masks_waiting.get_value() <= MAX_MASKS_WAITING
 }
 
 /// Without a model the picture is dropped.
@@ -51,12 +53,13 @@ pub async fn classify(project: OpenProject, tab: LiveTab, shot: Shot, time: f64)
     let plan = tab.monitor.read().plan(capture);
     let job = ClassifyFrame { model: model.attach(&mut attachments), framing: tab.framing(), plan };
 
+    let pool = if model.facts.config.uses_network() { project.pool.network() } else { project.pool };
     *tab.in_flight.write_value() += 1;
     let outcome = match &still {
-        None => project.pool.run_for_blob(job, attachments).await,
+        None => pool.run_for_blob(job, attachments).await,
         Some(still) => {
             let job = ClassifyStill { original: still.attach(&mut attachments), job };
-            project.pool.run_for_blob(job, attachments).await
+            pool.run_for_blob(job, attachments).await
         }
     };
     *tab.in_flight.write_value() -= 1;

@@ -52,8 +52,10 @@ struct TrainingSamples {
 fn training_samples(project: OpenProject) -> Memo<Option<Arc<TrainingSamples>>> {
     let inputs = move || {
         let model = project.training.model.get().filter(|model| model.facts.map.is_some())?;
-        let library =
-            project.library.shown().filter(|library| library.config.gives_the_same_as(&model.facts.config))?;
+        let config = &model.facts.config;
+        let fits =
+            |library: &Arc<Library>| library.config.gives_the_same_as(&config.fast()) && library.has_features(config);
+        let library = project.library.shown().filter(fits)?;
         project.opened_model.read().is_none().then_some(ModelInUse { model, library })
     };
     let work = async move |run: &Run<ModelInUse, TrainingSamples>| {
@@ -61,7 +63,7 @@ fn training_samples(project: OpenProject) -> Memo<Option<Arc<TrainingSamples>>> 
         let samples = project.labels.finished().await?.samples_where(|label| label.is_some() && !is_ignored(label));
         let mut attachments = Attachments::default();
         let job = Populate {
-            store: library.attach(&mut attachments),
+            store: library.attach(&model.facts.config, &mut attachments),
             model: model.attach(&mut attachments),
             patch_refs: library.index.patch_refs(&samples),
         };
@@ -86,6 +88,9 @@ fn repaint(project: OpenProject, model: Arc<TrainedModel>, nodes: Vec<u16>) {
             let classes = nodes.iter().map(|&index| Some(facts.classes[usize::from(index)].id)).collect();
             let map = PaintedMap::new(facts.config, fitted_som.into(), classes);
             project.document.commit("Paint the map", |_| [Record::Painted(Some(map.into()))]);
+            if !project.document.has_fast_painting() {
+                project.maps.take_better_map();
+            }
         }
         Ok(())
     });
@@ -241,7 +246,7 @@ fn download_buttons() -> AnyView {
     };
     let as_page = move || {
         if let Some(opened) = project.opened_model.get() {
-            web_page_of(project, opened.model.file.clone());
+            web_page_of(project, opened.model);
         }
     };
     view! { <div class="actions">{button("Download this model", as_file)}{button("As a web page", as_page)}</div> }

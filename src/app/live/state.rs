@@ -5,7 +5,8 @@ use super::stills::Still;
 use crate::platform::blobs::Slice;
 use crate::platform::camera::Device;
 use crate::platform::reactive::effect;
-use crate::project::OpenProject;
+use crate::platform::stage::{Run, Stage};
+use crate::project::{OpenProject, Tab};
 use crate::stages::training::TrainedModel;
 use futures::lock::Mutex;
 use leptos::prelude::*;
@@ -55,6 +56,8 @@ pub struct LiveTab {
     pub(super) recorder: Recorder,
     /// The opened model file, or else the project's model.
     pub(super) model: Memo<Option<Arc<TrainedModel>>>,
+    /// Loads the network, if that model uses it.
+    pub(super) network: Stage<(), ()>,
     /// Its classes, under the names and colours that the project now gives them.
     pub(super) classes: Memo<Vec<Class>>,
     /// The features of the opened model file, or else of the project.
@@ -85,6 +88,12 @@ impl LiveTab {
         let model = Memo::new(move |_| {
             project.opened_model.get().map(|opened| opened.model).or_else(|| project.training.model.get())
         });
+        let needs_network = move || {
+            let model = model.get().filter(|_| project.view.is_on(Tab::Live))?;
+            model.facts.config.uses_network().then_some(())
+        };
+        let load = async move |run: &Run<(), ()>| project.network.weights(run.task).await.map(|_| Arc::new(()));
+        let network = Stage::new(project.tasks, "Loading the network", needs_network, load);
         let classes = Memo::new(move |_| {
             let Some(model) = model.get() else { return Vec::new() };
             if project.opened_model.read().is_some() {
@@ -110,6 +119,7 @@ impl LiveTab {
             source: SourceState::default(),
             recorder: Recorder::default(),
             model,
+            network,
             classes,
             config,
             saved_framing,

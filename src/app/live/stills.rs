@@ -93,6 +93,7 @@ async fn show(project: OpenProject, tab: LiveTab, still: &Still, is_current: imp
         return Ok(());
     }
     record_in_view(project, tab);
+    tab.network.result().await;
     frames::classify(project, tab, Shot::Still(still.clone()), browser::now()).await?;
     browser::sleep(TIME_IN_VIEW).await;
     Ok(())

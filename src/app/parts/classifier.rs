@@ -101,6 +101,8 @@ fn painting_banner() -> AnyView {
     let words = move || {
         if project.document.content.read().is_filled_by_painting() {
             painting::SUPERSEDED
+        } else if project.document.has_fast_painting() && project.document.is_accurate() {
+            "The painted map is the classifier, in place of this one. It was made without the network."
         } else {
             "The painted map is the classifier, in place of this one."
         }

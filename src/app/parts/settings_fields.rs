@@ -27,10 +27,9 @@ pub fn presets() -> Vec<(Option<FeatureSpec>, &'static str)> {
     PRESETS.iter().map(|preset| (preset.spec.parse().ok(), preset.title)).chain([(None, "My own")]).collect()
 }
 
-/// The option among [`presets`] that stands for these features.
-pub fn preset_of(spec: FeatureSpec) -> Option<FeatureSpec> {
-    let notation = spec.to_string();
-    PRESETS.iter().any(|preset| preset.spec == notation).then_some(spec)
+/// The option among the `presets` that stands for these features.
+pub fn preset_of(spec: FeatureSpec, presets: &[(Option<FeatureSpec>, &str)]) -> Option<FeatureSpec> {
+    Some(spec).filter(|spec| presets.iter().any(|(preset, _)| preset.as_ref() == Some(spec)))
 }
 
 /// Width and height in nodes, or `None` for automatic.

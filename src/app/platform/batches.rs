@@ -40,6 +40,10 @@ impl<T> Batches<T> {
         Self(items.into_iter().map(|item| vec![item]).collect())
     }
 
+    pub fn into_lists(self) -> Vec<Vec<T>> {
+        self.0
+    }
+
     /// Runs `work` on `at_once` batches at a time, counts the items on the task, and joins the results in order.
     pub async fn run<R>(
         self,

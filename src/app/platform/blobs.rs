@@ -27,6 +27,11 @@ impl Slice {
         Self::whole(Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes))).unwrap_throw())
     }
 
+    /// The blobs one after the other, which copies nothing.
+    pub fn joined<'a>(blobs: impl IntoIterator<Item = &'a Blob>) -> Self {
+        Self::whole(Blob::new_with_blob_sequence(&Array::from_iter(blobs)).unwrap_throw())
+    }
+
     /// Other bytes of the same blob.
     pub fn at(&self, span: Span) -> Self {
         Self { span, ..self.clone() }

@@ -20,6 +20,8 @@ extern "C" {
     pub fn ask_to_persist() -> Promise;
     #[wasm_bindgen(js_name = fetchBlob)]
     fn fetch_blob(path: &str) -> Promise;
+    #[wasm_bindgen(js_name = toDataUrl)]
+    fn to_data_url(blob: &Blob, media_type: &str) -> Promise;
     #[wasm_bindgen(js_name = watchForUpdate)]
     pub fn watch_for_update(on_ready: JsValue);
     #[wasm_bindgen(js_name = showCrash)]
@@ -53,6 +55,11 @@ pub async fn resolve<T: JsCast>(promise: Promise) -> Result<T> {
 /// A file of the site, by its path from the page.
 pub async fn fetch(path: &str) -> Result<Blob> {
     resolve(fetch_blob(path)).await.about(path)
+}
+
+/// The text of the blob's data URL. It stays out of the page's own memory, which never shrinks.
+pub async fn data_url(blob: &Blob, media_type: &str) -> Result<Blob> {
+    resolve(to_data_url(blob, media_type)).await
 }
 
 pub fn has_files(transfer: &DataTransfer) -> bool {

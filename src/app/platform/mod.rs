@@ -7,6 +7,7 @@ pub mod camera;
 pub mod hashing;
 pub mod keyboard;
 pub mod lock;
+pub mod network;
 pub mod notices;
 pub mod pool;
 pub mod reactive;

@@ -15,6 +15,8 @@ use web_sys::{Blob, MessageEvent, Worker};
 
 /// A job that nobody waits for gets this long to end by itself, which spares the worker's caches.
 const GRACE: Duration = Duration::from_millis(60);
+/// A worker with the network would have to read the weights again, so only a very large image is interrupted.
+const NETWORK_GRACE: Duration = Duration::from_secs(10);
 /// wasm memory never shrinks, so a worker that has grown past this is replaced after its job.
 const MAX_IDLE_BYTES: f64 = 450e6;
 /// The pixels that may be decoded at once within the memory of a tab.
@@ -25,6 +27,8 @@ enum Lane {
     /// One worker for short jobs that the screen waits for, so that they never queue behind training.
     Express,
     Ordinary,
+    /// Workers that hold the pretrained network. They start when first needed, and take the cores that others leave.
+    Network,
 }
 
 /// A job's result, and the blob that came with it.
@@ -56,11 +60,14 @@ impl Message {
     }
 }
 
+/// Hears of a job's progress: its step, and how many parts of how many are done.
+type Listener = Box<dyn Fn(&str, usize, usize)>;
+
 /// Who waits for a job.
 struct Ticket {
     id: u64,
     reply: oneshot::Sender<Result<Reply<Vec<u8>>>>,
-    task: Option<Task>,
+    listener: Listener,
 }
 
 impl Ticket {
@@ -113,6 +120,8 @@ struct State {
     slots: Vec<Slot>,
     queue: VecDeque<Queued>,
     last_id: u64,
+    /// They go with each job of the network's lane.
+    weights: Option<Slice>,
 }
 
 /// A handle to the page's workers.
@@ -126,16 +135,19 @@ pub struct Pool {
 impl Pool {
     /// Downloads and starts nothing yet.
     pub fn new() -> Self {
-        let lanes = [Lane::Express].into_iter().chain(vec![Lane::Ordinary; browser::worker_count()]);
-        let slots = lanes.map(|lane| Slot { lane, connection: None, running: None }).collect();
-        let state = StoredValue::new_local(State { slots, queue: VecDeque::new(), last_id: 0 });
+        let count = browser::worker_count();
+        let lanes = [vec![Lane::Express], vec![Lane::Ordinary; count], vec![Lane::Network; count]].concat();
+        let slots = lanes.into_iter().map(|lane| Slot { lane, connection: None, running: None }).collect();
+        let state = StoredValue::new_local(State { slots, queue: VecDeque::new(), last_id: 0, weights: None });
         Self { state, lane: Lane::Ordinary, task: None }
     }
 
     /// Starts the workers before the first job asks for them.
     pub fn warm_up(self) {
         for (index, slot) in self.state.write_value().slots.iter_mut().enumerate() {
-            slot.connection.get_or_insert_with(|| self.connect(index));
+            if slot.lane != Lane::Network {
+                slot.connection.get_or_insert_with(|| self.connect(index));
+            }
         }
     }
 
@@ -159,21 +171,57 @@ impl Pool {
         Self { lane: Lane::Express, ..self }
     }
 
+    /// The workers that run the pretrained network. Their jobs fail until its weights have been loaded.
+    pub fn network(self) -> Self {
+        Self { lane: Lane::Network, ..self }
+    }
+
+    pub(super) fn weights(self) -> Option<Slice> {
+        self.state.read_value().weights.clone()
+    }
+
+    pub(super) fn set_weights(self, weights: Slice) {
+        self.state.write_value().weights = Some(weights);
+    }
+
     pub async fn run<J: Job>(self, job: J, attachments: Attachments) -> Result<J::Output> {
         Ok(self.run_for_blob(job, attachments).await?.output)
     }
 
     pub async fn run_for_blob<J: Job>(self, job: J, attachments: Attachments) -> Result<Reply<J::Output>> {
-        let reply = self.send(job.into(), attachments).await?;
+        let report = move |step: &str, done, total| {
+            if let Some(task) = self.task {
+                task.report(step, done, total);
+            }
+        };
+        self.run_with_listener(job, attachments, Box::new(report)).await
+    }
+
+    pub async fn run_with_listener<J: Job>(
+        self,
+        job: J,
+        attachments: Attachments,
+        listener: Listener,
+    ) -> Result<Reply<J::Output>> {
+        let reply = self.send(job.into(), attachments, listener).await?;
         Ok(Reply { output: jobs::decode::<Result<J::Output>>(&reply.output)??, blob: reply.blob })
     }
 
-    async fn send(self, request: Request, attachments: Attachments) -> Result<Reply<Vec<u8>>> {
+    async fn send(
+        self,
+        mut request: Request,
+        mut attachments: Attachments,
+        listener: Listener,
+    ) -> Result<Reply<Vec<u8>>> {
+        if self.lane == Lane::Network {
+            let weights = self.weights().ok_or_else(|| error!("the network has not been downloaded"))?;
+            request = Request::WithNetwork { weights: attachments.add(&weights), request: Box::new(request) };
+        }
         let (reply, waiting) = oneshot::channel();
         let id = {
             let mut state = self.state.write_value();
             state.last_id += 1;
-            let ticket = Ticket { id: state.last_id, reply, task: self.task };
+            let ticket = Ticket { id: state.last_id, reply, listener };
             state.queue.push_back(Queued { ticket, lane: self.lane, request: jobs::encode(&request), attachments });
             state.last_id
         };
@@ -195,7 +243,13 @@ impl Pool {
     fn dispatch(self) {
         let State { slots, queue, .. } = &mut *self.state.write_value();
         queue.retain(|job| !job.ticket.reply.is_canceled());
-        for (index, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| slot.running.is_none()) {
+        let cores = slots.iter().filter(|slot| slot.lane == Lane::Ordinary).count();
+        for index in 0..slots.len() {
+            let working = slots.iter().filter(|slot| slot.lane != Lane::Express && slot.running.is_some()).count();
+            let slot = &mut slots[index];
+            if slot.running.is_some() || (slot.lane == Lane::Network && working >= cores) {
+                continue;
+            }
             let oldest = queue.iter().position(|job| job.lane == slot.lane);
             let Some(job) = oldest.and_then(|place| queue.remove(place)) else { continue };
             let connection = slot.connection.get_or_insert_with(|| self.connect(index));
@@ -211,8 +265,8 @@ impl Pool {
         let slot = &mut state.slots[index];
         let (outcome, is_spent) = match message {
             Message::Progress { step, done, total } => {
-                if let Some(task) = slot.running.as_ref().and_then(|ticket| ticket.task) {
-                    task.report(&step, done, total);
+                if let Some(ticket) = slot.running.as_ref().filter(|ticket| !ticket.reply.is_canceled()) {
+                    (ticket.listener)(&step, done, total);
                 }
                 return;
             }
@@ -261,7 +315,7 @@ impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         let Self { pool, id } = *self;
         if pool.slot_running(id).is_some() {
-            set_timeout(move || pool.interrupt(id), GRACE);
+            set_timeout(move || pool.interrupt(id), if pool.lane == Lane::Network { NETWORK_GRACE } else { GRACE });
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct Progress {
     pub step: String,
     pub done: usize,
     pub total: usize,
+    /// What is said in place of those two numbers.
+    pub words: Option<String>,
 }
 
 /// What [`Tasks`] knows of a stage.
@@ -68,6 +70,11 @@ pub struct Task {
 impl Task {
     /// Does nothing once the task or its owner is gone, as a worker may still report then.
     pub fn report(self, step: &str, done: usize, total: usize) {
+        self.report_in_words(step, done, total, None);
+    }
+
+    /// For progress that is no plain count.
+    pub fn report_in_words(self, step: &str, done: usize, total: usize, words: Option<String>) {
         let now = browser::now();
         self.running.try_maybe_update(|all| {
             let is_due =
@@ -75,7 +82,7 @@ impl Task {
             let Some(running) = all.iter_mut().find(|running| running.id == self.id && is_due(running)) else {
                 return (false, ());
             };
-            running.progress = Progress { step: step.into(), done, total };
+            running.progress = Progress { step: step.into(), done, total, words };
             running.shown_at = now;
             (true, ())
         });
@@ -145,7 +152,11 @@ impl Tasks {
 
     pub fn is_busy(self) -> bool {
         // A stage counts from the moment its inputs change, so the page is never idle between two of them.
-        !self.running.read().is_empty() || self.stages.read().values().any(|stage| stage.is_working())
+        !self.running.read().is_empty() || self.has_working_stages()
+    }
+
+    pub fn has_working_stages(self) -> bool {
+        self.stages.read().values().any(|stage| stage.is_working())
     }
 
     pub fn has_stopped_stages(self) -> bool {
@@ -231,7 +242,7 @@ impl Tasks {
         let edits_before = self.notices().edit_count();
         let id = self.next_id();
         let task = Task { id, running: self.running };
-        let progress = Progress { step: title.into(), done: 0, total: 0 };
+        let progress = Progress { step: title.into(), done: 0, total: 0, words: None };
         self.running.write().push(Running { id, kind, progress, shown_at: f64::MIN });
         let work = async move {
             if let Err(error) = work(task).await {

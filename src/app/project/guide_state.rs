@@ -77,9 +77,9 @@ impl GuideState {
         state
     }
 
-    /// A curve is about one choice of features, and is stored for that.
+    /// A curve is about one choice of features, and is stored for that. It goes on across a switch to Accurate.
     fn keep_curve(self, services: Services, document: DocumentState) {
-        let key = Memo::new(move |_| key_of(&document.config.read().resolved()));
+        let key = Memo::new(move |_| key_of(&document.config.read().fast().resolved()));
         let loaded_key = RwSignal::new(None);
         // The cache holds one curve, which a mere look at other features must not replace.
         let has_had_points = StoredValue::new(false);

@@ -5,6 +5,7 @@ use super::pending_import::ShownImport;
 use super::selection::Selection;
 use super::view_state::{Tab, ViewState};
 use crate::draw::tiles::Tiles;
+use crate::platform::network::Network;
 use crate::platform::notices::Notices;
 use crate::platform::pool::Pool;
 use crate::platform::reactive::Scoped;
@@ -17,8 +18,10 @@ use crate::stages::library::{Library, LibraryStage};
 use crate::stages::maps::Maps;
 use crate::stages::predictions::Predictions;
 use crate::stages::preview::{MaskPreview, Viewing, preview_stage};
+use crate::stages::refinement::Refinement;
 use crate::stages::services::Services;
 use crate::stages::shown_channels::follow_shown_channels;
+use crate::stages::tokens::TokenCache;
 use crate::stages::training::{TrainedModel, Training};
 use crate::store::autosave::Autosave;
 use crate::store::cache::Cache;
@@ -35,6 +38,7 @@ use textonic::Result;
 #[derive(Clone, Copy)]
 pub struct Page {
     pub pool: Pool,
+    pub network: Network,
     pub database: Database,
     pub tab: RwSignal<Tab>,
 }
@@ -56,6 +60,7 @@ pub struct OpenedModel {
 #[derive(Clone, Copy)]
 pub struct OpenProject {
     pub pool: Pool,
+    pub network: Network,
     pub tasks: Tasks,
     pub notices: Notices,
 
@@ -66,7 +71,9 @@ pub struct OpenProject {
 
     pub document: DocumentState,
     pub features: FeaturePacks,
+    pub tokens: TokenCache,
     pub library: LibraryStage,
+    pub refinement: Refinement,
     pub labels: LabelsStage,
     pub maps: Maps,
     pub training: Training,
@@ -112,12 +119,14 @@ impl OpenProject {
         // The camera needs the workers, and its tab shows no predictions.
         let wants_predictions = Signal::derive(move || !view.is_on(Tab::Live));
 
-        let services = Services { pool: page.pool, tasks, notices, cache };
+        let services = Services { pool: page.pool, network: page.network, tasks, notices, cache };
         let features = FeaturePacks::new(services, document, loaded.feature_packs);
-        let library = LibraryStage::new(services, document, features);
+        let tokens = TokenCache::new(cache, document, loaded.tokens);
+        let library = LibraryStage::new(services, document, features, tokens);
+        let refinement = Refinement::new(services, document, tokens, library, image);
         let labels = LabelsStage::new(services, document, library);
-        let maps = Maps::new(services, document, library, labels, shown_map);
-        let training = Training::new(services, document, library, labels, image);
+        let maps = Maps::new(services, document, library, labels, refinement, loaded.map_choice, shown_map);
+        let training = Training::new(services, document, library, labels, refinement, image);
         let viewing =
             Viewing { image: shown_image, part: view.visible_part, dragged_sensitivity: view.dragged_sensitivity };
         // Before the predictions, so that it gets a worker first.
@@ -129,6 +138,7 @@ impl OpenProject {
 
         Self {
             pool: page.pool,
+            network: page.network,
             tasks,
             notices,
             store,
@@ -137,7 +147,9 @@ impl OpenProject {
             live_log,
             document,
             features,
+            tokens,
             library,
+            refinement,
             labels,
             maps,
             training,
@@ -155,8 +167,14 @@ impl OpenProject {
         }
     }
 
+    /// Ends all its work.
+    pub fn close(&self) {
+        self.tasks.close();
+        self.refinement.tasks.close();
+    }
+
     pub fn services(&self) -> Services {
-        Services { pool: self.pool, tasks: self.tasks, notices: self.notices, cache: self.cache }
+        Services { pool: self.pool, network: self.network, tasks: self.tasks, notices: self.notices, cache: self.cache }
     }
 
     /// The current library with its samples' labels, once those have caught up with the document.

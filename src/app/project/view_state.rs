@@ -111,6 +111,8 @@ pub struct ViewState {
     pub dragged_sensitivity: RwSignal<Option<(ClassId, i8)>>,
     /// What the viewer shows of its image.
     pub visible_part: StoredValue<Option<Rect>>,
+    /// The project is new and was left Fast, and the person has not touched the switch.
+    pub offers_accurate: RwSignal<bool>,
 }
 
 impl ViewState {
@@ -129,6 +131,7 @@ impl ViewState {
             typed_unit: StoredValue::default(),
             dragged_sensitivity: RwSignal::default(),
             visible_part: StoredValue::default(),
+            offers_accurate: RwSignal::default(),
         }
     }
 

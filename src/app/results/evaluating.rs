@@ -33,7 +33,9 @@ impl PartialEq for TestSet {
 impl TestSet {
     /// `in_use` has the project's own model, which serves unless those images have labels.
     pub async fn make(project: OpenProject, task: Task, mut in_use: ModelInUse) -> Result<Self> {
-        let split = project.document.content.read().test_split().ok_or_else(|| error!("there is no ground truth"))?;
+        let mut split =
+            project.document.content.read().test_split().ok_or_else(|| error!("there is no ground truth"))?;
+        split.training = project.refinement.usable(split.training);
         if split.left_out > 0 {
             let pool = project.pool.reporting_to(task);
             let model =
@@ -46,9 +48,9 @@ impl TestSet {
 
     pub async fn evaluate(&self, project: OpenProject, task: Task) -> Result<Evaluation> {
         let mut attachments = Attachments::default();
-        let test = Test::Truth(self.in_use.model.attach(&mut attachments), self.split.clone());
-        let job =
-            Evaluate { store: self.in_use.library.attach_with_originals(project.document, &mut attachments), test };
+        let ModelInUse { model, library } = &self.in_use;
+        let store = library.attach_with_originals(&model.facts.config, project.document, &mut attachments);
+        let job = Evaluate { store, test: Test::Truth(model.attach(&mut attachments), self.split.clone()) };
         project.pool.reporting_to(task).run(job, attachments).await
     }
 }
@@ -62,7 +64,7 @@ pub async fn cross_validate(
 ) -> Result<Evaluation> {
     let test_fold = async |folds: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let store = library.attach_with_originals(project.document, &mut attachments);
+        let store = library.attach_with_originals(&spec.config, project.document, &mut attachments);
         let job = Evaluate { store, test: Test::Fold(spec.clone(), folds[0]) };
         Ok(vec![project.pool.run(job, attachments).await?])
     };

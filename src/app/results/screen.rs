@@ -31,18 +31,22 @@ pub fn view() -> AnyView {
         .into_any()
 }
 
+fn banner(words: &'static str) -> AnyView {
+    view! {
+        <div class="banner" role="status">
+            <p>{words}</p>
+        </div>
+    }
+    .into_any()
+}
+
 fn reports() -> AnyView {
     let project = use_project();
-    let outdated = || {
-        view! {
-            <div class="banner" role="status">
-                <p>"The work was stopped, so these figures may be from before your last change."</p>
-            </div>
-        }
-        .into_any()
-    };
+    let outdated = || banner("The work was stopped, so these figures may be from before your last change.");
+    let unrefined = || banner("These are the results of Fast, until the network has seen every image.");
     let mut cards = vec![
         when(move || project.tasks.has_stopped_stages(), outdated),
+        when(move || project.refinement.is_behind(), unrefined),
         warnings::view(),
         figures::view(),
         figures::doubts(),

@@ -75,6 +75,7 @@ struct Measured {
 #[derive(Clone, PartialEq)]
 struct Basis {
     library: Option<Arc<Library>>,
+    is_refined: bool,
     labels_key: Option<u64>,
     options: TrainingOptions,
     sensitivities: Vec<i8>,
@@ -84,7 +85,13 @@ impl Basis {
     fn of(project: OpenProject) -> Self {
         let options = Reduction::default().applied_to(project.document.settings.read().training);
         let sensitivities = project.document.classes.read().iter().map(|class| class.sensitivity).collect();
-        Self { library: project.library.current(), labels_key: project.labels.key(), options, sensitivities }
+        Self {
+            library: project.library.current(),
+            is_refined: project.refinement.is_complete.get(),
+            labels_key: project.labels.key(),
+            options,
+            sensitivities,
+        }
     }
 }
 
@@ -100,7 +107,7 @@ impl Measurements {
         project.tasks.start("Measuring smaller models", async move |task| {
             let library = project.library.require()?;
             let basis = Basis::of(project);
-            let spec = TrainingSpec { painting: None, ..project.document.training_spec() };
+            let spec = TrainingSpec { painting: None, ..project.refinement.training_spec() };
             self.0.clear();
             for (name, reduction) in Reduction::trials(spec.options) {
                 let measured = measure(project, task, &library, &spec, name, reduction).await?;
@@ -133,7 +140,7 @@ async fn measure(
     };
     let mut attachments = Attachments::default();
     let job = Time {
-        store: library.attach(&mut attachments),
+        store: library.attach(&spec.config, &mut attachments),
         model: model.attach(&mut attachments),
         patch_refs: library.index.patch_refs(&Random::new(0).choose(&library.index.all(), TIMED_SAMPLES)),
     };

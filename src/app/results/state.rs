@@ -90,7 +90,7 @@ impl ResultsTab {
             let EvaluationInputs { in_use, test_set } = &run.inputs;
             let outcome = match test_set {
                 Some(test_set) => test_set.evaluate(project, run.task).await,
-                None => cross_validate(project, run.task, &in_use.library, &project.document.training_spec()).await,
+                None => cross_validate(project, run.task, &in_use.library, &project.refinement.training_spec()).await,
             };
             Ok(Arc::new(outcome.map(Arc::new)))
         };

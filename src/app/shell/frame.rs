@@ -16,9 +16,14 @@ pub fn page(workspace: Workspace) -> impl IntoView {
     listeners::announce_updates(workspace);
     let is_dragging = listeners::accept_files(workspace);
     let is_busy = Memo::new(move |_| workspace.tasks.is_busy() || workspace.project().tasks.is_busy());
+    // It lasts until what the network has made is on the screen.
+    let is_refining = Memo::new(move |was_refining: Option<&bool>| {
+        let refinement = workspace.project().refinement;
+        refinement.is_working() || (was_refining == Some(&true) && refinement.is_complete.get() && is_busy.get())
+    });
     view! {
         {header::view(workspace)}
-        <main aria-busy=move || is_busy.get().to_string()>
+        <main aria-busy=move || is_busy.get().to_string() data-refining=move || is_refining.get().then_some("true")>
             {for_each_project(workspace, status::save_failure)}
             <div id="screen" role="tabpanel" aria-labelledby=move || format!("tab-{}", workspace.page.tab.get())>
                 {for_each_project(workspace, move || screen(workspace))}

@@ -1,5 +1,6 @@
-//! The top bar: the project, the tabs, undo, the save state and the ways in and out.
+//! The top bar: the project, the tabs, Fast or Accurate, undo, the save state and the ways in and out.
 
+use super::speed;
 use crate::actions::history;
 use crate::actions::navigation::show_tab;
 use crate::platform::{browser, keyboard};
@@ -80,7 +81,7 @@ fn save_state(workspace: Workspace) -> AnyView {
     .into_any()
 }
 
-pub fn view(workspace: Workspace) -> AnyView {
+fn commands(workspace: Workspace) -> AnyView {
     let open = move |dialog| workspace.project().view.open(dialog);
     let add_face = view! {
         {icon(icons::PLUS)}
@@ -88,13 +89,35 @@ pub fn view(workspace: Workspace) -> AnyView {
     };
     let add = move |files| workspace.add_picked(files);
     view! {
+        <div class="commands">
+            {history_button(workspace, "Undo", icons::UNDO, DocumentState::undo_title, history::undo)}
+            {history_button(workspace, "Redo", icons::REDO, DocumentState::redo_title, history::redo)}
+            {icon_button(icons::SLIDERS, "Settings", move || open(Dialog::Settings))}
+            {icon_button(icons::HELP, "Keys", move || open(Dialog::Keys))}
+            {Picker::files("Add images").test_id("add-images").view(add_face, add)}
+            <button
+                type="button"
+                class="primary"
+                disabled=move || !workspace.project().document.has_images()
+                on:click=move |_| open(Dialog::Export)
+            >
+                "Export"
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+pub fn view(workspace: Workspace) -> AnyView {
+    let show_projects = move |_| workspace.project().view.open(Dialog::Projects);
+    view! {
         <header>
             <div class="identity">
                 <h1>
                     <img src="icon.svg" alt="" width="22" height="22" />
                     <span>"Textonic"</span>
                 </h1>
-                <button type="button" class="quiet project" title="Projects" on:click=move |_| open(Dialog::Projects)>
+                <button type="button" class="quiet project" title="Projects" on:click=show_projects>
                     {move || workspace.project().store.name()}
                 </button>
                 {save_state(workspace)}
@@ -102,21 +125,7 @@ pub fn view(workspace: Workspace) -> AnyView {
             <div class="tabs" role="tablist" aria-label="Screens">
                 {Tab::VARIANTS.iter().map(|&tab| tab_button(workspace, tab)).collect_view()}
             </div>
-            <div class="commands">
-                {history_button(workspace, "Undo", icons::UNDO, DocumentState::undo_title, history::undo)}
-                {history_button(workspace, "Redo", icons::REDO, DocumentState::redo_title, history::redo)}
-                {icon_button(icons::SLIDERS, "Settings", move || open(Dialog::Settings))}
-                {icon_button(icons::HELP, "Keys", move || open(Dialog::Keys))}
-                {Picker::files("Add images").test_id("add-images").view(add_face, add)}
-                <button
-                    type="button"
-                    class="primary"
-                    disabled=move || !workspace.project().document.has_images()
-                    on:click=move |_| open(Dialog::Export)
-                >
-                    "Export"
-                </button>
-            </div>
+            <div class="controls">{speed::view(workspace)}{commands(workspace)}</div>
         </header>
     }
     .into_any()

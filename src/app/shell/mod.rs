@@ -8,6 +8,7 @@ mod keys;
 mod listeners;
 mod projects;
 mod settings;
+mod speed;
 mod status;
 mod welcome;
 

@@ -1,5 +1,6 @@
 //! The project's settings: plain choices first, and the papers' parameters behind disclosures.
 
+use super::speed;
 use crate::actions::settings::{adopt_features, change, change_unit, refitted, report, try_change};
 use crate::parts::dialog::dialog;
 use crate::parts::settings_fields::{preset_of, presets};
@@ -33,6 +34,7 @@ pub fn view() -> AnyView {
         {channels::settings()}
         <h3>"Features"</h3>
         {feature_fields()}
+        {speed::explanation()}
         <h3>"Classifier"</h3>
         {classifier::view()}
         {hint("Labels belong to the images, so none is lost by a change here, and any change can be undone.")}
@@ -171,13 +173,14 @@ fn feature_fields() -> AnyView {
     let features = move || project.document.config.get().features;
     let choose = move |preset: Option<FeatureSpec>| {
         if let Some(spec) = preset {
-            report(project, adopt_features(project, spec));
+            report(project, adopt_features(project, spec.with_network(project.document.is_accurate())));
         }
     };
+    let preset = move || preset_of(features().with_network(false), &presets());
     let retype = move |text: &str| adopt_features(project, text.parse()?);
     view! {
         <div class="fields">
-            {choice("Describe texture by", presets(), move || preset_of(features()), choose)}
+            {choice("Describe texture by", presets(), preset, choose)}
             {text_box("In the papers' notation", "riu2:8,1+16,2+24,3", move || features().to_string(), retype)}
         </div>
     }

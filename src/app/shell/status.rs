@@ -1,5 +1,6 @@
 //! The bottom line with progress and Cancel, the notices above it, and the banner of a failed save.
 
+use super::speed;
 use crate::exports::project_file;
 use crate::platform::notices::{NoticeButton, Notices};
 use crate::platform::reactive::effect;
@@ -23,9 +24,14 @@ pub fn view(workspace: Workspace) -> AnyView {
     let is_at_risk = move || workspace.page.database.is_persistent.get() == Some(false);
     let caution = move || link("Storage is not guaranteed", move || workspace.project().view.open(Dialog::Projects));
     let notice_ids = move || workspace.project().notices.with(|all| Vec::from_iter(all.iter().map(|notice| notice.id)));
+    let project_tasks = Signal::derive(move || workspace.project().tasks);
+    let refining_tasks = Signal::derive(move || workspace.project().refinement.tasks);
     view! {
         <footer>
-            {work(workspace)}
+            <div class="work">{work(shown_tasks(workspace), project_tasks, "Stopped before it was finished.")}</div>
+            <div class="work refining">
+                {work(refining_tasks, refining_tasks, "Refining has stopped.")} {speed::offer(workspace)}
+            </div>
             {when(is_at_risk, caution)}
             <span class="totals">
                 <span data-testid="image-count">{images}</span>
@@ -40,38 +46,40 @@ pub fn view(workspace: Workspace) -> AnyView {
 }
 
 /// Whose work is shown. The project's comes first, as the page's often waits for it.
-fn shown_tasks(workspace: Workspace) -> Tasks {
-    let of_project = workspace.project().tasks;
-    if of_project.progress().is_some() { of_project } else { workspace.tasks }
+fn shown_tasks(workspace: Workspace) -> Signal<Tasks> {
+    Signal::derive(move || {
+        let of_project = workspace.project().tasks;
+        if of_project.progress().is_some() { of_project } else { workspace.tasks }
+    })
 }
 
-fn work(workspace: Workspace) -> AnyView {
-    let progress = Memo::new(move |_| shown_tasks(workspace).progress());
+/// The progress of the `shown` tasks with Cancel, or else Resume for the `resumable` ones if they have stopped.
+fn work(shown: Signal<Tasks>, resumable: Signal<Tasks>, stopped_words: &'static str) -> AnyView {
+    let progress = Memo::new(move |_| shown.get().progress());
     let words = move || {
-        let Progress { step, done, total } = progress.get()?;
-        Some(if total > 1 { format!("{step} {}/{}", grouped(done), grouped(total)) } else { format!("{step}…") })
+        let Progress { step, done, total, words } = progress.get()?;
+        let count = (total > 1).then(|| format!("{}/{}", grouped(done), grouped(total)));
+        Some(words.or(count).map_or_else(|| format!("{step}…"), |detail| format!("{step} {detail}")))
     };
     let share = move || progress.get().map_or(0.0, |progress| progress.done as f64 / progress.total.max(1) as f64);
     let running = move || {
         view! {
             <progress aria-label="Progress" value=share></progress>
             <span class="stage">{words}</span>
-            {button("Cancel", move || shown_tasks(workspace).cancel())}
+            {button("Cancel", move || shown.get().cancel())}
         }
         .into_any()
     };
     let stopped = move || {
         view! {
-            <span>"Stopped before it was finished."</span>
-            {button("Resume", move || workspace.project().tasks.resume())}
+            <span class="stage">{stopped_words}</span>
+            {button("Resume", move || resumable.get().resume())}
         }
         .into_any()
     };
     view! {
-        <div class="work">
-            {when(move || progress.read().is_some(), running)}
-            {when(move || progress.read().is_none() && workspace.project().tasks.has_stopped_stages(), stopped)}
-        </div>
+        {when(move || progress.read().is_some(), running)}
+        {when(move || progress.read().is_none() && resumable.get().has_stopped_stages(), stopped)}
     }
     .into_any()
 }

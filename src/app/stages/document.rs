@@ -141,6 +141,17 @@ impl DocumentState {
         self.with_images(|document| !document.images.is_empty())
     }
 
+    /// The images that are not excluded, in their canonical order.
+    pub fn included(&self) -> Vec<ImageId> {
+        self.with_images(|document| document.included().map(|(id, _)| id).collect())
+    }
+
+    /// Those of them that have a layer of labels.
+    pub fn labelled(&self) -> Vec<ImageId> {
+        let document = self.content.read();
+        document.included().map(|(id, _)| id).filter(|&id| document.layer(id).is_some()).collect()
+    }
+
     pub fn image(&self, id: ImageId) -> Option<ImageEntry> {
         self.with_images(|document| document.images.get(&id).cloned())
     }
@@ -189,6 +200,10 @@ impl DocumentState {
         self.config.read().unit.is_image()
     }
 
+    pub fn is_accurate(&self) -> bool {
+        self.config.read().uses_network()
+    }
+
     /// What a sample is called.
     pub fn sample_noun(&self) -> &'static str {
         if self.is_whole() { "image" } else { "patch" }
@@ -201,6 +216,11 @@ impl DocumentState {
 
     pub fn has_painting(&self) -> bool {
         self.content.read().active_painting().is_some()
+    }
+
+    /// Whether there is a painting on a map that was made without the network.
+    pub fn has_fast_painting(&self) -> bool {
+        self.content.read().active_painting().is_some_and(|painting| !painting.config.uses_network())
     }
 
     pub fn training_spec(&self) -> TrainingSpec {

@@ -1,7 +1,8 @@
-//! The images' features and previews. They lie in packs: one blob for each batch of images that a worker extracted.
+//! The images' Fast features and previews. They lie in packs: one blob for each batch that a worker extracted.
 
 use super::document::DocumentState;
 use super::services::Services;
+use super::tokens::{TokenCache, TokenKey};
 use crate::draw::tiles::PreviewFile;
 use crate::platform::batches::{BatchSize, Batches};
 use crate::platform::blobs::{Attachments, Slice};
@@ -13,7 +14,7 @@ use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
 use textonic::features::{FeatureConfig, Signal};
 use textonic::jobs::importing::{ExtractFeatures, Extracted, ImageToExtract};
-use textonic::jobs::{FeatureStore, Pack, PackedImage, Span};
+use textonic::jobs::{FeatureStore, Pack, PackedImage, PackedTokens, Span};
 use textonic::labels::EmptyPixels;
 use textonic::project::ImageId;
 use textonic::{Error, Result};
@@ -39,20 +40,31 @@ pub struct FeatureLocation {
     pub signal: Signal,
 }
 
-/// Attaches the images' features to a job.
+/// Attaches the images' features to a job, and if the config uses the network, the tokens that they have.
 pub fn attach_store<'a>(
     config: &FeatureConfig,
-    images: impl IntoIterator<Item = &'a FeatureLocation>,
+    images: impl IntoIterator<Item = (ImageId, &'a FeatureLocation)>,
+    tokens: TokenCache,
     attachments: &mut Attachments,
 ) -> FeatureStore {
     let mut store = FeatureStore { config: config.clone(), ..FeatureStore::default() };
     let mut indices = HashMap::new();
-    for FeatureLocation { pack, span, empty, .. } in images {
-        let index = *indices.entry(pack.key).or_insert_with(|| {
+    let mut index_of = |pack: &Slice| {
+        *indices.entry(pack.key).or_insert_with(|| {
             store.packs.push(Pack { key: pack.key, part: attachments.add(pack) });
             store.packs.len() as u32 - 1
+        })
+    };
+    let token_key = config.uses_network().then(|| TokenKey::of(config));
+    for (image, FeatureLocation { pack, span, empty, .. }) in images {
+        let found = token_key.and_then(|key| tokens.find(key, image));
+        let tokens = found.map(|found| PackedTokens { pack: index_of(&found.pack), span: found.span });
+        store.images.push(PackedImage {
+            pack: index_of(pack),
+            span: span.clone(),
+            has_empty_pixels: empty.any(),
+            tokens,
         });
-        store.images.push(PackedImage { pack: index, span: span.clone(), has_empty_pixels: empty.any() });
     }
     store
 }
@@ -79,7 +91,7 @@ impl FeaturePacks {
     pub fn new(services: Services, document: DocumentState, stored: Vec<Entry>) -> Self {
         let context = StoredValue::new((services, document));
         let packs = Self { previews: RwSignal::default(), locations: StoredValue::default(), context };
-        let config = key_of(&*document.config.read());
+        let config = key_of(&document.config.read().fast());
         let read = |entry: &Entry| {
             let cached = services.cache.decode::<Members>(config, entry.value.clone())?;
             let pack = Slice { key: u64::from_str_radix(&entry.name, 16).ok()?, ..Slice::whole(cached.blob?) };
@@ -135,7 +147,7 @@ impl FeaturePacks {
     async fn extract_batch(self, config: &FeatureConfig, batch: &[ImageId]) -> Result<Vec<Unreadable>> {
         let (services, document) = self.context.get_value();
         // Features that are only being compared get no previews, and are not stored.
-        let is_in_use = *config == *document.config.read();
+        let is_in_use = *config == document.config.read().fast();
         let mut attachments = Attachments::default();
         let mut unreadable = Vec::new();
         let mut images = Vec::new();

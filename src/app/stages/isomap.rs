@@ -7,6 +7,7 @@ use crate::platform::blobs::Attachments;
 use crate::platform::hashing::key_of;
 use crate::platform::pool::Pool;
 use crate::platform::stage::Run;
+use crate::store::cache::name_for;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -77,7 +78,7 @@ type IsomapRun = Run<IsomapInputs, IsomapEmbedding>;
 impl IsomapMaker {
     pub async fn make(self, services: Services, run: &IsomapRun) -> Result<Arc<IsomapEmbedding>> {
         let set = &run.inputs.set;
-        let settings_key = key_of(&(&set.library.config, run.inputs.settings));
+        let settings_key = key_of(&(&set.config, run.inputs.settings));
         if let Some(map) = set.isomap.made_by(settings_key) {
             return Ok(map);
         }
@@ -99,10 +100,11 @@ impl IsomapMaker {
     ) -> Result<Isomap> {
         let set = &run.inputs.set;
         let kept = self.kept.get_value();
+        let name = name_for(CACHE_NAME, &set.config);
         let earlier = match kept.points {
             _ if kept.rebuilds != rebuilds => Arc::default(),
             Some((key, points)) if key == settings_key => points,
-            _ => services.cache.get(CACHE_NAME, settings_key).await.map(|cached| cached.value).unwrap_or_default(),
+            _ => services.cache.get(&name, settings_key).await.map(|cached| cached.value).unwrap_or_default(),
         };
         let patch_refs = set.patch_refs();
         let known: Vec<Option<Point>> = patch_refs.iter().map(|&own| earlier.find(&set.library, own)).collect();
@@ -116,7 +118,7 @@ impl IsomapMaker {
             Isomap { points, ..earlier.figures.clone() }
         };
         let points = Arc::new(PointsByImage::new(&isomap, &set.library, &patch_refs));
-        services.cache.put(CACHE_NAME, settings_key, &points, None);
+        services.cache.put(&name, settings_key, &points, None);
         self.kept.set_value(Kept { points: Some((settings_key, points)), rebuilds });
         Ok(isomap)
     }
@@ -142,7 +144,7 @@ async fn fit(pool: Pool, run: &IsomapRun) -> Result<Isomap> {
 async fn run_job(pool: Pool, inputs: &IsomapInputs, samples: &[u32], earlier: Vec<Option<Point>>) -> Result<Isomap> {
     let library = &inputs.set.library;
     let mut attachments = Attachments::default();
-    let store = library.attach(&mut attachments);
+    let store = inputs.set.attach(&mut attachments);
     let job = MakeIsomap { store, patch_refs: library.index.patch_refs(samples), settings: inputs.settings, earlier };
     pool.run(job, attachments).await
 }

@@ -3,6 +3,7 @@
 use super::document::DocumentState;
 use super::features::{EXTRACTING, FeatureLocation, FeaturePacks, Unreadable, attach_store};
 use super::services::Services;
+use super::tokens::TokenCache;
 use crate::draw::tiles::Crop;
 use crate::platform::blobs::Attachments;
 use crate::platform::browser;
@@ -26,6 +27,7 @@ pub struct Library {
     pub id: u64,
     /// Of its content, for the cache.
     pub key: u64,
+    /// Without the network, whose tokens join the same samples as they come.
     pub config: FeatureConfig,
     /// In their canonical order.
     pub images: Vec<ImageId>,
@@ -33,6 +35,7 @@ pub struct Library {
     /// Only some of the images, to show something while the rest are read.
     pub is_draft: bool,
     features: Vec<FeatureLocation>,
+    tokens: TokenCache,
 }
 
 impl PartialEq for Library {
@@ -43,8 +46,8 @@ impl PartialEq for Library {
 
 impl Library {
     /// Of the included images whose features are there.
-    fn of(document: &Document, packs: FeaturePacks) -> Result<Self> {
-        let config = document.settings.config.clone();
+    fn of(document: &Document, packs: FeaturePacks, tokens: TokenCache) -> Result<Self> {
+        let config = document.settings.config.fast();
         let config_key = key_of(&config);
         let mut images = Vec::new();
         let mut layouts = Vec::new();
@@ -57,7 +60,8 @@ impl Library {
             }
         }
         let key = key_of(&(config_key, &images));
-        Ok(Self { id: fresh_key(), key, config, images, index: SampleIndex::new(layouts)?, is_draft: false, features })
+        let index = SampleIndex::new(layouts)?;
+        Ok(Self { id: fresh_key(), key, config, images, index, is_draft: false, features, tokens })
     }
 
     /// The image's place in [`Self::images`].
@@ -118,21 +122,41 @@ impl Library {
         Crop { image: self.image_of(sample), rect: layout.window(patch, self.config.reach()) }
     }
 
-    /// Attaches the features of all its images to a job.
-    pub fn attach(&self, attachments: &mut Attachments) -> FeatureStore {
-        attach_store(&self.config, &self.features, attachments)
+    /// Whether all its images have these features, which are its own with or without the network.
+    pub fn has_features(&self, config: &FeatureConfig) -> bool {
+        self.tokens.covers(config, self.images.iter().copied())
+    }
+
+    pub fn image_has_features(&self, config: &FeatureConfig, image: ImageId) -> bool {
+        self.tokens.covers(config, [image])
+    }
+
+    /// Attaches those features of all its images to a job.
+    pub fn attach(&self, config: &FeatureConfig, attachments: &mut Attachments) -> FeatureStore {
+        attach_store(config, self.images.iter().copied().zip(&self.features), self.tokens, attachments)
     }
 
     /// The same with the images themselves, where masks may need their pixels.
-    pub fn attach_with_originals(&self, document: DocumentState, attachments: &mut Attachments) -> FeatureStore {
+    pub fn attach_with_originals(
+        &self,
+        config: &FeatureConfig,
+        document: DocumentState,
+        attachments: &mut Attachments,
+    ) -> FeatureStore {
         let wanted = self.images.iter().filter(|_| self.config.unit.is_patch());
         let originals = wanted.map(|&id| document.attach_original(id, attachments)).collect();
-        FeatureStore { originals, ..self.attach(attachments) }
+        FeatureStore { originals, ..self.attach(config, attachments) }
     }
 
     /// Attaches those of the images at these positions, which the job then numbers from 0.
-    pub fn attach_images(&self, positions: &[usize], attachments: &mut Attachments) -> FeatureStore {
-        attach_store(&self.config, positions.iter().map(|&position| &self.features[position]), attachments)
+    pub fn attach_images(
+        &self,
+        config: &FeatureConfig,
+        positions: &[usize],
+        attachments: &mut Attachments,
+    ) -> FeatureStore {
+        let images = positions.iter().map(|&position| (self.images[position], &self.features[position]));
+        attach_store(config, images, self.tokens, attachments)
     }
 }
 
@@ -156,10 +180,10 @@ pub struct LibraryStage {
 }
 
 impl LibraryStage {
-    pub fn new(services: Services, document: DocumentState, packs: FeaturePacks) -> Self {
+    pub fn new(services: Services, document: DocumentState, packs: FeaturePacks, tokens: TokenCache) -> Self {
         let new_images = StoredValue::new(HashSet::new());
-        let included = move || document.with_images(|all| Vec::from_iter(all.included().map(|(id, _)| id)));
-        let inputs = move || Some(LibraryInputs { config: document.config.get(), images: key_of(&included()) });
+        let inputs =
+            move || Some(LibraryInputs { config: document.config.read().fast(), images: key_of(&document.included()) });
         let work = async move |run: &Run<LibraryInputs, Library>| {
             let config = &run.inputs.config;
             let start = browser::now();
@@ -168,15 +192,15 @@ impl LibraryStage {
                 // A library that is past the limits fails below, once it is whole.
                 if is_blank
                     && browser::now() - start > PATIENCE_MILLISECONDS
-                    && let Ok(library) = Library::of(&document.content.read(), packs)
+                    && let Ok(library) = Library::of(&document.content.read(), packs, tokens)
                 {
                     run.draft(Arc::new(Library { is_draft: true, ..library }));
                 }
             };
-            let unreadable = packs.extract(run.task, config, &included(), show_draft).await?;
+            let unreadable = packs.extract(run.task, config, &document.included(), show_draft).await?;
             set_aside(unreadable, &std::mem::take(&mut *new_images.write_value()), document, services.notices);
             packs.keep_only(key_of(config));
-            Library::of(&document.content.read(), packs).map(Arc::new)
+            Library::of(&document.content.read(), packs, tokens).map(Arc::new)
         };
         Self { stage: Stage::new(services.tasks, EXTRACTING, inputs, work), new_images }
     }

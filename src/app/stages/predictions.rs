@@ -9,6 +9,7 @@ use crate::platform::hashing::key_of;
 use crate::platform::reactive::until;
 use crate::platform::stage::{Run, Stage};
 use crate::platform::tasks::Task;
+use crate::store::cache::name_for;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::Result;
@@ -73,15 +74,17 @@ pub async fn predict(
     library: &Library,
     model: &TrainedModel,
 ) -> Result<Vec<Prediction>> {
+    let config = &model.facts.config;
+    let cache_name = name_for(CACHE_NAME, config);
     let key = model.training_key.map(|training_key| key_of(&(training_key, library.key)));
     if let Some(key) = key
-        && let Some(cached) = services.cache.get(CACHE_NAME, key).await
+        && let Some(cached) = services.cache.get(&cache_name, key).await
     {
         return Ok(cached.value);
     }
     let classify = async |positions: Vec<usize>| {
         let mut attachments = Attachments::default();
-        let store = library.attach_images(&positions, &mut attachments);
+        let store = library.attach_images(config, &positions, &mut attachments);
         let job = Predict { store, model: model.attach(&mut attachments) };
         services.pool.run(job, attachments).await
     };
@@ -89,7 +92,7 @@ pub async fn predict(
         Batches::new(0..library.images.len(), BATCH, |&position| library.index.samples(position).len() as u64);
     let predictions = batches.run(task, CLASSIFYING, services.pool.size(), classify).await?;
     if let Some(key) = key {
-        services.cache.put(CACHE_NAME, key, &predictions, None);
+        services.cache.put(&cache_name, key, &predictions, None);
     }
     Ok(predictions)
 }

@@ -53,8 +53,8 @@ pub fn preview_stage(
 ) -> Memo<Option<Arc<MaskPreview>>> {
     let tried_sensitivity = RwSignal::new(None);
     let inputs = move || {
-        let in_use = training.with_library().filter(|_| !document.is_whole())?;
-        let image = viewing.image.get()?;
+        let image = viewing.image.get().filter(|_| !document.is_whole())?;
+        let in_use = training.for_image(image)?;
         let position = in_use.library.position(image)?;
         let detail = document.settings.read().training.detail;
         Some(PreviewInputs { in_use, image, position, detail, sensitivity: tried_sensitivity.get() })
@@ -64,7 +64,8 @@ pub fn preview_stage(
         let segment = async |part: Option<Rect>| {
             let mut attachments = Attachments::default();
             let originals = vec![document.attach_original(image, &mut attachments)];
-            let store = FeatureStore { originals, ..in_use.library.attach_images(&[position], &mut attachments) };
+            let features = in_use.library.attach_images(&in_use.model.facts.config, &[position], &mut attachments);
+            let store = FeatureStore { originals, ..features };
             let mut model = in_use.model.attach(&mut attachments);
             model.sensitivities.extend(sensitivity);
             let job = Preview { store, model, detail, part };

@@ -1,9 +1,12 @@
 //! What a map is made of: everything, a drill-down into a part of it, or a round of questions.
 
 use super::library::Library;
+use crate::platform::blobs::Attachments;
 use crate::platform::hashing::fresh_key;
 use leptos::prelude::*;
 use std::sync::Arc;
+use textonic::features::FeatureConfig;
+use textonic::jobs::FeatureStore;
 use textonic::jobs::mapping::SomLayout;
 use textonic::labels::{Origin, PatchRef};
 use textonic::maps::Isomap;
@@ -12,6 +15,8 @@ pub struct SampleSet {
     pub id: u64,
     pub title: String,
     pub library: Arc<Library>,
+    /// The features that its maps are in.
+    pub config: FeatureConfig,
     /// Rising. Its maps name samples by their index in this.
     pub samples: Arc<Vec<u32>>,
     /// The origin of labels that are given on its maps.
@@ -30,11 +35,18 @@ impl PartialEq for SampleSet {
 }
 
 impl SampleSet {
-    pub fn new(title: impl Into<String>, library: Arc<Library>, samples: Vec<u32>, origin: Origin) -> Self {
+    pub fn new(
+        title: impl Into<String>,
+        library: Arc<Library>,
+        config: FeatureConfig,
+        samples: Vec<u32>,
+        origin: Origin,
+    ) -> Self {
         Self {
             id: fresh_key(),
             title: title.into(),
             library,
+            config,
             samples: Arc::new(samples),
             origin,
             fixed_som: None,
@@ -45,6 +57,10 @@ impl SampleSet {
 
     pub fn with_som(self, layout: SomLayout) -> Self {
         Self { fixed_som: Some(Arc::new(layout)), ..self }
+    }
+
+    pub fn attach(&self, attachments: &mut Attachments) -> FeatureStore {
+        self.library.attach(&self.config, attachments)
     }
 
     pub fn patch_refs(&self) -> Vec<PatchRef> {

@@ -5,6 +5,7 @@ use super::services::Services;
 use crate::platform::blobs::Attachments;
 use crate::platform::hashing::key_of;
 use crate::platform::tasks::Task;
+use crate::store::cache::name_for;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -56,7 +57,7 @@ impl SomMaker {
 
     pub async fn make(self, services: Services, task: Task, inputs: &SomInputs) -> Result<Arc<SomMap>> {
         let set = &inputs.set;
-        let settings_key = key_of(&(&set.library.config, inputs.settings));
+        let settings_key = key_of(&(&set.config, inputs.settings));
         let known = match &inputs.painted {
             Some(painted) => set.som.last().filter(|map| map.layout.fitted_som == *painted),
             None => set.som.made_by(settings_key),
@@ -86,18 +87,20 @@ impl SomMaker {
         rebuilds: u32,
     ) -> Result<Arc<SomLayout>> {
         let kept = self.kept.get();
+        let codebook_name = name_for(CODEBOOK, &inputs.set.config);
         let earlier = match kept.codebook {
             _ if kept.rebuilds != rebuilds => None,
             Some((key, codebook)) if key == settings_key => Some(codebook),
-            _ => services.cache.get(CODEBOOK, settings_key).await.map(|cached| cached.value),
+            _ => services.cache.get(&codebook_name, settings_key).await.map(|cached| cached.value),
         };
         let (layout, codebook) = match earlier {
             Some(codebook) => (place(services, task, inputs, &codebook.fitted_som).await?, codebook),
             None => {
                 let layout = run_job(services, task, inputs, None).await?;
                 let codebook = Codebook { fitted_som: layout.fitted_som.clone(), trained_on: inputs.set.library.key };
-                services.cache.put(LAYOUT, layout_key(&inputs.set, &layout.fitted_som), &layout, None);
-                services.cache.put(CODEBOOK, settings_key, &codebook, None);
+                let layout_name = name_for(LAYOUT, &inputs.set.config);
+                services.cache.put(&layout_name, layout_key(&inputs.set, &layout.fitted_som), &layout, None);
+                services.cache.put(&codebook_name, settings_key, &codebook, None);
                 (layout, codebook)
             }
         };
@@ -113,12 +116,13 @@ fn layout_key(set: &SampleSet, fitted_som: &FittedSom) -> u64 {
 /// Places the samples on a SOM that is already trained.
 async fn place(services: Services, task: Task, inputs: &SomInputs, som: &Arc<FittedSom>) -> Result<Arc<SomLayout>> {
     let key = layout_key(&inputs.set, som);
-    if let Some(cached) = services.cache.get(LAYOUT, key).await {
+    let name = name_for(LAYOUT, &inputs.set.config);
+    if let Some(cached) = services.cache.get(&name, key).await {
         return Ok(cached.value);
     }
     let layout = run_job(services, task, inputs, Some(som.clone())).await?;
     if !inputs.set.library.is_draft {
-        services.cache.put(LAYOUT, key, &layout, None);
+        services.cache.put(&name, key, &layout, None);
     }
     Ok(layout)
 }
@@ -130,7 +134,7 @@ async fn run_job(
     fitted_som: Option<Arc<FittedSom>>,
 ) -> Result<Arc<SomLayout>> {
     let mut attachments = Attachments::default();
-    let store = inputs.set.library.attach(&mut attachments);
+    let store = inputs.set.attach(&mut attachments);
     let job = MakeSom { store, patch_refs: inputs.set.patch_refs(), settings: inputs.settings, fitted_som };
     services.pool.reporting_to(task).run(job, attachments).await.map(Arc::new)
 }

@@ -7,14 +7,20 @@ use crate::platform::tasks::{SILENT, Tasks};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
+use textonic::features::FeatureConfig;
 use textonic::{Result, jobs};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 /// Raise this when any change to the engine alters features, maps or models, so that stored ones are made anew.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 
 pub const PREFIX: &str = "cache/";
+
+/// Fast and Accurate each keep their own result, so that switching between them makes neither again.
+pub fn name_for(name: &str, config: &FeatureConfig) -> String {
+    if config.uses_network() { format!("{name}-accurate") } else { name.into() }
+}
 
 pub struct Cached<T> {
     pub value: T,
@@ -52,9 +58,12 @@ impl Cache {
     }
 
     pub fn put(self, name: &str, inputs: u64, value: &impl Serialize, blob: Option<&Blob>) {
-        let encoded = Uint8Array::from(&jobs::encode(value)[..]);
-        let parts = Array::of3(&stamp(inputs).into(), &encoded, &blob.map_or(JsValue::NULL, Into::into));
-        self.write(vec![Change::Put(format!("{PREFIX}{name}"), parts.into())]);
+        self.write(vec![putting(name, inputs, value, blob)]);
+    }
+
+    /// [`Self::put`] as a part of the caller's work, so that work in the background does not make the page busy.
+    pub async fn put_now(self, name: &str, inputs: u64, value: &impl Serialize, blob: Option<&Blob>) {
+        self.write_now(&[putting(name, inputs, value, blob)]).await;
     }
 
     pub fn remove(self, names: impl IntoIterator<Item = String>) {
@@ -66,15 +75,25 @@ impl Cache {
             return;
         }
         self.tasks.start(SILENT, async move |_| {
-            let outcome = self.store.write(&changes).await;
-            self.error.set(outcome.err().map(|error| error.to_string()));
+            self.write_now(&changes).await;
             Ok(())
         });
+    }
+
+    async fn write_now(self, changes: &[Change]) {
+        let outcome = self.store.write(changes).await;
+        self.error.set(outcome.err().map(|error| error.to_string()));
     }
 
     fn or_note_error<T>(self, outcome: Result<T>) -> Option<T> {
         outcome.inspect_err(|error| self.error.set(Some(error.to_string()))).ok()
     }
+}
+
+fn putting(name: &str, inputs: u64, value: &impl Serialize, blob: Option<&Blob>) -> Change {
+    let encoded = Uint8Array::from(&jobs::encode(value)[..]);
+    let parts = Array::of3(&stamp(inputs).into(), &encoded, &blob.map_or(JsValue::NULL, Into::into));
+    Change::Put(format!("{PREFIX}{name}"), parts.into())
 }
 
 fn stamp(inputs: u64) -> String {

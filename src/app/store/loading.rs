@@ -7,12 +7,15 @@ use super::{autosave, cache, originals};
 use crate::platform::blobs::Attachments;
 use crate::platform::lock::IfHeld;
 use crate::platform::pool::Pool;
+use futures::future::try_join5;
 use textonic::Result;
 use textonic::jobs::opening::ParseRecords;
 use textonic::project::{Document, format};
 
-/// Where in the cache the packs of features are.
+/// Where in the cache the packs of features are, the images' tokens, and the note of which map was last shown.
 pub const FEATURE_PACKS: &str = "pack/";
+pub const TOKENS: &str = "tokens/";
+pub const MAP_CHOICE: &str = "map-choice";
 
 /// All that a project is opened from.
 pub struct Loaded {
@@ -21,6 +24,8 @@ pub struct Loaded {
     pub document: Document,
     pub original_packs: Vec<Entry>,
     pub feature_packs: Vec<Entry>,
+    pub tokens: Vec<Entry>,
+    pub map_choice: Option<Entry>,
 }
 
 impl Loaded {
@@ -31,7 +36,15 @@ impl Loaded {
     }
 
     fn empty(claim: Claim, listing: Listing) -> Self {
-        Self { listing, claim, document: Document::default(), original_packs: Vec::new(), feature_packs: Vec::new() }
+        Self {
+            listing,
+            claim,
+            document: Document::default(),
+            original_packs: Vec::new(),
+            feature_packs: Vec::new(),
+            tokens: Vec::new(),
+            map_choice: None,
+        }
     }
 }
 
@@ -53,11 +66,11 @@ pub async fn load(database: Database, pool: Pool, known: &Listing, if_held: IfHe
         return Ok(Some(empty));
     }
     let list = async |prefix: &str| database.list(&empty.listing.key(prefix)).await;
-    let feature_packs = format!("{}{FEATURE_PACKS}", cache::PREFIX);
+    let cached = async |name: &str| list(&format!("{}{name}", cache::PREFIX)).await;
     let document = async { parse(pool, list(autosave::RECORDS).await?).await };
-    let (document, original_packs, feature_packs) =
-        futures::future::try_join3(document, list(originals::PREFIX), list(&feature_packs)).await?;
-    Ok(Some(Loaded { document, original_packs, feature_packs, ..empty }))
+    let (document, original_packs, feature_packs, tokens, mut map_choice) =
+        try_join5(document, list(originals::PREFIX), cached(FEATURE_PACKS), cached(TOKENS), cached(MAP_CHOICE)).await?;
+    Ok(Some(Loaded { document, original_packs, feature_packs, tokens, map_choice: map_choice.pop(), ..empty }))
 }
 
 async fn parse(pool: Pool, records: Vec<Entry>) -> Result<Document> {

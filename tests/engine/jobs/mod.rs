@@ -52,6 +52,7 @@ impl Project {
             pack: 0,
             span: image.image_features,
             has_empty_pixels: image.empty.any(),
+            tokens: None,
         });
         let store = FeatureStore {
             config,

@@ -243,7 +243,8 @@ fn fill(project: OpenProject, seed: u32, class: ClassId, tolerance: f32, paint: 
         let library = project.library.require()?;
         let position = library.position_of_sample(seed);
         let mut attachments = Attachments::default();
-        let store = library.attach_images(&[position], &mut attachments);
+        let config = project.refinement.config_for(&library, [library.images[position]]);
+        let store = library.attach_images(&config, &[position], &mut attachments);
         let seed = PatchRef { image: 0, ..library.index.patch_ref(seed) };
         let is_reached = project.pool.run(Flood { store, seed, tolerance }, attachments).await?;
         // What is ignored stays so, whatever cluster is labelled later.
