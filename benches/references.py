@@ -1,4 +1,4 @@
-"""Writes tests/fixtures/references.json: what scikit-image and scikit-learn answer on generated data."""
+"""Writes tests/fixtures/references.json: what scikit-image, scikit-learn and ONNX Runtime answer on generated data."""
 
 import json
 import warnings
@@ -13,6 +13,7 @@ from sklearn.manifold import Isomap
 from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from speed.dinov2 import float_tokens
 
 warnings.simplefilter("ignore")
 rng = np.random.default_rng(0)
@@ -55,6 +56,9 @@ answers["logistic"] = logistic.predict_proba(scaler.transform(test))
 turn, height = 1.5 * np.pi * (1 + rng.random(300)), 8 * rng.random(300)
 answers["roll"] = np.stack([turn * np.cos(turn), height, turn * np.sin(turn)], 1).round(3)
 answers["unrolled"] = Isomap(n_neighbors=8).fit_transform(answers["roll"])
+
+down, across, colour = np.mgrid[:28, :42, :3]
+answers["tokens"] = float_tokens((5 * across + across * down * (colour + 1) // 7) % 256).astype(float).round(2)
 
 target = Path(__file__).parent.parent / "tests/fixtures/references.json"
 target.write_text(json.dumps({name: value.round(4).tolist() for name, value in answers.items()}, separators=(",", ":")))

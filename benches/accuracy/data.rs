@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use textonic::exchange::label_table::{LabelTable, Row};
-use textonic::features::{FeatureConfig, FeatureSource, InMemory, Purpose};
+use textonic::features::{FeatureConfig, FeatureSource, InMemory, Purpose, pretrained};
 use textonic::imaging::mask::{MaskFile, MaskValue, UNLABELLED};
 use textonic::imaging::{self, Header, Mask, Picture};
 use textonic::labels::Layout;
@@ -13,6 +13,8 @@ use textonic::labels::{Class, ClassId, Label, Layer};
 use textonic::math::{self, Matrix};
 use textonic::model::{Answer, Model, Verdict};
 use textonic::train::{Effort, LabelledImage, TrainingSpec};
+
+pub const WEIGHTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/weights/dinov2-small.safetensors");
 
 /// Images, each with its class or its mask.
 pub struct List<T> {
@@ -107,11 +109,12 @@ impl Task<Mask> {
     }
 }
 
-/// What the command and the page choose for these 8-bit pictures.
+/// What the command and the page choose for these 8-bit pictures, with the network if the run has it.
 pub fn default_config(pictures: &[Picture], whole: bool) -> FeatureConfig {
     let header =
         |one: &Picture| Header { width: one.width, height: one.height, colour: one.channels == 3, ..Header::default() };
-    FeatureConfig::propose(&pictures.iter().map(header).collect_vec().iter().collect_vec(), whole)
+    let config = FeatureConfig::propose(&pictures.iter().map(header).collect_vec().iter().collect_vec(), whole);
+    config.with_network(pretrained::is_installed())
 }
 
 pub fn extract(config: &FeatureConfig, pictures: &[Picture], purpose: Purpose) -> Result<InMemory> {

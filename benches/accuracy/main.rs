@@ -1,4 +1,5 @@
-//! Accuracy benchmarks on public data, as Markdown tables: `cargo bench --bench accuracy -- DATA_FOLDER [CASE...]`.
+//! Accuracy benchmarks on public data, as Markdown tables:
+//! `cargo bench --bench accuracy -- [--pretrained] DATA_FOLDER [CASE...]`.
 //!
 //! `docs/accuracy.md` describes the folder and the cases.
 
@@ -18,6 +19,7 @@ mod unknown;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use std::path::Path;
+use textonic::features::pretrained;
 
 type Case = fn(&Path) -> Result<()>;
 
@@ -39,13 +41,16 @@ fn main() -> Result<()> {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect_vec();
     let names = CASES.map(|(name, _)| name).join(", ");
     let Some((folder, asked)) = words.split_first() else {
-        eprintln!("usage: cargo bench --bench accuracy -- DATA_FOLDER [CASE...]\ncases: {names}");
+        eprintln!("usage: cargo bench --bench accuracy -- [--pretrained] DATA_FOLDER [CASE...]\ncases: {names}");
         return Ok(());
     };
     let find = |name: &String| {
         CASES.into_iter().find(|(known, _)| known == name).with_context(|| format!("\"{name}\" is not one of {names}"))
     };
     let cases = if asked.is_empty() { CASES.to_vec() } else { asked.iter().map(find).try_collect()? };
+    if std::env::args().any(|word| word == "--pretrained") {
+        pretrained::install(&std::fs::read(data::WEIGHTS).context("`make weights` fetches the network")?)?;
+    }
     for (name, run) in cases {
         println!("## {name}\n");
         run(Path::new(folder)).with_context(|| format!("case {name}"))?;

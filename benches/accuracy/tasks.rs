@@ -1,17 +1,19 @@
 //! The default on every task, through `textonic evaluate`.
 
-use crate::data::list_path;
+use crate::data::{WEIGHTS, list_path};
 use crate::table::{Table, percent};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use std::process::Command;
+use textonic::features::pretrained;
 
-const TASKS: [&str; 15] = [
+const TASKS: [&str; 16] = [
     "kth-tips",
     "kth-tips-5shot",
     "neu",
     "neu-5shot",
     "outex",
+    "magnetic-type",
     "sowerby",
     "corel",
     "stanford",
@@ -29,6 +31,9 @@ pub fn run(folder: &Path) -> Result<()> {
     for task in TASKS {
         let mut command = Command::new(env!("CARGO_BIN_EXE_textonic"));
         command.args(["evaluate", "--json"]).arg(list_path(folder, task, "train"));
+        if pretrained::is_installed() {
+            command.args(["--features", "pretrained", "--weights", WEIGHTS]);
+        }
         let output = command.arg("--test").arg(list_path(folder, task, "test")).output()?;
         ensure!(output.status.success(), "{task}: {}", String::from_utf8_lossy(&output.stderr));
         let figures: serde_json::Value = serde_json::from_slice(&output.stdout)?;

@@ -6,11 +6,13 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::Path;
-use textonic::features::Purpose;
+use textonic::features::{Purpose, pretrained};
 use textonic::imaging::{Picture, Plane, Rect, Samples, mirror};
 use textonic::labels::ClassId;
 
 const TASKS: [&str; 3] = ["kth-tips", "neu", "outex"];
+/// The network would take half an hour for every test image under every change.
+const STEP_WITH_NETWORK: usize = 5;
 
 #[derive(Clone, Copy)]
 enum Change {
@@ -107,7 +109,14 @@ fn measure(task: &Task<ClassId>) -> Result<Vec<Figures>> {
 }
 
 pub fn run(folder: &Path) -> Result<()> {
-    let columns: Vec<_> = TASKS.iter().map(|task| measure(&Task::of_images(folder, task)?)).try_collect()?;
+    let step = if pretrained::is_installed() { STEP_WITH_NETWORK } else { 1 };
+    let thinned = |name: &&str| {
+        let mut task = Task::of_images(folder, name)?;
+        task.test.pictures = task.test.pictures.into_iter().step_by(step).collect();
+        task.test.truths = task.test.truths.into_iter().step_by(step).collect();
+        measure(&task)
+    };
+    let columns: Vec<_> = TASKS.iter().map(thinned).try_collect()?;
     let table = Table::new(&[&["Test images: accuracy (same answer)"], &TASKS[..]].concat());
     for (row, (title, _)) in SERIES.concat().into_iter().enumerate() {
         let cell = |figures: &Figures| format!("{} ({})", percent(figures.accuracy), percent(figures.same_answers));

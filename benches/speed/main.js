@@ -5,6 +5,7 @@ import { features, native, pageFeatures } from "./cases/features.js";
 import { live, liveMemory } from "./cases/live.js";
 import { maps } from "./cases/maps.js";
 import { masks } from "./cases/masks.js";
+import { network, networkMemory } from "./cases/network.js";
 import { pixels } from "./cases/pixels.js";
 import { project, workers } from "./cases/project.js";
 import { hugeImage, hugeIsomap, hugeSom, manyImages, manyPhotos } from "./cases/scale.js";
@@ -26,6 +27,7 @@ const USUAL = {
   classifiers,
   masks,
   pixels,
+  network,
   "whole-images": wholeImages,
   "page-whole-images": pageWholeImages,
   "page-features": pageFeatures,
@@ -38,6 +40,7 @@ const LONG = {
   "huge-som": hugeSom,
   "huge-isomap": hugeIsomap,
   "live-memory": liveMemory,
+  "network-memory": networkMemory,
 };
 const CASES = new Map(Object.entries({ ...USUAL, ...LONG }));
 

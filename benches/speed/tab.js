@@ -27,14 +27,15 @@ function siteWithWorkers(workers) {
 /**
  * @param {import("@playwright/test").BrowserContext} context
  * @param {string} url
- * @param {number} [workers]
+ * @param {{ workers?: number, mayRefine?: boolean }} more
  */
-async function openTab(context, url, workers) {
+async function openTab(context, url, { workers, mayRefine }) {
   const [page] = context.pages();
   page.setDefaultTimeout(30_000);
   await page.addInitScript(installMarks);
   // By its URL, because the tests' driver has no types.
-  const { App } = await import(pathToFileURL("tests/browser/app.js").href);
+  const { App, saveData } = await import(pathToFileURL("tests/browser/app.js").href);
+  if (!mayRefine) await page.addInitScript(saveData);
   const app = new App(page, url, newFolder());
 
   app.idle = async () => {
@@ -81,15 +82,16 @@ async function openTab(context, url, workers) {
 /**
  * @template T
  * @param {(tab: Tab) => Promise<T>} work
- * @param {{ args?: string[], workers?: number }} more
+ * @param {{ args?: string[], workers?: number, mayRefine?: boolean, site?: string }} more new projects stay Fast without
+ * `mayRefine`
  */
-export async function inTab(work, { args = [], workers } = {}) {
-  const [site, profile] = [await serve(workers ? siteWithWorkers(workers) : options.dist), newFolder()];
+export async function inTab(work, { args = [], workers, mayRefine, site: folder = options.dist } = {}) {
+  const [site, profile] = [await serve(workers ? siteWithWorkers(workers) : folder), newFolder()];
   let context;
   try {
     const viewport = { width: 1440, height: 900 };
     context = await chromium.launchPersistentContext(profile, { ...chromiumOptions(...args), viewport });
-    return await work(await openTab(context, site.url, workers));
+    return await work(await openTab(context, site.url, { workers, mayRefine }));
   } finally {
     await context?.close();
     site.close();
