@@ -55,7 +55,7 @@ fn grey_rgb_deep_and_banded_forms_of_a_picture_give_its_tokens() {
     let with_band = |band: usize, kind: usize| {
         let other = texture(kind, 0).to_bytes(None);
         let values = iproduct!(0..bytes.len(), 0..5).map(|(at, own)| if own == band { other[at] } else { 128 });
-        five_bands.features_of(&Picture::with_bands(64, 64, 5, Samples::U8(values.collect())).unwrap()).unwrap()
+        five_bands.features_of(&Picture::of_bands(64, 64, 5, Samples::U8(values.collect())).unwrap()).unwrap()
     };
     for band in 0..5 {
         assert!(least_cosine(&with_band(band, 0), &with_band(band, 1)) < 0.9, "band {band}");
