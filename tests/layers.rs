@@ -26,7 +26,7 @@ const ENGINE: Layers = &[
 
 const PAGE: Layers = &[
     &["shell"],
-    &["label", "compare", "results", "live"],
+    &["label", "compare", "results", "defects", "live"],
     &["parts"],
     &["workspace"],
     &["import", "exports"],

@@ -29,7 +29,7 @@ struct Change {
 fn mask(model: &Model, scenes: &Scenes, image: usize) -> Result<Mask> {
     match model.answer(&scenes.train.features[image], &|| scenes.train.picture(image))? {
         Answer::Mask(mask) => Ok(mask),
-        Answer::Class(_) => bail!("expected a mask"),
+        Answer::Class(_) | Answer::Inspection(_) => bail!("expected a mask"),
     }
 }
 

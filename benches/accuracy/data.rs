@@ -153,7 +153,7 @@ pub fn layer(mask: &Mask) -> Layer {
 pub fn verdicts(model: &Model, images: &InMemory) -> Result<Vec<Verdict>> {
     let verdict = |image: usize| match model.answer(&images.features[image], &|| images.picture(image))? {
         Answer::Class(verdict) => Ok(verdict),
-        Answer::Mask(_) => bail!("expected a model of whole images"),
+        Answer::Mask(_) | Answer::Inspection(_) => bail!("expected a model of whole images"),
     };
     (0..images.features.len()).into_par_iter().map(verdict).collect()
 }

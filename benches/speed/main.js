@@ -1,6 +1,7 @@
 // Runs the cases that the command line names. Tables go to standard output, and all else to standard error.
 import { classifiers } from "./cases/classifiers.js";
 import { decoding } from "./cases/decoding.js";
+import { defects } from "./cases/defects.js";
 import { features, native, pageFeatures } from "./cases/features.js";
 import { live, liveMemory } from "./cases/live.js";
 import { maps } from "./cases/maps.js";
@@ -28,6 +29,7 @@ const USUAL = {
   masks,
   pixels,
   network,
+  defects,
   "whole-images": wholeImages,
   "page-whole-images": pageWholeImages,
   "page-features": pageFeatures,

@@ -183,6 +183,21 @@ impl Classifier {
     }
 }
 
+fn flaws(inspection: &model::Inspection, model: &model::Model) -> JsValue {
+    let entry = |flaw: &model::Flaw| {
+        object([
+            ("x", flaw.rect.x.into()),
+            ("y", flaw.rect.y.into()),
+            ("width", flaw.rect.width.into()),
+            ("height", flaw.rect.height.into()),
+            ("pixels", (flaw.pixels as f64).into()),
+            ("score", flaw.score.into()),
+            ("kind", flaw.kind.map(|kind| &model.classes[kind].name).into()),
+        ])
+    };
+    inspection.flaws.iter().map(entry).collect::<js_sys::Array>().into()
+}
+
 #[wasm_bindgen(skip_typescript)]
 pub struct Model(Rc<model::Model>);
 
@@ -237,6 +252,15 @@ impl Model {
                 ("width", mask.width.into()),
                 ("height", mask.height.into()),
             ]),
+            Answer::Inspection(inspection) => object([
+                ("label", inspection.label().into()),
+                ("score", inspection.score.into()),
+                ("flaws", flaws(&inspection, &self.0)),
+                ("scores", Float32Array::from(&inspection.pixel_scores().data[..]).into()),
+                ("mask", Uint8Array::from(&inspection.mask().data[..]).into()),
+                ("width", inspection.grid.layout.width.into()),
+                ("height", inspection.grid.layout.height.into()),
+            ]),
         };
         if let Some(warning) = report.warning {
             Reflect::set(&answer, &"warning".into(), &warning.into()).unwrap_throw();
@@ -268,8 +292,19 @@ impl Monitor {
         let capture = Capture { time, model: 0, smoothing_seconds, is_still: false, is_teaching: false };
         let frame = self.model.framing().apply(picture(frame)?);
         let (observation, _) = self.monitor.plan(capture).classify(&self.model, &frame)?;
+        let inspection = observation.inspection.clone();
         let update = self.monitor.observe(capture, observation, time);
         let update = update.ok_or_else(|| error!("a frame's time must be later than that of the frame before"))?;
+        if let Some(inspection) = inspection {
+            return Ok(object([
+                ("label", update.reading.name_of_part(&inspection, &self.model.classes).into()),
+                ("unknown", update.reading.is_unknown().into()),
+                ("alarm", update.raises_alarm.into()),
+                ("shares", Float32Array::new_with_length(0).into()),
+                ("score", inspection.score.into()),
+                ("flaws", flaws(&inspection, &self.model)),
+            ]));
+        }
         Ok(object([
             ("label", update.reading.name(&self.model.classes).into()),
             ("unknown", update.reading.is_unknown().into()),

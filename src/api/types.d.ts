@@ -89,6 +89,28 @@ export interface Segmentation {
   height: number;
 }
 
+/** With the rectangle around its outline, and the `pixels` within that. */
+export interface Flaw {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+  pixels: number;
+  score: number;
+  /** If the model knows kinds. */
+  kind: string | undefined;
+}
+
+/** From a model that finds defects. The `mask` is 1 within the flaws, and every score is 1 at the limit. */
+export interface Inspection extends Segmentation {
+  label: "good" | "defect";
+  score: number;
+  /** The worst first. */
+  flaws: Flaw[];
+  /** The heat map: one for each pixel. */
+  scores: Float32Array;
+}
+
 /** A model file from the app or from `textonic train`. */
 export class Model {
   private constructor();
@@ -99,7 +121,7 @@ export class Model {
   /** The part of a camera's frame that it looks at, as shares of the frame. */
   readonly region: [left: number, top: number, right: number, bottom: number] | undefined;
   /** For a still image. It is cut to the `region` only if it has the size of the camera's frames. */
-  classify(image: Image): (Verdict | Segmentation) & {
+  classify(image: Image): (Verdict | Segmentation | Inspection) & {
     /** Why the answer is in doubt, as for an image far outside the model's intensity range. */
     warning?: string;
   };
@@ -110,13 +132,16 @@ export class Model {
 }
 
 export interface Reading {
-  /** A class's name, or "Unknown". */
+  /** A class's name, or "Unknown". A model that finds defects says "good", a kind, or "defect". */
   label: string;
   unknown: boolean;
   /** True for one frame in each stretch of unknown material. */
   alarm: boolean;
   /** For each class its probability, or with patches its share of the area. Empty while `unknown`. */
   shares: Float32Array;
+  /** From a model that finds defects, to which a defect is `unknown`. Flaws are placed within its `region`. */
+  score?: number;
+  flaws?: Flaw[];
 }
 
 /** Turns frames into a steady reading, as the app's Live tab does. */

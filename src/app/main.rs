@@ -4,7 +4,8 @@
 //!
 //! ```text
 //! shell                            the frame around the tabs, and the dialogs
-//! label, compare, results, live    one folder for each tab
+//! label, compare, results,         one folder for each tab
+//! defects, live
 //! parts                            views that several of those share
 //! workspace                        what is page-wide, and which project is open
 //! import, exports                  files in and out
@@ -18,6 +19,7 @@
 
 mod actions;
 mod compare;
+mod defects;
 mod draw;
 mod exports;
 mod import;

@@ -172,7 +172,11 @@ impl Workspace {
             self.started().await;
             let Some(project) = self.begin(example.name).await? else { return Ok(()) };
             let options = ImportOptions { config: (example.config)(), ..ImportOptions::default() };
-            import::add_files(project, LOADING_EXAMPLE, files, options);
+            if options.config.as_ref().is_some_and(|config| config.finds_defects) {
+                import::add_data_set(project, LOADING_EXAMPLE, files);
+            } else {
+                import::add_files(project, LOADING_EXAMPLE, files, options);
+            }
             Ok(())
         });
     }

@@ -69,6 +69,12 @@ pub struct FeaturesArgs {
 pub struct TrainArgs {
     #[command(flatten)]
     pub training: TrainingArgs,
+    /// Learn what is good, to find defects. It uses the network unless --features says otherwise
+    #[arg(long)]
+    pub defects: bool,
+    /// With --defects: the share of good parts that may fail [default: 5]
+    #[arg(long, value_name = "PERCENT")]
+    pub false_alarms: Option<textonic::train::defects::FalseAlarms>,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
@@ -144,6 +150,9 @@ fn map_size(text: &str) -> Result<(usize, usize), &'static str> {
 /// Corrections to the plan of an import. A pattern is a path below DATA, in which * stands for anything.
 #[derive(Args, Clone)]
 pub struct ImportArgs {
+    /// Images without a label count too, as good parts.
+    #[arg(skip)]
+    pub finds_defects: bool,
     /// Takes the files for images, whatever they look like
     #[arg(long, value_name = "PATTERN")]
     pub images: Vec<String>,

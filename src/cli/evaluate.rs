@@ -17,7 +17,12 @@ use textonic::train::near_duplicates::{self, NearDuplicates};
 use textonic::train::{Effort, TrainingSpec};
 
 pub fn run(args: &EvaluateArgs, weights: Option<&Path>) -> Result<()> {
-    let prepared = Prepared::from_args(&args.training, Purpose::Both, weights)?;
+    let dataset = crate::train::open(&args.training, false, weights)?;
+    anyhow::ensure!(
+        !dataset.document.settings.config.finds_defects,
+        "this project finds defects; the page shows its figures, and predict gives each image's score"
+    );
+    let prepared = Prepared::extract(dataset, Purpose::Both);
     let training_spec = prepared.training_spec();
     anyhow::ensure!(
         training_spec.classes.len() > 1 || (args.test.is_some() && training_spec.config.unit.is_image()),

@@ -43,7 +43,8 @@ pub fn run(listing: &Listing, args: &ImportArgs, known: Option<Known>) -> Result
     let options = Options {
         classes: document.classes.iter().map(|class| class.name.clone()).collect(),
         has_patches: known.is_some_and(|known| known.unlabelled.is_some()),
-        needs_labels: true,
+        needs_labels: !args.finds_defects,
+        may_find_defects: args.finds_defects,
         class_folder: args.class_folder.map_or(ClassFolder::Auto, |number| ClassFolder::Depth(number.get() - 1)),
         merges_splits: args.merge_splits || known.is_some(),
         ..Options::default()
@@ -56,14 +57,14 @@ pub fn run(listing: &Listing, args: &ImportArgs, known: Option<Known>) -> Result
     let by_class = plan.classes.iter().map(|label| label.image);
     let labelled: HashSet<ImageId> = by_class.chain(masks.iter().map(|(image, _)| *image)).collect();
     ensure!(
-        !labelled.is_empty(),
+        !labelled.is_empty() || args.finds_defects,
         "no image has a label; expected a subfolder of images for each class, masks named like their images, or a table"
     );
     let mut files = BTreeMap::new();
     for &entry in &plan.images {
         let (file, headers) = entries[entry].picture.as_ref().expect("an image is a picture");
         let ids = (0..).map(|page| ImageId { file: *file, page }).zip(headers);
-        for (id, header) in ids.filter(|(id, _)| labelled.contains(id)) {
+        for (id, header) in ids.filter(|(id, _)| labelled.contains(id) || args.finds_defects) {
             let pages = headers.len() as u32;
             let own =
                 || ImageEntry { name: listing.name(entry), pages, header: header.clone(), ..ImageEntry::default() };
@@ -73,8 +74,11 @@ pub fn run(listing: &Listing, args: &ImportArgs, known: Option<Known>) -> Result
     }
     let range = files.values().filter_map(|&entry| ranges[entry]).reduce(IntensityRange::union);
     let headers = document.headers();
-    let config =
-        FeatureConfig::propose(&headers, masks.is_empty()).for_labels(&headers, masks.iter().map(|(_, layer)| layer));
+    let config = if args.finds_defects {
+        FeatureConfig::propose_for_parts(&headers).with_network(true)
+    } else {
+        FeatureConfig::propose(&headers, masks.is_empty()).for_labels(&headers, masks.iter().map(|(_, layer)| layer))
+    };
     document.settings.config = FeatureConfig { range, ..config };
     let labelled = plan.label(&document, masks)?;
     labelled.conflicts.iter().for_each(say);

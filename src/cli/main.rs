@@ -2,6 +2,7 @@
 
 mod args;
 mod dataset;
+mod defects;
 mod evaluate;
 mod features;
 mod hub;

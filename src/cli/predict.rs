@@ -12,13 +12,14 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
-use textonic::exchange::{legend, names, predictions, renders, table};
+use textonic::exchange::{heat, legend, names, predictions, renders, table};
 use textonic::imaging::{self, Header};
-use textonic::model::{Answer, Model};
+use textonic::model::{Answer, Inspection, Model};
 use textonic::project::{FileId, image_title};
 
 const TABLE: &str = "predictions.csv";
 const MASKS: &str = "masks";
+const SCORES: &str = "scores";
 const JOURNAL: &str = ".textonic-progress";
 
 pub fn run(args: &PredictArgs, weights: Option<&Path>) -> Result<()> {
@@ -26,6 +27,11 @@ pub fn run(args: &PredictArgs, weights: Option<&Path>) -> Result<()> {
     let model = Model::from_bytes(&bytes).with_context(|| args.model.display().to_string())?;
     let masks = args.output.join(MASKS);
     let mut inputs = inputs::expand(&args.inputs, Some(&masks))?;
+    if let Ok(scores) = args.output.join(SCORES).canonicalize()
+        && model.config.finds_defects
+    {
+        inputs.retain(|input| !input.path.canonicalize().is_ok_and(|path| path.starts_with(&scores)));
+    }
     keep_subfolders(&mut inputs, args.root.as_deref())?;
     let stems = output_stems(&inputs, args.root.as_deref().filter(|_| model.config.unit.is_patch()));
     anyhow::ensure!(
@@ -38,7 +44,7 @@ pub fn run(args: &PredictArgs, weights: Option<&Path>) -> Result<()> {
     let header = predictions::header(&model.config, &model.classes);
     let jobs: Vec<(&Input, &String)> = inputs.iter().zip(&stems).collect();
     let results = inputs::stream("Classifying", &jobs, |&(input, stem)| {
-        let rows = journal.recall_or(input, stem, || classify(&model, input, stem, &masks));
+        let rows = journal.recall_or(input, stem, || classify(&model, input, stem, &args.output));
         rows.unwrap_or_else(|error| {
             complain(format_args!("{error:#}"));
             vec![predictions::failed_row(&header, &input.path.to_string_lossy(), &error.root_cause().to_string())]
@@ -52,7 +58,8 @@ pub fn run(args: &PredictArgs, weights: Option<&Path>) -> Result<()> {
         Ok(())
     })?;
     if model.config.unit.is_patch() {
-        write_file(&args.output.join(legend::LEGEND_NAME), legend::write_legend(&model.classes).as_bytes())?;
+        let classes = if model.config.finds_defects { Inspection::mask_classes() } else { model.classes };
+        write_file(&args.output.join(legend::LEGEND_NAME), legend::write_legend(&classes).as_bytes())?;
     }
     Ok(std::fs::remove_file(journal.path)?)
 }
@@ -96,7 +103,7 @@ struct Done {
     masks: Vec<PathBuf>,
 }
 
-fn classify(model: &Model, input: &Input, stem: &str, masks: &Path) -> Result<Done> {
+fn classify(model: &Model, input: &Input, stem: &str, output: &Path) -> Result<Done> {
     let bytes = inputs::read(&input.path)?;
     let name = input.path.to_string_lossy();
     let headers = imaging::headers(&bytes).with_context(|| name.to_string())?;
@@ -113,11 +120,18 @@ fn classify(model: &Model, input: &Input, stem: &str, masks: &Path) -> Result<Do
             warn(&image_title(&name, named_page), warning);
         }
         done.rows.push(predictions::row(model, &name, named_page, &report));
-        if let Answer::Mask(mask) = report.answer {
-            let stem = if pages > 1 { &names::page_stem(stem, &input.relative, page) } else { stem };
-            let path = masks.join(format!("{stem}.png"));
-            write_file(&path, &renders::palette_png(&mask, &model.classes)?)?;
-            done.masks.push(path);
+        let stem = if pages > 1 { &names::page_stem(stem, &input.relative, page) } else { stem };
+        let mut write = |folder: &str, extension: &str, bytes: Vec<u8>| {
+            let path = output.join(folder).join(format!("{stem}.{extension}"));
+            write_file(&path, &bytes).map(|()| done.masks.push(path))
+        };
+        match report.answer {
+            Answer::Class(_) => {}
+            Answer::Mask(mask) => write(MASKS, "png", renders::palette_png(&mask, &model.classes)?)?,
+            Answer::Inspection(inspection) => {
+                write(MASKS, "png", renders::palette_png(&inspection.mask(), &Inspection::mask_classes())?)?;
+                write(SCORES, "tif", heat::scores_tiff(&inspection)?)?;
+            }
         }
     }
     Ok(done)
@@ -148,6 +162,7 @@ impl Journal {
         if path.exists() {
             remove_unfinished(folder, 1);
             remove_unfinished(&folder.join(MASKS), usize::MAX);
+            remove_unfinished(&folder.join(SCORES), usize::MAX);
         }
         std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
         let file = std::fs::File::options()

@@ -1,10 +1,10 @@
 //! `textonic train`
 
-use crate::args::{Sensitivity, TrainArgs, TrainingArgs};
+use crate::args::{ImportArgs, Sensitivity, TrainArgs, TrainingArgs};
 use crate::dataset::Dataset;
 use crate::inputs;
 use crate::output::{or_complain, say, warn, write_file};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
@@ -32,40 +32,44 @@ pub struct Warning {
     pub warning: String,
 }
 
-impl Prepared {
-    pub fn from_args(args: &TrainingArgs, purpose: Purpose, weights: Option<&Path>) -> Result<Self> {
-        let mut dataset = Dataset::open(&args.data, &args.import, None)?;
-        let is_project = dataset.is_project();
-        let Document { settings, images, classes, .. } = &mut dataset.document;
-        for Sensitivity { class, value } in &args.sensitivity {
-            let id = find_class(classes, class);
-            let named = classes.iter_mut().find(|own| Some(own.id) == id);
-            let named =
-                named.with_context(|| format!("--sensitivity names \"{class}\", which is no class of the data"))?;
-            named.sensitivity = *value;
-        }
-        let config = &mut settings.config;
-        // A patch size is in pixels of some scale, and a person who gives only the size means the image's own.
-        let native = args.patch.filter(|_| !is_project).map(|_| textonic::features::Scale::Native);
-        let scale = args.scale.or(native).unwrap_or(config.scale);
-        let features = args.features.clone().unwrap_or(config.features.clone());
-        let headers: Vec<_> = images.values().map(|entry| &entry.header).collect();
-        if !args.channels.is_empty() {
-            config.channels = Channels::chosen(&headers, &args.channels)?;
-        }
-        let asked = FeatureConfig { scale, features, ..config.clone() };
-        // The network has a scale of its own, and leaves the patches as they are.
-        *config = if asked.fast() == config.fast() { asked } else { asked.with_fitting_patch(&headers) };
-        config.unit = args.patch.map_or(config.unit, Unit::Patch);
-        config.crop = args.crop.unwrap_or(config.crop);
-        config.check()?;
-        settings.training = args.over(settings.training);
-        settings.training.check(&settings.config)?;
-        say(settings.config.summary());
-        crate::weights::load_for(&settings.config, weights)?;
-        Ok(Self::extract(dataset, purpose))
+/// The data with the settings that the options give it, and the network loaded if those need it.
+pub fn open(args: &TrainingArgs, finds_defects: bool, weights: Option<&Path>) -> Result<Dataset> {
+    let mut dataset = Dataset::open(&args.data, &ImportArgs { finds_defects, ..args.import.clone() }, None)?;
+    if finds_defects {
+        ensure!(dataset.document.settings.config.finds_defects, "this project is not one that finds defects");
+        crate::defects::settle_good_images(&mut dataset.document)?;
     }
+    let is_project = dataset.is_project();
+    let Document { settings, images, classes, .. } = &mut dataset.document;
+    for Sensitivity { class, value } in &args.sensitivity {
+        let id = find_class(classes, class);
+        let named = classes.iter_mut().find(|own| Some(own.id) == id);
+        let named = named.with_context(|| format!("--sensitivity names \"{class}\", which is no class of the data"))?;
+        named.sensitivity = *value;
+    }
+    let config = &mut settings.config;
+    // A patch size is in pixels of some scale, and a person who gives only the size means the image's own.
+    let native = args.patch.filter(|_| !is_project).map(|_| textonic::features::Scale::Native);
+    let scale = args.scale.or(native).unwrap_or(config.scale);
+    let features = args.features.clone().unwrap_or(config.features.clone());
+    let headers: Vec<_> = images.values().map(|entry| &entry.header).collect();
+    if !args.channels.is_empty() {
+        config.channels = Channels::chosen(&headers, &args.channels)?;
+    }
+    let asked = FeatureConfig { scale, features, ..config.clone() };
+    // The network has a scale of its own, and leaves the patches as they are.
+    *config = if asked.fast() == config.fast() { asked } else { asked.with_fitting_patch(&headers) };
+    config.unit = args.patch.map_or(config.unit, Unit::Patch);
+    config.crop = args.crop.unwrap_or(config.crop);
+    config.check()?;
+    settings.training = args.over(settings.training);
+    settings.training.check(&settings.config)?;
+    say(settings.config.summary());
+    crate::weights::load_for(&settings.config, weights)?;
+    Ok(dataset)
+}
 
+impl Prepared {
     /// Images without labels, and those that cannot be read, are excluded from the document.
     pub fn extract(mut dataset: Dataset, purpose: Purpose) -> Self {
         let document = &dataset.document;
@@ -122,7 +126,12 @@ impl FeatureSource for Prepared {
 }
 
 pub fn run(args: &TrainArgs, weights: Option<&Path>) -> Result<()> {
-    let prepared = Prepared::from_args(&args.training, Purpose::Training, weights)?;
+    let dataset = open(&args.training, args.defects, weights)?;
+    if dataset.document.settings.config.finds_defects {
+        return crate::defects::train(&dataset, args);
+    }
+    ensure!(args.false_alarms.is_none(), "--false-alarms goes with --defects");
+    let prepared = Prepared::extract(dataset, Purpose::Training);
     let trained = prepared.training_spec().train(&prepared, Effort::Full)?;
     for decision in &trained.decisions {
         say(decision);

@@ -6,6 +6,7 @@ pub mod coco;
 pub mod feature_table;
 pub mod file_count;
 pub mod finder;
+pub mod heat;
 pub mod label_table;
 pub mod legend;
 pub mod mask_classes;

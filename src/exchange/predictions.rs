@@ -23,6 +23,9 @@ pub fn header(config: &FeatureConfig, classes: &[Class]) -> Vec<String> {
     };
     let mut header = vec![IMAGE.to_owned()];
     match config.unit {
+        _ if config.finds_defects => {
+            header.extend(["label", "score", "flaws", "flaw_pixels", "kind"].map(String::from))
+        }
         Unit::Image => header.extend(["label", "confidence", "unknown"].map(String::from)),
         Unit::Patch(_) => header.extend(classes.iter().map(class_column)),
     }
@@ -39,6 +42,13 @@ pub fn row(model: &Model, image: &str, page: Option<usize>, report: &Report) -> 
             let name = model.classes[verdict.class].name.clone();
             row.extend([name, format!("{:.4}", verdict.confidence), u8::from(verdict.unknown).to_string()]);
         }
+        Answer::Inspection(inspection) => row.extend([
+            inspection.label().into(),
+            format!("{:.4}", inspection.score),
+            inspection.flaws.len().to_string(),
+            inspection.flaws.iter().map(|flaw| flaw.pixels).sum::<u64>().to_string(),
+            inspection.kind(&model.classes).unwrap_or_default().into(),
+        ]),
         Answer::Mask(_) => row.extend(report.areas.shares().map(|share| format!("{share:.6}"))),
     }
     let no_error = String::new();

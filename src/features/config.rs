@@ -66,6 +66,8 @@ pub struct FeatureConfig {
     pub crop: Crop,
     pub range: Option<IntensityRange>,
     pub channels: Channels,
+    /// The features are those of parts to inspect, which the network sees in a way of its own.
+    pub finds_defects: bool,
 }
 
 /// Which optional parts of [`ImageFeatures`] are needed.
@@ -162,6 +164,7 @@ impl FeatureConfig {
     }
 
     pub fn check(&self) -> Result<()> {
+        ensure!(self.unit.is_patch() || !self.finds_defects, "defects are found by the patch, and not by whole images");
         ensure!(
             self.unit.patch_side().is_none_or(|side| PATCH_SIDES.contains(&side)),
             "a patch must be from 2 to 65536 pixels on a side"
@@ -187,7 +190,11 @@ impl FeatureConfig {
     }
 
     pub fn summary(&self) -> String {
-        let unit = self.unit.patch_side().map_or("Whole images".into(), |side| format!("Patches of {side} pixels"));
+        let unit = match self.unit {
+            _ if self.finds_defects => "Parts to inspect".into(),
+            Unit::Image => "Whole images".into(),
+            Unit::Patch(side) => format!("Patches of {side} pixels"),
+        };
         let scale = if let Scale::Fit(side) = self.scale {
             format!("with the long side scaled to {side}")
         } else {

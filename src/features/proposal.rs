@@ -16,6 +16,9 @@ const MIN_HALVED_PATCH: usize = 8;
 /// Plain histograms need enough pixels to fill their bins.
 const HISTOGRAM_PATCH_SIDES: RangeInclusive<usize> = 12..=64;
 
+/// Smaller patches are too noisy to judge one by one.
+const PART_PATCH: usize = 8;
+
 /// Patches that must be enlarged are brought down to this many. That leaves room for later images, and keeps their
 /// features well below the 2 GB of blobs that Chromium holds in a private window.
 const MAX_PATCHES_ONCE_ENLARGED: u64 = SampleIndex::MAX_SAMPLES / 2;
@@ -86,11 +89,21 @@ impl FeatureConfig {
         Self { scale, unit: Unit::Patch(Self::propose_patch(headers, scale)), ..base }.within_limits(headers)
     }
 
+    /// For finding defects. A large image is shrunk whatever it is from, as a flaw is judged by what lies around it.
+    pub fn propose_for_parts(headers: &[&Header]) -> Self {
+        let scale = if long_side(headers) > MAX_NATIVE_SAMPLE_SIDE { Scale::Fit(FITTED_SIDE) } else { Scale::Native };
+        Self { scale, ..Self::propose(headers, true) }.for_parts().within_limits(headers)
+    }
+
+    pub fn for_parts(self) -> Self {
+        Self { finds_defects: true, unit: Unit::Patch(PART_PATCH), ..self }
+    }
+
     /// With up to twice the resolution and half the patch, if these labels are of something finer than its patches.
     pub fn for_labels<'a>(self, headers: &[&Header], layers: impl IntoIterator<Item = &'a Layer>) -> Self {
         let side = long_side(headers);
         let is_fine = |width| is_finer_than_patches(width / self.layout(side, side).patch_side());
-        if self.unit.is_image() || !thinnest_width(layers).is_some_and(is_fine) {
+        if self.unit.is_image() || self.finds_defects || !thinnest_width(layers).is_some_and(is_fine) {
             return self;
         }
         let scale = match self.scale {
@@ -134,7 +147,7 @@ impl FeatureConfig {
 
     /// With a patch size that suits these features. Whole images stay whole.
     pub fn with_fitting_patch(self, headers: &[&Header]) -> Self {
-        if self.unit.is_image() {
+        if self.unit.is_image() || self.finds_defects {
             return self;
         }
         let fine = Self::propose_patch(headers, self.scale);

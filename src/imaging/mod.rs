@@ -4,6 +4,7 @@ mod channels;
 mod decode;
 mod empty;
 mod encode;
+pub mod flawed;
 mod framing;
 mod header;
 mod jpeg;

@@ -11,6 +11,14 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// The smallest that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let x = self.x.min(other.x);
+        let y = self.y.min(other.y);
+        let width = (self.x + self.width).max(other.x + other.width) - x;
+        Self { x, y, width, height: (self.y + self.height).max(other.y + other.height) - y }
+    }
+
     /// The largest square in the middle of an image of that size.
     pub fn middle_square(width: usize, height: usize) -> Self {
         let side = width.min(height);

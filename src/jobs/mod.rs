@@ -5,6 +5,7 @@
 
 mod cache;
 pub mod camera;
+pub mod defects;
 pub mod exporting;
 mod host;
 pub mod importing;
@@ -109,6 +110,11 @@ requests![
     learning::LabelEasy,
     learning::Propose,
     learning::Time,
+    defects::LearnGood,
+    defects::AdjustDetector,
+    defects::InspectParts,
+    defects::SortFlaws,
+    defects::MakeParts,
     preview::Preview,
     preview::ShowChannels,
     preview::Magnify,

@@ -5,6 +5,7 @@ pub mod comparison;
 pub mod confusion;
 pub mod cotraining;
 pub mod cross_validation;
+pub mod defects;
 pub mod evaluation;
 pub mod guide;
 pub mod monitor;

@@ -1,6 +1,7 @@
 //! The one path from pixels to an answer, and the model file. Nothing here knows how a model is trained.
 
 mod crf_stage;
+mod detector;
 mod discs;
 mod display;
 mod file;
@@ -12,6 +13,7 @@ mod pixel_stage;
 mod sections;
 
 pub use crf_stage::CrfStage;
+pub use detector::{CellGrid, Detector, Flaw, Inspection, Memory, Outside, PartCells, part_score};
 pub use display::DisplaySom;
 pub use file::{EXTENSION, ModelFileError};
 pub use fitted_som::FittedSom;
@@ -21,8 +23,8 @@ pub use pixel_stage::{Levelling, PatchScores, PixelScale, PixelStage};
 
 use crate::classify::{Classifier, MAX_CLASSES};
 use crate::features::{FeatureConfig, FeatureTransform, FullRows, ImageFeatures, Purpose, Scale, TaughtExposure};
-use crate::imaging::{Framing, Mask, Picture};
-use crate::labels::{Areas, Class, MAX_MASK_CLASSES, Unit, check_mask_ids};
+use crate::imaging::{Framing, Mask, Picture, Rect};
+use crate::labels::{Areas, Class, Layout, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
 use crate::{Error, Result, ensure, error};
 use serde::{Deserialize, Serialize};
@@ -71,6 +73,8 @@ pub struct Model {
     pub(crate) novelty: Option<NoveltyDetector>,
     /// Of its training images, if they had more than 8 bits.
     pub exposure: Option<TaughtExposure>,
+    /// If it finds defects. The classifier then tells the kinds of the flaws, and there is no other stage.
+    pub detector: Option<Detector>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +103,7 @@ impl Verdict {
 pub enum Answer {
     Class(Verdict),
     Mask(Mask),
+    Inspection(Box<Inspection>),
 }
 
 /// An answer, with what goes into a table beside it.
@@ -146,7 +151,14 @@ impl Model {
             }
             return Ok(Report { areas: Areas::of(&mask, &self.classes), answer: Answer::Mask(mask), warning });
         }
-        let features = self.config.extract(&seen, Purpose::Answering)?;
+        let mut features = self.config.extract(&seen, Purpose::Answering)?;
+        if self.detector.is_some() {
+            // Flaws are placed in the whole picture.
+            let region = framing.area(picture.width, picture.height);
+            let area = layout.area.rescaled((seen.width, seen.height), (region.width, region.height));
+            let area = Rect { x: region.x + area.x, y: region.y + area.y, ..area };
+            features.layout = Layout { width: picture.width, height: picture.height, area, ..layout };
+        }
         let mut report = self.report_on(&features, &|| Ok(Cow::Borrowed(&*seen)))?;
         if let Answer::Mask(mask) = &mut report.answer
             && !framing.is_whole()
@@ -163,7 +175,7 @@ impl Model {
         let answer = self.answer(features, original)?;
         let areas = match &answer {
             Answer::Mask(mask) => self.areas(mask, features, (mask.width, mask.height)),
-            Answer::Class(_) => Areas::default(),
+            Answer::Class(_) | Answer::Inspection(_) => Areas::default(),
         };
         Ok(Report { answer, areas, warning: self.warning(features) })
     }
@@ -175,6 +187,9 @@ impl Model {
 
     /// [`Self::classify`] for an image whose features are known.
     pub fn answer(&self, features: &ImageFeatures, original: Original) -> Result<Answer> {
+        if self.detector.is_some() {
+            return Ok(Answer::Inspection(self.inspect(features)?.into()));
+        }
         let rows = self.config.full_rows(features, None);
         let size = (features.layout.width, features.layout.height);
         Ok(match self.config.unit {
@@ -191,6 +206,11 @@ impl Model {
         original: Original,
         size: (usize, usize),
     ) -> Result<(Answer, Option<Novelty>)> {
+        if self.detector.is_some() {
+            let inspection = self.inspect(features)?;
+            let novelty = Novelty { node: 0, score: inspection.score };
+            return Ok((Answer::Inspection(inspection.into()), Some(novelty)));
+        }
         let rows = self.config.full_rows(features, None);
         match self.config.unit {
             Unit::Image => {
@@ -306,10 +326,13 @@ impl Model {
     fn is_consistent(&self) -> bool {
         let classes = self.classes.len();
         let fits_a_mask = classes <= MAX_MASK_CLASSES && check_mask_ids(&self.classes).is_ok();
-        let classifier_dims = self.transform.output_dims(self.config.expanded_dims());
+        let dims = if self.config.finds_defects { PartCells::dims(&self.config) } else { self.config.expanded_dims() };
+        let classifier_dims = self.transform.output_dims(dims);
+        let has_other_stages = self.context.is_some() || self.pixels.is_some() || self.display.is_some();
         let display_dims = self.display.as_ref().map(|display| display.fitted_som.som.codebook.ncols());
         (1..=MAX_CLASSES).contains(&classes)
-            && (self.config.unit.is_image() || fits_a_mask)
+            && (self.config.unit.is_image() || self.config.finds_defects || fits_a_mask)
+            && self.detector.as_ref().is_none_or(|detector| detector.fits(&self.config) && !has_other_stages)
             && classifier_dims.is_some_and(|dims| self.classifier.takes(dims))
             && self.context.as_ref().is_none_or(|context| context.fits(&self.config, classes))
             && self.pixels.as_ref().is_none_or(|stage| stage.fits(&self.config, classes))

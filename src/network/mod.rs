@@ -8,9 +8,11 @@ pub mod panel;
 mod positions;
 pub mod product;
 mod quantise;
+mod search;
 mod weights;
 
 pub use quantise::quantise;
+pub use search::Vectors;
 
 use crate::math::{Matrix, matrix};
 use activations::standardise;

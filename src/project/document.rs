@@ -1,6 +1,6 @@
 //! The document, and the edit: the only way in which it changes.
 
-use super::SpotCheck;
+use super::{DefectSettings, SpotCheck};
 use crate::imaging::{Framing, Header, PixelSize};
 use crate::labels::{Class, ClassId, Layer};
 use crate::learn::evaluation::TestSplit;
@@ -83,6 +83,7 @@ pub struct Settings {
     pub framing: Framing,
     /// One as grey, or three as red, green and blue. With none, the first of them. It does not touch the features.
     pub shown_channels: Vec<usize>,
+    pub defects: DefectSettings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -253,7 +254,7 @@ impl Document {
     }
 
     /// One entry for each included image that has a `layer`. Its index counts the included images.
-    fn labelled_images(&self, layer: impl Fn(ImageId, &Header) -> Option<Arc<Layer>>) -> Vec<LabelledImage> {
+    pub(super) fn labelled_images(&self, layer: impl Fn(ImageId, &Header) -> Option<Arc<Layer>>) -> Vec<LabelledImage> {
         let mut groups = std::collections::HashMap::new();
         let labelled_image = |(image, (id, entry)): (usize, (ImageId, &ImageEntry))| {
             let next = groups.len() as u32;

@@ -3,11 +3,13 @@
 //! The names here are the format, and do not follow the engine's. The defaults are those of format 1, so a key that is
 //! left out means the same whatever the engine's defaults become.
 
-use super::Settings;
+use super::{DefectSettings, Settings};
 use crate::features::{Channel, Channels, Crop, FeatureConfig, FeatureSpec, Scale};
 use crate::imaging::{Framing, IntensityRange};
 use crate::labels::Unit;
 use crate::maps::{IsomapOptions, Neighbourhood, SomOptions};
+use crate::model::Outside;
+use crate::train::defects::FalseAlarms;
 use crate::train::{MapSettings, TrainingOptions};
 use crate::{Result, classify};
 use serde::{Deserialize, Serialize};
@@ -23,6 +25,29 @@ pub struct SavedSettings {
     framing: Option<SavedFraming>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     shown_channels: Vec<usize>,
+    /// Only in a project that finds defects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    defects: Option<SavedDefects>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedDefects {
+    /// In percent.
+    false_alarms: f32,
+    outside: Vec<String>,
+}
+
+impl SavedDefects {
+    fn of(settings: &DefectSettings) -> Self {
+        Self { false_alarms: settings.false_alarms.percent(), outside: settings.outside.to_lines() }
+    }
+
+    fn restore(self) -> Result<DefectSettings> {
+        Ok(DefectSettings {
+            false_alarms: FalseAlarms::new(self.false_alarms)?,
+            outside: Outside::from_lines(&self.outside),
+        })
+    }
 }
 
 impl SavedSettings {
@@ -34,12 +59,14 @@ impl SavedSettings {
             microns_per_pixel: settings.microns_per_pixel,
             framing: (settings.framing != Framing::default()).then(|| SavedFraming::of(settings.framing)),
             shown_channels: settings.shown_channels.clone(),
+            defects: settings.config.finds_defects.then(|| SavedDefects::of(&settings.defects)),
         }
     }
 
     pub fn restore(self) -> Result<Settings> {
         Ok(Settings {
-            config: self.recipe.restore()?,
+            config: FeatureConfig { finds_defects: self.defects.is_some(), ..self.recipe.restore()? },
+            defects: self.defects.map(SavedDefects::restore).transpose()?.unwrap_or_default(),
             training: self.training.restore()?,
             map: self.map.restore()?,
             microns_per_pixel: self.microns_per_pixel,
@@ -168,6 +195,7 @@ impl SavedRecipe {
             crop: Crop(self.crop),
             range: self.range.map(SavedRange::restore),
             channels: self.channels.map(SavedChannels::restore).unwrap_or_default(),
+            finds_defects: false,
         })
     }
 }

@@ -8,9 +8,12 @@
 //! 4. `holdout` trains without some images, and on those decides about position and learns the CRF of `context`.
 //! 5. `trainer` fits the classifier that is kept, and `pixel_stage` the networks for single pixels.
 //! 6. `display` adds the operator's map and the limit for "unknown".
+//!
+//! A model that finds defects is made in [`defects`].
 
 mod context;
 mod decision;
+pub mod defects;
 mod display;
 mod error;
 mod holdout;

@@ -60,6 +60,13 @@ pub fn join_groups(images: &mut [LabelledImage], source: &dyn FeatureSource) -> 
     Ok(found)
 }
 
+/// The `groups` of some images, with those of near-duplicates joined.
+pub(super) fn joined(groups: &[u32], fingerprints: &[Fingerprint]) -> Vec<u32> {
+    let mut joined = JoinedGroups::default();
+    pairs(fingerprints).into_iter().for_each(|[first, second]| joined.join(groups[first], groups[second]));
+    groups.iter().map(|&group| joined.find(group)).collect()
+}
+
 /// Those of the `tested` images that have a near-duplicate among the `taught`. Each list has a source of its own.
 pub fn between(
     (tested, tested_source): (&[LabelledImage], &dyn FeatureSource),

@@ -132,6 +132,7 @@ pub(super) fn train(
         display: Some(display),
         novelty: Some(novelty),
         exposure: None,
+        detector: None,
     };
     Ok(Trained { model, decisions: vec![Decision::PaintedMapIsClassifier], keyframes: Vec::new() })
 }

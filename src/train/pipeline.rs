@@ -64,6 +64,7 @@ pub fn train(
         display,
         novelty,
         exposure: None,
+        detector: None,
     };
     Ok(Trained { model, decisions, keyframes })
 }

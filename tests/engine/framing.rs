@@ -41,7 +41,7 @@ fn a_saved_frame_is_cut_to_the_models_region_and_a_taught_frame_is_not_cut_again
 
     let verdict = |model: &Model, picture: &Picture| match model.classify(picture).unwrap() {
         Answer::Class(verdict) => (verdict.class, verdict.unknown, verdict.probabilities),
-        Answer::Mask(_) => panic!("expected a class"),
+        _ => panic!("expected a class"),
     };
     let taught = texture(1, 2);
     let expected = verdict(&plain, &taught);
@@ -56,7 +56,7 @@ fn the_mask_of_a_saved_frame_has_its_size_and_is_unlabelled_outside_the_region()
     let plain = train(config("riu2:8,1", Some(16)), (0..2).map(labelled_mosaic));
     let mask = |model: &Model, picture: &Picture| match model.classify(picture).unwrap() {
         Answer::Mask(mask) => mask,
-        Answer::Class(_) => panic!("expected a mask"),
+        _ => panic!("expected a mask"),
     };
     let (middle, _) = mosaic(5);
     for (zoom, step) in [(1.0, 1), (0.5, 2)] {

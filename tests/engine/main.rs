@@ -5,6 +5,7 @@ mod balance;
 mod blocks;
 mod classifiers;
 mod context;
+mod defects;
 mod documents;
 mod edits;
 mod exchange;

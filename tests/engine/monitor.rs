@@ -29,6 +29,7 @@ impl Camera {
         self.capture.time += self.interval;
         let plan = self.monitor.plan(self.capture);
         let observation = Observation {
+            inspection: None,
             shares: shares.to_vec(),
             novelty: Novelty { node: 3, score },
             needs_snapshot: plan.snapshot_above.is_some_and(|threshold| score > threshold),
@@ -143,7 +144,7 @@ fn the_alarm_has_its_snapshot_although_several_frames_were_on_their_way() {
     for (capture, plan) in captures.into_iter().zip(plans) {
         let needs_snapshot = plan.snapshot_above.is_some_and(|threshold| threshold < 2.0);
         let novelty = Novelty { node: 0, score: 2.0 };
-        let observation = Observation { shares: vec![1.0], novelty, needs_snapshot };
+        let observation = Observation { shares: vec![1.0], novelty, needs_snapshot, inspection: None };
         if camera.monitor.observe(capture, observation, 700.0).unwrap().raises_alarm {
             snapshots_of_alarms.push(needs_snapshot);
         }

@@ -43,7 +43,7 @@ fn read(model: &Model, picture: &Picture) -> Reading {
     let novelty = novelty.unwrap();
     let mask = match answer {
         Answer::Mask(mask) => mask.data.chunk_by(u8::eq).map(|run| (run[0], run.len())).collect(),
-        Answer::Class(_) => Vec::new(),
+        Answer::Class(_) | Answer::Inspection(_) => Vec::new(),
     };
     let probabilities = model.probabilities(&image_features, model.detail).into_iter().collect();
     Reading { probabilities, node: novelty.node, novelty: novelty.score, mask }
@@ -107,6 +107,19 @@ fn models_with_the_network_give_their_answers() {
     assert!(share_equal(&mask.data, &expected) > 0.9995);
     for (picture, expected) in answers::<Vec<f32>>("version-2/pretrained-images.json") {
         assert_close(&read(&model("images"), &probe(&picture)).probabilities, &expected, 1e-3);
+    }
+}
+
+#[test]
+fn detectors_give_their_scores() {
+    install_network();
+    for (name, expected) in answers::<[f32; 3]>("version-2/detectors.json") {
+        let model = Model::from_bytes(&fixture(&format!("version-2/{name}.textonic"))).unwrap();
+        let score = |picture| match model.classify(&probe(picture)).unwrap() {
+            Answer::Inspection(inspection) => inspection.score,
+            _ => panic!("expected an inspection"),
+        };
+        assert_close(&PROBES.map(score), &expected, 2e-3);
     }
 }
 

@@ -21,11 +21,12 @@ const reading = (page) =>
   });
 
 /**
- * @param {{ name: string, args: string[], rate: number }} setup
+ * @param {{ name: string, args?: string[], path?: string, rate: number }} setup a model's file, or its training's options
  * @param {number} seconds
  */
-async function watch({ name, args, rate }, seconds) {
-  const [{ path }, camera] = [await sceneModel(...args), fakeCamera(await video(rate))];
+export async function watch({ name, args = [], path: given, rate }, seconds) {
+  const path = given ?? (await sceneModel(...args)).path;
+  const camera = fakeCamera(await video(rate));
   /** @param {import("../tab.js").Tab} tab */
   const read = async (tab) => {
     const [{ page, app, time }, gauge] = [tab, await memoryGauge(tab)];

@@ -1,6 +1,7 @@
 //! What a person can do to an open project, from any screen.
 
 pub mod classes;
+pub mod defects;
 pub mod guide;
 pub mod history;
 pub mod labelling;

@@ -3,6 +3,7 @@
 pub mod callouts;
 pub mod chart;
 pub mod geometry;
+pub mod heat;
 pub mod lasso;
 pub mod lattice;
 pub mod pane;

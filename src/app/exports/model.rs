@@ -20,15 +20,15 @@ pub const MODEL_FILE: &str = "model.textonic";
 
 pub fn file(project: OpenProject) {
     project.tasks.start("Exporting the model", async move |_| {
-        download::file(project, &format!(".{EXTENSION}"), &project.training.finished().await?.file);
+        download::file(project, &format!(".{EXTENSION}"), &project.finished_model().await?.file);
         Ok(())
     });
 }
 
 pub fn web_page(project: OpenProject) {
-    project.tasks.start(EXPORTING_PAGE, async move |task| {
-        download_page(project, task, &project.training.finished().await?).await
-    });
+    project
+        .tasks
+        .start(EXPORTING_PAGE, async move |task| download_page(project, task, &project.finished_model().await?).await);
 }
 
 /// Of another model than the project's.

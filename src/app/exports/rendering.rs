@@ -16,6 +16,7 @@ use textonic::jobs::Original;
 use textonic::jobs::exporting::{Basis, Product, Render, Rendered, Subject};
 use textonic::labels::{Class, ClassId, Layer};
 use textonic::learn::ranking::Thresholds;
+use textonic::model::Inspection;
 use textonic::project::{Document, ImageEntry, ImageId};
 
 /// Weighed in pixels.
@@ -105,6 +106,9 @@ impl MaskSource<'_> {
     /// All that its masks may hold.
     fn classes(self, document: &Document) -> Vec<Class> {
         match self {
+            Self::Final(model, _) | Self::Model(model, _) if model.facts.config.finds_defects => {
+                Inspection::mask_classes()
+            }
             Self::Final(model, library) => {
                 // A thin stroke among others may have taught the model nothing.
                 let layers = library.images.iter().filter_map(|id| document.labels.get(id));

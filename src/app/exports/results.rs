@@ -12,9 +12,11 @@ use textonic::exchange::legend::{COLOURED_LEGEND_NAME, LEGEND_NAME, write_colour
 use textonic::exchange::{coco, predictions};
 use textonic::jobs::exporting::{Coco, Product};
 use textonic::learn::ranking::Thresholds;
+use textonic::project::PartRole;
 use textonic::{Result, ensure};
 
 const EXPORTING_MASKS: &str = "Exporting masks";
+pub const PRODUCTS_OF_PARTS: [Product; 3] = [Product::Masks, Product::Overlays, Product::Scores];
 
 pub fn predictions(project: OpenProject) {
     model_masks(project, Vec::new());
@@ -22,9 +24,15 @@ pub fn predictions(project: OpenProject) {
 
 pub fn model_masks(project: OpenProject, products: Vec<Product>) {
     project.tasks.start(EXPORTING_MASKS, async move |task| {
-        let model = project.training.finished().await?;
+        let model = project.finished_model().await?;
         let library = project.library.require()?;
-        download_results(project, task, &model, Some(&library), ExportItem::of_project(project)?, &products).await
+        let mut items = ExportItem::of_project(project)?;
+        if project.document.finds_defects() {
+            // What the detector has learned from has no fair score.
+            items.retain(|item| matches!(project.document.content.read().part_role(item.id), PartRole::Inspected(_)));
+            ensure!(!items.is_empty(), "there are only good images; add some to inspect");
+        }
+        download_results(project, task, &model, Some(&library), items, &products).await
     });
 }
 

@@ -2,6 +2,7 @@
 
 use super::images::{ImportOptions, NewImages};
 use super::incoming::Incoming;
+use super::planned::{MaskUse, carry_out};
 use super::planning::offer;
 use super::sorting::{Purpose, Sorted, sort};
 use crate::actions::navigation::show_tab;
@@ -42,6 +43,15 @@ pub fn add_files(project: OpenProject, title: &'static str, files: Vec<Incoming>
         sorted.report_errors(project.notices);
         NewImages::try_on(project, sorted.images, &options, None)?.commit(project, None, Vec::new());
         Ok(())
+    });
+}
+
+/// Reads and adds a data set that the page has made itself, whose plan needs no confirming.
+pub fn add_data_set(project: OpenProject, title: &'static str, files: Vec<Incoming>) {
+    project.tasks.start_essential(title, async move |task| {
+        offer(project, task, read(project, task, files).await?, false).await?;
+        let pending = project.pending_import.write().take();
+        pending.map_or(Ok(()), |shown| carry_out(project, &shown.0, &MaskUse::default()))
     });
 }
 

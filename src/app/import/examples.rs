@@ -1,4 +1,4 @@
-//! The examples: two sets of photographs that ship with the site, and paper that is generated here.
+//! The examples: two sets of photographs that ship with the site, and paper and flawed parts that are generated here.
 
 use super::incoming::Incoming;
 use crate::platform::blobs::{Attachments, Slice};
@@ -7,6 +7,7 @@ use crate::platform::pool::Pool;
 use textonic::Result;
 use textonic::features::{FeatureConfig, Scale};
 use textonic::imaging::synthetic::Paper;
+use textonic::jobs::defects::MakeParts;
 use textonic::jobs::importing::MakePaper;
 use textonic::labels::Unit;
 
@@ -18,6 +19,8 @@ enum Source {
     /// Paths below `examples/`.
     Photographs(&'static [&'static str]),
     Paper,
+    /// Pieces of the material at this path, laid out as a data set.
+    Parts(&'static str),
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +33,7 @@ pub struct Example {
     source: Source,
 }
 
-pub const EXAMPLES: [Example; 3] = [
+pub const EXAMPLES: [Example; 4] = [
     Example {
         name: "Landscapes",
         summary: "Tell sky, rock, trees and grass apart in photographs.",
@@ -62,6 +65,13 @@ pub const EXAMPLES: [Example; 3] = [
         config: || Some(FeatureConfig::default()),
         source: Source::Paper,
     },
+    Example {
+        name: "Defects",
+        summary: "Find scratches, holes and stains from good pieces alone.",
+        credit: "Flaws generated here, on gravel by ambientCG, CC0",
+        config: || Some(FeatureConfig::default().for_parts()),
+        source: Source::Parts("materials/gravel.jpg"),
+    },
 ];
 
 impl Example {
@@ -69,12 +79,19 @@ impl Example {
         match self.source {
             Source::Photographs(paths) => futures::future::try_join_all(paths.iter().copied().map(photograph)).await,
             Source::Paper => paper(pool).await,
+            Source::Parts(path) => parts(pool, path).await,
         }
     }
 }
 
 async fn photograph(path: &str) -> Result<Incoming> {
     Ok(Incoming::new(path, Slice::whole(browser::fetch(&format!("examples/{path}")).await?)))
+}
+
+async fn parts(pool: Pool, material: &str) -> Result<Vec<Incoming>> {
+    let mut attachments = Attachments::default();
+    let reply = pool.run_for_blob(MakeParts(attachments.add(&photograph(material).await?.bytes)), attachments).await?;
+    Ok(reply.output.into_iter().map(|(path, span)| Incoming::new(path, reply.blob.at(span))).collect())
 }
 
 async fn paper(pool: Pool) -> Result<Vec<Incoming>> {

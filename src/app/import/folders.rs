@@ -44,7 +44,7 @@ impl FolderLabels {
             document.classes.iter().filter(|class| used.contains(&class.id) || !self.new_classes.contains(class));
         records.push(Record::Classes(kept.cloned().collect()));
         // The folders made whole images the unit. With no label left, the images' sizes decide again.
-        if used.is_empty() && self.chose_unit {
+        if used.is_empty() && self.chose_unit && !document.settings.config.finds_defects {
             let config = proposed_config(document, None);
             records.push(document.change_settings(|settings| settings.config = config));
         }

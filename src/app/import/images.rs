@@ -14,7 +14,7 @@ use textonic::exchange::file_count::check_image_count;
 use textonic::features::FeatureConfig;
 use textonic::imaging::IntensityRange;
 use textonic::labels::{ClassId, Layer};
-use textonic::project::{Document, ImageEntry, ImageId, Record};
+use textonic::project::{Document, Edit, ImageEntry, ImageId, PartRole, Record};
 
 /// How the images of one import are to be treated.
 #[derive(Default)]
@@ -23,6 +23,10 @@ pub struct ImportOptions {
     pub config: Option<FeatureConfig>,
     pub label: Option<ClassId>,
     pub group: Option<String>,
+    /// If they are its first, the project is one that finds defects.
+    pub finds_defects: bool,
+    /// They join its good set.
+    pub are_good: bool,
 }
 
 /// Images that are not in the project yet, and that keep it within its limits.
@@ -32,6 +36,7 @@ pub struct NewImages {
     pub are_first: bool,
     /// Frames of a camera, whose project needs its speed.
     are_recorded: bool,
+    are_good: bool,
     files: Vec<ImageFile>,
     added: HashSet<ImageId>,
     records: Vec<Record>,
@@ -70,7 +75,14 @@ impl NewImages {
             check_image_count(document.images.len())?;
             let ranges = files.iter().filter_map(|file| file.range);
             let config = if are_first {
-                let config = options.config.clone().unwrap_or_else(|| proposed_config(&document, is_whole));
+                let config = match options.config.clone() {
+                    Some(config) if document.settings.config.finds_defects => config.for_parts(),
+                    Some(config) => config,
+                    None if options.finds_defects || document.settings.config.finds_defects => {
+                        FeatureConfig::propose_for_parts(&document.headers())
+                    }
+                    None => proposed_config(&document, is_whole),
+                };
                 FeatureConfig { range: ranges.reduce(IntensityRange::union), ..config }
             } else {
                 widened_config(&document, ranges)
@@ -80,7 +92,16 @@ impl NewImages {
             records.push(document.change_settings(|settings| settings.config = config.clone()));
             document.settings.config = config;
         }
-        Ok(Self { document, are_first, are_recorded: options.group.is_some(), files, added, records, news })
+        Ok(Self {
+            document,
+            are_first,
+            are_recorded: options.group.is_some(),
+            are_good: options.are_good,
+            files,
+            added,
+            records,
+            news,
+        })
     }
 
     /// Makes the patches suit the masks that come with a project's first images.
@@ -97,7 +118,15 @@ impl NewImages {
     }
 
     /// Adds them, with `more` in the same edit.
-    pub fn commit(mut self, project: OpenProject, title: Option<&str>, more: Vec<Record>) {
+    pub fn commit(mut self, project: OpenProject, title: Option<&str>, mut more: Vec<Record>) {
+        if self.document.settings.config.finds_defects {
+            self.document.apply(&Edit::new("", self.records.iter().chain(&more).cloned()));
+            // The first images are the good ones, unless they come with labels.
+            if self.are_good || (self.are_first && self.document.labels.is_empty()) {
+                let taught = self.added.iter().copied().filter(|id| !self.document.truths.contains_key(id));
+                more.extend(self.document.set_part_role(taught, PartRole::Good));
+            }
+        }
         if self.are_first && !self.are_recorded && !self.added.is_empty() {
             self.set_config(starting_config(project, &self.document));
         }

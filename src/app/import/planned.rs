@@ -9,7 +9,7 @@ use textonic::Result;
 use textonic::exchange::mask_classes::Matching;
 use textonic::exchange::plan::{Plan, ProblemKind, Role};
 use textonic::labels::Class;
-use textonic::project::{Edit, Record};
+use textonic::project::{Edit, Record, names_good_parts};
 
 /// What the person has decided about the masks.
 #[derive(Default)]
@@ -25,7 +25,8 @@ pub fn carry_out(project: OpenProject, pending: &PendingImport, masks: &MaskUse)
     let files = plan.images.iter().filter_map(|&entry| pending.offer.files[entry].picture.clone()).collect();
     let has_labels = !pending.masks.is_empty() || !plan.classes.is_empty();
     let is_whole = has_labels.then_some(pending.masks.is_empty());
-    let mut images = NewImages::try_on(project, files, &ImportOptions::default(), is_whole)?;
+    let options = ImportOptions { finds_defects: plan.finds_defects, ..ImportOptions::default() };
+    let mut images = NewImages::try_on(project, files, &options, is_whole)?;
 
     let known_classes = images.document.classes.len();
     images.document.classes.extend(masks.new_classes.iter().cloned());
@@ -52,7 +53,13 @@ pub fn carry_out(project: OpenProject, pending: &PendingImport, masks: &MaskUse)
     }
 
     report(project, pending, labelled.conflicts);
-    if !labelled.by_folder.is_empty() {
+    let is_all_good = plan
+        .classes
+        .iter()
+        .filter(|label| !plan.held_out.contains(&label.image))
+        .all(|label| names_good_parts(&label.name));
+    let is_plain = labelled.by_folder.is_empty() || (is_all_good && project.document.finds_defects());
+    if !is_plain {
         FolderLabels { labels: labelled.by_folder, new_classes, chose_unit }.offer_to_drop(project);
     }
     Ok(())

@@ -76,7 +76,10 @@ async fn plan(project: OpenProject, task: Task, offer: Offer) -> Result<PendingI
     let job = project.document.content.with(|document| {
         let options = Options {
             classes: document.classes.iter().map(|class| class.name.clone()).collect(),
-            has_patches: !document.images.is_empty() && document.settings.config.unit.is_patch(),
+            has_patches: !document.images.is_empty()
+                && document.settings.config.unit.is_patch()
+                && !document.settings.config.finds_defects,
+            may_find_defects: document.images.is_empty() || document.settings.config.finds_defects,
             ..offer.options.clone()
         };
         let entries = offer.files.iter().map(OfferedFile::entry).chain(entries_of(document)).collect();

@@ -67,10 +67,14 @@ pub async fn classify(project: OpenProject, tab: LiveTab, shot: Shot, time: f64)
     let reply = outcome?;
     capture.is_teaching |= tab.recorder.is_teaching();
     let snapshot = reply.output.observation.needs_snapshot.then_some(reply.blob);
+    let inspection = reply.output.observation.inspection.clone();
     let update = tab.monitor.write().observe(capture, reply.output.observation, browser::now());
     let Some(update) = update else { return Ok(()) };
-    let verdict = update.reading.name(&classes).unwrap_or_default();
-    act_on(project, tab, update, verdict, snapshot, still.as_ref().map_or("", |still| &still.name));
+    if inspection.is_some() || tab.inspection.read().is_some() {
+        tab.inspection.set(inspection);
+    }
+    let verdict = tab.name_of(update.reading, &model, &classes).unwrap_or_default();
+    act_on(project, tab, update, &verdict, snapshot, still.as_ref().map_or("", |still| &still.name));
 
     *tab.masks_waiting.write_value() += 1;
     let outcome = show_mask(project, tab, update, reply.output.raw_mask).await;

@@ -147,6 +147,7 @@ impl Recorder {
             config: Some(FeatureConfig { scale: Scale::Fit(FRAME_SIDE), ..FeatureConfig::default() }),
             label: Some(recording.class),
             group: Some(recording.name.clone()),
+            ..ImportOptions::default()
         };
         if has_ended {
             *slot = None;
@@ -164,5 +165,5 @@ impl Recorder {
 }
 
 fn is_learning(project: OpenProject) -> bool {
-    project.library.is_working() || project.training.is_working()
+    project.library.is_working() || project.training.is_working() || project.defects.is_learning()
 }

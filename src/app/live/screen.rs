@@ -62,10 +62,14 @@ fn model_card() -> AnyView {
         }
         .into_any(),
         None if has_model => hint("This project's model"),
+        None if tab.finds_defects() => hint("Record good material, or open a model file."),
         None => hint("Teach two classes, or open a model file."),
     };
     let open = move |files| import::open_model_file(project, files);
-    let classes = move || tab.classes.get().into_iter().enumerate().take(MAX_BARS);
+    let classes =
+        move || tab.classes.get().into_iter().enumerate().take(if tab.finds_defects() { 0 } else { MAX_BARS });
+    let score =
+        Memo::new(move |_| Some(format!("Score {:.2}, where 1 is the limit", tab.inspection.read().as_ref()?.score)));
     let body = view! {
         <div class="actions">
             {switch(case, origin)}
@@ -73,6 +77,7 @@ fn model_card() -> AnyView {
             {Picker::files("Open a model").test_id("open-model").view("Open a model", open)}
         </div>
         <ul class="bars">{each(classes, |(index, class)| share_bar(index, class))}</ul>
+        {when(move || score.read().is_some(), move || view! { <p>{score}</p> }.into_any())}
     };
     card("Model", body.into_any())
 }

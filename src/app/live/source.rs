@@ -52,6 +52,7 @@ pub fn stop(project: OpenProject, tab: LiveTab) {
     tab.source.is_locked.set(false);
     tab.monitor.write().restart(browser::now());
     tab.mask.set(None);
+    tab.inspection.set(None);
     tab.pace.set(None);
     tab.open_alarm.set_value(None);
 }

@@ -15,8 +15,10 @@ use textonic::features::FeatureConfig;
 use textonic::imaging::{Framing, Mask};
 use textonic::jobs::Opaque;
 use textonic::labels::Class;
-use textonic::learn::monitor::{MaskFilter, Monitor, Pace, SMOOTHING_SECONDS, Timeline};
-use textonic::model::framing_for;
+use textonic::learn::monitor::{MaskFilter, Monitor, Pace, Reading, SMOOTHING_SECONDS, Timeline};
+use textonic::model::{Inspection, framing_for};
+
+const GOOD_COLOUR: [u8; 3] = [46, 160, 90];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Phase {
@@ -69,6 +71,8 @@ pub struct LiveTab {
     pub(super) monitor: RwSignal<Monitor>,
     /// The filtered mask of the last frame, if the model segments.
     pub(super) mask: RwSignal<Option<Mask>>,
+    /// Of the last frame, if the model finds defects.
+    pub(super) inspection: RwSignal<Option<Box<Inspection>>>,
     /// Held while a mask is being filtered.
     pub(super) mask_filter: StoredValue<Arc<Mutex<Option<Opaque<MaskFilter>>>>>,
     /// The time of the alarm whose material is still in view.
@@ -85,9 +89,8 @@ pub struct LiveTab {
 
 impl LiveTab {
     pub fn new(project: OpenProject) -> Self {
-        let model = Memo::new(move |_| {
-            project.opened_model.get().map(|opened| opened.model).or_else(|| project.training.model.get())
-        });
+        let model =
+            Memo::new(move |_| project.opened_model.get().map(|opened| opened.model).or_else(|| project.model()));
         let needs_network = move || {
             let model = model.get().filter(|_| project.view.is_on(Tab::Live))?;
             model.facts.config.uses_network().then_some(())
@@ -96,6 +99,9 @@ impl LiveTab {
         let network = Stage::new(project.tasks, "Loading the network", needs_network, load);
         let classes = Memo::new(move |_| {
             let Some(model) = model.get() else { return Vec::new() };
+            if model.facts.config.finds_defects {
+                return vec![Class { id: 0, name: Inspection::GOOD.into(), colour: GOOD_COLOUR, sensitivity: 0 }];
+            }
             if project.opened_model.read().is_some() {
                 return model.facts.classes.clone();
             }
@@ -126,6 +132,7 @@ impl LiveTab {
             smoothing_seconds: RwSignal::new(SMOOTHING_SECONDS),
             monitor: RwSignal::default(),
             mask: RwSignal::default(),
+            inspection: RwSignal::default(),
             mask_filter: StoredValue::default(),
             open_alarm: StoredValue::default(),
             taught_framing: StoredValue::default(),
@@ -141,6 +148,18 @@ impl LiveTab {
         match self.source.picture_size.get() {
             Some([width, height]) if self.source.still.read().is_some() => framing.for_still(width, height),
             _ => framing,
+        }
+    }
+
+    pub(super) fn finds_defects(self) -> bool {
+        self.config.read().finds_defects
+    }
+
+    /// What is shown and logged for a reading of that model, which has those classes.
+    pub(super) fn name_of(self, reading: Reading, model: &TrainedModel, classes: &[Class]) -> Option<String> {
+        match self.inspection.read().as_ref().filter(|_| model.facts.config.finds_defects) {
+            Some(inspection) => Some(reading.name_of_part(inspection, &model.facts.classes).into()),
+            None => reading.name(classes).map(String::from),
         }
     }
 

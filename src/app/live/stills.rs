@@ -87,6 +87,7 @@ async fn show(project: OpenProject, tab: LiveTab, still: &Still, is_current: imp
     // The verdict on the image before must not show on this one.
     tab.monitor.write().clear_reading();
     tab.mask.set(None);
+    tab.inspection.set(None);
     tab.source.still.set(Some(ShownStill { still: still.clone(), jpeg }));
     region::note_size(project, tab, still.size).await?;
     if !is_current() {

@@ -3,6 +3,7 @@
 use super::state::{LiveTab, Phase, use_tab};
 use super::stills;
 use crate::actions::labelling::create_class;
+use crate::platform::words::counted;
 use crate::platform::{browser, keyboard};
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{card, class_key, each, hint, when};
@@ -33,6 +34,9 @@ pub fn listen_for_corrections() {
     let tab = use_tab();
     keyboard::on_shortcut(move |event| {
         let Some(index) = keyboard::class_index(event) else { return false };
+        if project.document.finds_defects() {
+            return false;
+        }
         if project.opened_model.read().is_some() {
             project.notices.tell("A model file cannot be taught. Close it to teach this project's model.");
         } else if let Some(class) = project.document.classes.get().get(index)
@@ -112,8 +116,32 @@ fn row(index: usize, class: Class) -> AnyView {
     .into_any()
 }
 
+fn view_for_parts(project: OpenProject) -> AnyView {
+    let good = Memo::new(move |_| {
+        let content = project.document.content.read();
+        content.classes.iter().find(|class| !content.is_kind(class.id)).cloned()
+    });
+    let count = move || counted(project.defects.parts.read().good.len(), "good image");
+    let body = view! {
+        <ul class="rows">
+            <li>
+                <div>
+                    <strong>"Good material"</strong>
+                    <small>{count}</small>
+                </div>
+                {each(move || good.get(), |class| record_button(&class))}
+            </li>
+        </ul>
+        {hint("Hold while only good material passes, and record at least twice. After a false alarm, record that too.")}
+    };
+    card("Teach", body.into_any())
+}
+
 pub fn view() -> AnyView {
     let project = use_project();
+    if project.document.finds_defects() {
+        return view_for_parts(project);
+    }
     let classes = project.document.classes;
     let name = RwSignal::new(String::new());
     let create = move |event: SubmitEvent| {

@@ -4,6 +4,7 @@ use super::state::{LiveTab, Phase, ShownStill, use_tab};
 use super::timeline::{address_of, colour_of};
 use super::{region, source};
 use crate::draw::geometry::{Area, Transform};
+use crate::draw::heat;
 use crate::draw::pen::Scaling;
 use crate::draw::sprite::{self, Rgba, TRANSPARENT, rgba};
 use crate::draw::surface::Surface;
@@ -74,6 +75,16 @@ fn overlay(tab: LiveTab) -> AnyView {
             sprite::repaint(&scratch, &pixels, mask.width);
             pen.picture(&scratch, part_of(picture, region.unwrap_or(WHOLE_FRAME)), Scaling::Blocky);
         }
+        if let Some(inspection) = &*tab.inspection.read() {
+            let seen = part_of(picture, region.unwrap_or(WHOLE_FRAME));
+            let transform =
+                Transform { scale: seen.width / inspection.grid.layout.width as f64, shift: [seen.x, seen.y] };
+            heat::draw(pen, transform, inspection, &scratch);
+            for flaw in &inspection.flaws {
+                pen.rectangle(transform.area(flaw.rect));
+                pen.outline(1.5);
+            }
+        }
         if let Some(region) = dragged.get().or(region) {
             pen.rectangle(part_of(picture, region));
             pen.outline(2.0);
@@ -128,9 +139,12 @@ struct Verdict {
 
 fn verdict(tab: LiveTab) -> AnyView {
     let verdict = Memo::new(move |_| {
-        let reading = tab.monitor.read().reading().filter(|_| tab.model.read().is_some())?;
+        let reading = tab.monitor.read().reading()?;
         let classes = tab.classes.read();
-        Some(Verdict { name: reading.name(&classes)?.into(), colour: colour_of(reading, &classes) })
+        Some(Verdict {
+            name: tab.name_of(reading, &*tab.model.get()?, &classes)?,
+            colour: colour_of(reading, &classes),
+        })
     });
     view! {
         <p
@@ -209,7 +223,7 @@ fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
             <span class="spacer"></span>
             {when(move || state.can_lock.get(), lock_box)}
             {switch(move || tab.saved_framing.get().region.is_some(), region_button)}
-            {slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds)}
+            {when(move || !tab.finds_defects(), move || slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds))}
             {when(can_zoom, move || zoom_slider(tab))}
         </div>
     }

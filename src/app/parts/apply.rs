@@ -1,7 +1,7 @@
 //! Applies a model to images that are not in any project.
 
 use crate::exports::rendering::ExportItem;
-use crate::exports::results::download_results;
+use crate::exports::results::{PRODUCTS_OF_PARTS, download_results};
 use crate::import::{self, Incoming, Purpose};
 use crate::platform::browser::PickedFile;
 use crate::project::{OpenProject, Tab, use_project};
@@ -13,6 +13,7 @@ use textonic::ensure;
 use textonic::features::FeatureConfig;
 use textonic::imaging::Header;
 use textonic::jobs::exporting::Product;
+use textonic::labels::Unit;
 use textonic::project::{ImageEntry, ImageId};
 
 /// Uses a model among the files, or else the opened one, or else the project's.
@@ -23,14 +24,18 @@ fn apply(project: OpenProject, files: Vec<PickedFile>) {
         let model = match (sorted.models.pop(), project.opened_model.get()) {
             (Some(file), _) => Arc::new(TrainedModel::open(project.pool, &file.bytes, Vec::new()).await?),
             (None, Some(opened)) => opened.model,
-            (None, None) => Arc::new(project.training.finished().await?),
+            (None, None) => Arc::new(project.finished_model().await?),
         };
         ensure!(!sorted.images.is_empty(), "there were no images in that");
         let config = &model.facts.config;
         let pages = sorted.images.iter().flat_map(|file| {
             pages_for(file.pages().collect(), config).into_iter().map(|(id, entry)| (id, entry, file.bytes()))
         });
-        let products: &[Product] = if model.facts.config.unit.is_patch() { &[Product::Masks] } else { &[] };
+        let products: &[Product] = match config.unit {
+            _ if config.finds_defects => &PRODUCTS_OF_PARTS,
+            Unit::Patch(_) => &[Product::Masks],
+            Unit::Image => &[],
+        };
         download_results(project, task, &model, None, ExportItem::list(pages), products).await
     });
 }

@@ -124,3 +124,11 @@ impl<I: Inputs, T: Send + Sync> Stage<I, T> {
 fn finished<I: Inputs, T: Send + Sync + 'static>(made: RwSignal<Option<Made<I, T>>>, inputs: &I) -> Option<Arc<T>> {
     made.read().as_ref().filter(|made| !made.is_draft && made.inputs == *inputs).map(|made| made.value.clone())
 }
+
+/// For a run's work: something that its inputs stand for. If that is gone, so are they, and the run is about to be dropped.
+pub async fn among_inputs<T>(value: Option<T>) -> T {
+    match value {
+        Some(value) => value,
+        None => std::future::pending().await,
+    }
+}

@@ -10,6 +10,7 @@ use crate::platform::notices::Notices;
 use crate::platform::pool::Pool;
 use crate::platform::reactive::Scoped;
 use crate::platform::tasks::Tasks;
+use crate::stages::defects::Defects;
 use crate::stages::document::DocumentState;
 use crate::stages::features::FeaturePacks;
 use crate::stages::headers::settle_headers;
@@ -32,6 +33,7 @@ use crate::store::originals::Originals;
 use crate::store::project_store::ProjectStore;
 use leptos::prelude::*;
 use std::sync::Arc;
+use strum::VariantArray;
 use textonic::Result;
 
 /// What the page lends to each project that it opens.
@@ -77,6 +79,7 @@ pub struct OpenProject {
     pub labels: LabelsStage,
     pub maps: Maps,
     pub training: Training,
+    pub defects: Defects,
     pub predictions: Predictions,
     pub preview: Memo<Option<Arc<MaskPreview>>>,
     pub tiles: Tiles,
@@ -115,7 +118,8 @@ impl OpenProject {
         let view = ViewState::new(page.tab, document);
         let image = Signal::derive(move || view.image.get());
         let shown_image = Signal::derive(move || view.image.get().filter(|_| view.is_on(Tab::Label)));
-        let shown_map = Signal::derive(move || view.is_on(Tab::Label).then(|| view.map_kind.get()));
+        let shown_map =
+            Signal::derive(move || (view.is_on(Tab::Label) && !document.finds_defects()).then(|| view.map_kind.get()));
         // The camera needs the workers, and its tab shows no predictions.
         let wants_predictions = Signal::derive(move || !view.is_on(Tab::Live));
 
@@ -127,6 +131,7 @@ impl OpenProject {
         let labels = LabelsStage::new(services, document, library);
         let maps = Maps::new(services, document, library, labels, refinement, loaded.map_choice, shown_map);
         let training = Training::new(services, document, library, labels, refinement, image);
+        let defects = Defects::new(services, document, library, refinement);
         let viewing =
             Viewing { image: shown_image, part: view.visible_part, dragged_sensitivity: view.dragged_sensitivity };
         // Before the predictions, so that it gets a worker first.
@@ -153,6 +158,7 @@ impl OpenProject {
             labels,
             maps,
             training,
+            defects,
             predictions,
             preview,
             tiles,
@@ -175,6 +181,24 @@ impl OpenProject {
 
     pub fn services(&self) -> Services {
         Services { pool: self.pool, network: self.network, tasks: self.tasks, notices: self.notices, cache: self.cache }
+    }
+
+    /// One that finds defects has its own screen in place of the first three.
+    pub fn tabs(&self) -> &'static [Tab] {
+        if self.document.finds_defects() { &[Tab::Label, Tab::Live] } else { Tab::VARIANTS }
+    }
+
+    /// The latest of its own.
+    pub fn model(&self) -> Option<Arc<TrainedModel>> {
+        if self.document.finds_defects() { self.defects.model.get() } else { self.training.model.get() }
+    }
+
+    /// Waits for the full model of the document as it is now, with the present framing.
+    pub async fn finished_model(&self) -> Result<TrainedModel> {
+        if !self.document.finds_defects() {
+            return self.training.finished().await;
+        }
+        self.defects.finished().await?.framed(self.pool, self.document.settings.get().framing).await
     }
 
     /// The current library with its samples' labels, once those have caught up with the document.

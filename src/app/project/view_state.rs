@@ -7,7 +7,7 @@ use textonic::imaging::Rect;
 use textonic::labels::{ClassId, IGNORED, Unit};
 use textonic::project::ImageId;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash, strum::Display, strum::VariantArray)]
 pub enum Tab {
     #[default]
     Label,

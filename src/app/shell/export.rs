@@ -94,6 +94,19 @@ fn rows_for_whole_images() -> AnyView {
     .into_any()
 }
 
+fn rows_for_parts() -> AnyView {
+    let maps = |project| results::model_masks(project, results::PRODUCTS_OF_PARTS.into());
+    view! {
+        {row("Table", "Each inspected image's verdict, score and flaws.", export("Download table", results::predictions))}
+        {row(
+            "Heat maps and masks",
+            "The table, and for each image its scores, its heat map and the mask of its flaws.",
+            export("Download masks", maps),
+        )}
+    }
+    .into_any()
+}
+
 fn rows_for_the_map() -> AnyView {
     let numbers = |name, numbers, format| export(name, move |project| map::numbers(project, numbers, format));
     let coordinates = [
@@ -115,9 +128,16 @@ fn rows_for_the_map() -> AnyView {
 }
 
 pub fn view() -> AnyView {
+    let document = use_project().document;
+    let results = match document.is_whole() {
+        _ if document.finds_defects() => rows_for_parts(),
+        true => rows_for_whole_images(),
+        false => rows_for_patches(),
+    };
+    let map = || view! { <li class="options">{disclosure("The map and its numbers", rows_for_the_map())}</li> };
     let rows = view! {
         <ul class="rows">
-            {if use_project().document.is_whole() { rows_for_whole_images() } else { rows_for_patches() }}
+            {results}
             {row(
                 "Model",
                 "For the Live tab, the command line and the JavaScript module.",
@@ -133,7 +153,7 @@ pub fn view() -> AnyView {
                 "Images, labels and settings, to keep or to open elsewhere.",
                 export("Download project", project_file::project),
             )}
-            <li class="options">{disclosure("The map and its numbers", rows_for_the_map())}</li>
+            {(!document.finds_defects()).then(map)}
         </ul>
     };
     dialog("Export", DialogStyle::Normal, rows.into_any())

@@ -3,10 +3,11 @@
 use super::{export, header, import_plan, keys, listeners, projects, settings, status, welcome};
 use crate::draw::surface::Screen;
 use crate::parts::dialog::dialog;
+use crate::platform::reactive::effect;
 use crate::project::{Dialog, Tab, use_project};
 use crate::widgets::{DialogStyle, nothing, switch, when};
 use crate::workspace::Workspace;
-use crate::{compare, label, live, results};
+use crate::{compare, defects, label, live, results};
 use leptos::prelude::*;
 
 pub fn page(workspace: Workspace) -> impl IntoView {
@@ -52,6 +53,7 @@ fn for_each_project(workspace: Workspace, body: impl Fn() -> AnyView + Send + Sy
 enum Shown {
     Nothing,
     Welcome,
+    Defects,
     Tab(Tab),
 }
 
@@ -61,9 +63,16 @@ fn screen(workspace: Workspace) -> AnyView {
     provide_context(label::LabelTab::new());
     provide_context(compare::CompareTab::new(project));
     provide_context(results::ResultsTab::new(project));
+    provide_context(defects::DefectsTab::new(project));
     provide_context(live::LiveTab::new(project));
+    effect(move || {
+        if !project.tabs().contains(&project.view.tab.get()) {
+            project.view.tab.set(Tab::Label);
+        }
+    });
     let shown = move || match project.view.tab.get() {
         _ if !workspace.has_started() => Shown::Nothing,
+        tab if tab != Tab::Live && project.document.finds_defects() => Shown::Defects,
         tab if tab == Tab::Live || project.document.has_images() => Shown::Tab(tab),
         _ => Shown::Welcome,
     };
@@ -71,6 +80,7 @@ fn screen(workspace: Workspace) -> AnyView {
         Shown::Nothing => nothing(),
         Shown::Welcome => welcome::view(workspace),
         Shown::Tab(Tab::Label) => label::view(move |files| workspace.add_picked(files)),
+        Shown::Defects => defects::view(move |files| workspace.add_picked(files)),
         Shown::Tab(Tab::Compare) => compare::view(),
         Shown::Tab(Tab::Results) => results::view(),
         Shown::Tab(Tab::Live) => live::view(),

@@ -7,17 +7,22 @@ use crate::platform::{browser, keyboard};
 use crate::project::{Dialog, OpenProject, Tab};
 use crate::stages::document::DocumentState;
 use crate::store::autosave::SaveStatus;
-use crate::widgets::{Picker, icon, icon_button, icons};
+use crate::widgets::{Picker, each, icon, icon_button, icons};
 use crate::workspace::Workspace;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use strum::VariantArray;
 
 fn tab_button(workspace: Workspace, tab: Tab) -> AnyView {
     let is_shown = move || workspace.page.tab.get() == tab;
+    let name = move || match tab {
+        Tab::Label if workspace.project().document.finds_defects() => "Defects".into(),
+        _ => tab.to_string(),
+    };
     let on_key = move |event: KeyboardEvent| {
         if let Some([step, 0]) = keyboard::arrow(&event.key()) {
-            let next = Tab::VARIANTS[(tab as i32 + step).rem_euclid(Tab::VARIANTS.len() as i32) as usize];
+            let tabs = workspace.project().tabs();
+            let place = tabs.iter().position(|&own| own == tab).unwrap_or(0);
+            let next = tabs[(place as i32 + step).rem_euclid(tabs.len() as i32) as usize];
             show_tab(workspace.project(), next);
             browser::focus(&format!("#tab-{next}"));
         }
@@ -33,7 +38,7 @@ fn tab_button(workspace: Workspace, tab: Tab) -> AnyView {
             on:click=move |_| show_tab(workspace.project(), tab)
             on:keydown=on_key
         >
-            {tab.to_string()}
+            {name}
         </button>
     }
     .into_any()
@@ -123,7 +128,7 @@ pub fn view(workspace: Workspace) -> AnyView {
                 {save_state(workspace)}
             </div>
             <div class="tabs" role="tablist" aria-label="Screens">
-                {Tab::VARIANTS.iter().map(|&tab| tab_button(workspace, tab)).collect_view()}
+                {each(move || workspace.project().tabs().to_vec(), move |tab| tab_button(workspace, tab))}
             </div>
             <div class="controls">{speed::view(workspace)}{commands(workspace)}</div>
         </header>

@@ -35,8 +35,7 @@ pub fn view() -> AnyView {
         <h3>"Features"</h3>
         {feature_fields()}
         {speed::explanation()}
-        <h3>"Classifier"</h3>
-        {classifier::view()}
+        {when(move || !project.document.finds_defects(), || view! { <h3>"Classifier"</h3> {classifier::view()} }.into_any())}
         {hint("Labels belong to the images, so none is lost by a change here, and any change can be undone.")}
     };
     dialog("Settings", DialogStyle::Normal, body.into_any())

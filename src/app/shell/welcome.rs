@@ -1,5 +1,6 @@
 //! The empty page: what Textonic is, and the ways to begin.
 
+use crate::actions::defects;
 use crate::import::examples::{EXAMPLES, Example};
 use crate::project::Tab;
 use crate::widgets::{Picker, button, hint, primary};
@@ -24,6 +25,7 @@ pub fn view(workspace: Workspace) -> AnyView {
                     {Picker::files("Choose files").view("Choose files", add)}
                     {Picker::folder("Choose a folder").view("Choose a folder", add)}
                     {button("Use the camera", move || workspace.page.tab.set(Tab::Live))}
+                    {button("Find defects", move || defects::begin(workspace.project()))}
                 </div>
                 {hint(
                     "Nothing leaves this browser. A folder with a subfolder for each class gives a classifier \

@@ -200,6 +200,10 @@ impl DocumentState {
         self.config.read().unit.is_image()
     }
 
+    pub fn finds_defects(&self) -> bool {
+        self.config.read().finds_defects
+    }
+
     pub fn is_accurate(&self) -> bool {
         self.config.read().uses_network()
     }

@@ -3,8 +3,10 @@
 //! ```text
 //! document -> library -> labels, refinement -> maps
 //!          -> tokens                        -> training -> predictions, preview
+//!                                          -> defects
 //! ```
 
+pub mod defects;
 pub mod document;
 mod early_model;
 pub mod features;

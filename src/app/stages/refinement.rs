@@ -12,7 +12,7 @@ use crate::platform::tasks::Tasks;
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::features::FeatureConfig;
-use textonic::project::ImageId;
+use textonic::project::{ImageId, PartRole};
 use textonic::train::TrainingSpec;
 use textonic::{Error, Result, ensure};
 
@@ -83,7 +83,13 @@ impl Refinement {
             (!is_done).then(|| RefinementInputs { tokens: TokenKey::of(&config), images })
         };
         // The labelled images come next, as a model can be had from those alone.
-        let urgent = move || visible.get().into_iter().chain(document.labelled()).collect();
+        let urgent = move || {
+            let mut labelled = document.labelled();
+            if document.finds_defects() {
+                labelled.retain(|&image| document.content.read().part_role(image) == PartRole::Good);
+            }
+            visible.get().into_iter().chain(labelled).collect()
+        };
         let work = async move |run: &Run<RefinementInputs, ()>| {
             until(move || !services.tasks.has_working_stages()).await;
             let loaded = services.network.weights(run.task).await;

@@ -130,7 +130,7 @@ impl Training {
         refinement: Refinement,
         visible: Signal<Option<ImageId>>,
     ) -> Self {
-        let has_teaching = move || labels.has_class() || document.has_painting();
+        let has_teaching = move || !document.finds_defects() && (labels.has_class() || document.has_painting());
         let inputs = move || {
             let library = library.current().filter(|_| has_teaching())?;
             let content = document.content.read();

@@ -27,7 +27,7 @@ use super::mask_source::MaskSource;
 use super::names;
 use crate::Result;
 use crate::imaging::Header;
-use crate::project::{FileId, ImageId};
+use crate::project::{FileId, ImageId, names_good_parts};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -72,6 +72,8 @@ pub struct Options {
     pub class_folder: ClassFolder,
     /// A test or validation split is learned from like the rest.
     pub merges_splits: bool,
+    /// A training split of good parts alone is one to find defects by, and not a class that lacks others.
+    pub may_find_defects: bool,
 }
 
 /// What a file is taken for.
@@ -140,6 +142,8 @@ pub struct Plan {
     pub class_depth: Option<usize>,
     /// Whether there is a test or validation split, held out or not.
     pub has_splits: bool,
+    /// Only good parts are learned from, and the test split has defects.
+    pub finds_defects: bool,
     /// What else was decided, in sentences.
     pub notes: Vec<String>,
     pub problems: Vec<Problem>,
@@ -298,7 +302,12 @@ impl<'a> Draft<'a> {
         let known = taught.iter().map(|(_, name)| *name).chain(self.options.classes.iter().map(String::as_str));
         let known: HashSet<String> = known.chain([""]).unique().map(crate::labels::plain_name).collect();
         let mut names = tested.iter().map(|(_, name)| *name).unique();
-        if let Some(name) = names.find(|name| !known.contains(&crate::labels::plain_name(name))) {
+        self.plan.finds_defects = self.options.may_find_defects
+            && taught.iter().map(|(_, name)| *name).unique().all(names_good_parts)
+            && !tested.iter().map(|(_, name)| *name).unique().all(|name| name.is_empty() || names_good_parts(name));
+        if self.plan.finds_defects {
+            self.plan.notes.push("Only good parts are learned from, so this is set up to find defects.".into());
+        } else if let Some(name) = names.find(|name| !known.contains(&crate::labels::plain_name(name))) {
             self.plan.notes.push(format!("No split is held out, as the training images lack the class \"{name}\"."));
             return;
         }

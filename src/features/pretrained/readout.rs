@@ -24,6 +24,8 @@ pub enum Readout {
     Patches,
     /// `pretrained` for whole images: the tokens of two layers, pooled.
     Images,
+    /// `pretrained` for finding defects: two late layers, which mind a flaw more than the grain around it.
+    Parts,
 }
 
 impl Readout {
@@ -34,7 +36,7 @@ impl Readout {
     pub const fn name(self) -> &'static str {
         match self {
             Self::Plain => "dinov2",
-            Self::Patches | Self::Images => "pretrained",
+            Self::Patches | Self::Images | Self::Parts => "pretrained",
         }
     }
 
@@ -55,7 +57,7 @@ impl Readout {
         match self {
             Self::Plain => &[LAYERS],
             Self::Patches => &[6, LAYERS],
-            Self::Images => &[9, LAYERS],
+            Self::Images | Self::Parts => &[9, LAYERS],
         }
     }
 
@@ -63,7 +65,9 @@ impl Readout {
         let block = |name| Block::new(name, DIMS, Kind::Unscaled, Role::Learned);
         match self {
             Self::Plain => vec![Block { kind: Kind::Signed, ..block("tokens") }],
-            Self::Patches => vec![Block { map_weight: MapWeight::NONE, ..block("middle tokens") }, block("tokens")],
+            Self::Patches | Self::Parts => {
+                vec![Block { map_weight: MapWeight::NONE, ..block("middle tokens") }, block("tokens")]
+            }
             Self::Images => vec![
                 Block { weight: MEAN_WEIGHT, ..block("mean middle token") },
                 Block { weight: MEAN_WEIGHT, ..block("mean token") },

@@ -10,6 +10,19 @@ use crate::labels::{Grid, Unit};
 use crate::network::{DIMS, PATCH};
 use crate::{Result, error};
 
+/// A part is seen with so many tokens, unless that would enlarge its area by more than the growth,
+const PART_TOKENS: f64 = 784.0;
+const MAX_PART_GROWTH: f64 = 4.0;
+/// or it has more than this: then the person has chosen a fine scale.
+const MAX_SHRUNK_PART_TOKENS: f64 = 2100.0;
+
+/// The tokens across and down that a part is stretched to.
+fn part_grid(width: usize, height: usize) -> [usize; 2] {
+    let own = width as f64 * height as f64 / (PATCH * PATCH) as f64;
+    let growth = if own > MAX_SHRUNK_PART_TOKENS { 1.0 } else { (PART_TOKENS / own).min(MAX_PART_GROWTH) };
+    [width, height].map(|side| (side as f64 / PATCH as f64 * growth.sqrt()).round().max(1.0) as usize)
+}
+
 impl FeatureConfig {
     /// The same for all configs that give the same [`Self::tokens`], whatever their patches and fast families.
     pub fn token_config(&self) -> Self {
@@ -26,6 +39,10 @@ impl FeatureConfig {
         match self.readout() {
             None => 0.0,
             Some(Readout::Images) => pooling::work(width, height, purpose),
+            Some(Readout::Parts) => {
+                let [cols, rows] = part_grid(width, height);
+                Tiling::new(cols, rows).work()
+            }
             Some(_) => Tiling::new(width.div_ceil(PATCH), height.div_ceil(PATCH)).work(),
         }
     }
@@ -37,7 +54,12 @@ impl FeatureConfig {
         if readout == Readout::Images {
             return Ok(pooling::pooled(network, &working, purpose));
         }
-        let view = View::of(&working);
+        let Grid { width, height, .. } = working.layout.grid;
+        let view = if readout == Readout::Parts {
+            View::stretched(&working, part_grid(width, height))
+        } else {
+            View::of(&working)
+        };
         let extent = [view.width, view.height].map(|side| side as f64 / PATCH as f64);
         let mut tokens = Tokens::new(extent, self.token_dims());
         view.stream(network, readout.layers(), |finished| tokens.extend(finished));
@@ -50,7 +72,8 @@ impl FeatureConfig {
     }
 
     fn readout(&self) -> Option<Readout> {
-        self.features.readout().map(|readout| readout.for_unit(self.unit))
+        let readout = self.features.readout()?.for_unit(self.unit);
+        Some(if self.finds_defects && readout == Readout::Patches { Readout::Parts } else { readout })
     }
 
     /// At the network's scale.

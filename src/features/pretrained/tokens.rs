@@ -51,6 +51,10 @@ impl Tokens {
         self.dims
     }
 
+    pub fn extent(&self) -> [f64; 2] {
+        self.extent
+    }
+
     fn rows(&self) -> usize {
         self.scales.len() / self.cols
     }

@@ -2,14 +2,14 @@
 
 use crate::Result;
 use crate::exchange::coco::{self, Annotated};
-use crate::exchange::{names, predictions, renders};
+use crate::exchange::{heat, names, predictions, renders};
 use crate::features::FeatureSource;
 use crate::imaging::{self, Mask, Picture};
 use crate::jobs::{FeatureStore, Host, Job, ModelPart, Original, Span};
 use crate::labels::{Areas, Class, EmptyPixels, IGNORED, Layer, Layout, check_mask_ids, counted_pixels, final_mask};
 use crate::learn::ranking::{self, Thresholds};
 use crate::math::Matrix;
-use crate::model::{Answer, Model, Report, Segmenting};
+use crate::model::{Answer, Inspection, Model, Report, Segmenting};
 use crate::project::image_title;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,8 @@ pub enum Product {
     Overlays,
     Patches,
     Coco,
+    /// Of a model that finds defects.
+    Scores,
 }
 
 /// An image to render.
@@ -141,7 +143,7 @@ impl Renderer<'_> {
         let features = store.open(self.host).image_features(self.index)?;
         let layout = &features.layout;
         let original = || self.picture().map(Cow::Borrowed);
-        if layout.whole {
+        if layout.whole || model.detector.is_some() {
             return self.of_report(model, model.report_on(&features, &original)?, layout);
         }
 
@@ -172,8 +174,25 @@ impl Renderer<'_> {
         let products = match &report.answer {
             Answer::Mask(mask) => self.products(mask, layout)?,
             Answer::Class(_) => Rendered::default(),
+            Answer::Inspection(inspection) => self.products_of_part(inspection)?,
         };
         Ok(Rendered { row, areas: report.areas, warning: report.warning, ..products })
+    }
+
+    fn products_of_part(&self, inspection: &Inspection) -> Result<Rendered> {
+        let mut files = Vec::new();
+        for product in &self.job.products {
+            let (extension, bytes) = match product {
+                Product::Masks => ("png", renders::palette_png(&inspection.mask(), &Inspection::mask_classes())?),
+                Product::Overlays => {
+                    ("jpg", heat::overlay_jpeg(&self.picture()?.shown(&self.job.shown_channels), inspection)?)
+                }
+                Product::Scores => ("tif", heat::scores_tiff(inspection)?),
+                Product::Ids | Product::PerClass | Product::Patches | Product::Coco => continue,
+            };
+            files.push((format!("{product}/{}.{extension}", self.subject.stem), self.host.emit(&bytes)));
+        }
+        Ok(Rendered { files, ..Rendered::default() })
     }
 
     fn products(&self, mask: &Mask, layout: &Layout) -> Result<Rendered> {
@@ -187,6 +206,7 @@ impl Renderer<'_> {
                 |path: String, bytes: Vec<u8>| files.push((format!("{product}/{path}"), self.host.emit(&bytes)));
             match product {
                 Product::Masks => add(format!("{stem}.png"), renders::palette_png(mask, classes)?),
+                Product::Scores => {}
                 Product::Ids => add(format!("{stem}.png"), renders::id_png(mask)?),
                 Product::Overlays => {
                     let shown = self.picture()?.shown(&self.job.shown_channels);

@@ -34,7 +34,7 @@ pub struct ModelMap {
 }
 
 impl ModelFacts {
-    fn of(model: &Model) -> Self {
+    pub(in crate::jobs) fn of(model: &Model) -> Self {
         let map = model.display.as_ref().map(|display| ModelMap {
             lattice: display.fitted_som.som.lattice,
             node_classes: display.node_classes.clone(),

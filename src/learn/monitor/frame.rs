@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::features::Purpose;
 use crate::imaging::{Mask, Picture};
-use crate::model::{Answer, Model, Novelty};
+use crate::model::{Answer, Inspection, Model, Novelty};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -25,6 +25,8 @@ pub struct Observation {
     pub novelty: Novelty,
     /// Whether the frame passed the plan's `snapshot_above`.
     pub needs_snapshot: bool,
+    /// From a model that finds defects. To the monitor a good part is the one class, and a defect is unknown.
+    pub inspection: Option<Box<Inspection>>,
 }
 
 impl FramePlan {
@@ -37,12 +39,15 @@ impl FramePlan {
         let needs_snapshot = self.snapshot_above.is_some_and(|threshold| novelty.score > threshold);
         match answer {
             Answer::Class(verdict) => {
-                Ok((Observation { shares: verdict.probabilities, novelty, needs_snapshot }, None))
+                Ok((Observation { shares: verdict.probabilities, novelty, needs_snapshot, inspection: None }, None))
             }
             Answer::Mask(mask) => {
                 let areas = model.areas(&mask, &features, size);
                 let shares = areas.shares().map(|share| share as f32).collect();
-                Ok((Observation { shares, novelty, needs_snapshot }, Some(mask)))
+                Ok((Observation { shares, novelty, needs_snapshot, inspection: None }, Some(mask)))
+            }
+            Answer::Inspection(inspection) => {
+                Ok((Observation { shares: vec![1.0], novelty, needs_snapshot, inspection: Some(inspection) }, None))
             }
         }
     }

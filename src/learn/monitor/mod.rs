@@ -33,6 +33,7 @@ pub use timeline::Timeline;
 
 use crate::labels::Class;
 use crate::math;
+use crate::model::Inspection;
 
 /// The smoothing that a person starts with: enough against flicker, and hardly felt as delay.
 pub const SMOOTHING_SECONDS: f32 = 0.3;
@@ -85,6 +86,11 @@ impl Reading {
     /// What it is called wherever it is shown or logged. `None` if these are not its model's classes.
     pub fn name(self, classes: &[Class]) -> Option<&str> {
         self.class.map_or(Some("Unknown"), |index| Some(&classes.get(index)?.name))
+    }
+
+    /// The same for a model that finds defects, from the inspection of the frame and the model's kinds.
+    pub fn name_of_part<'a>(self, inspection: &Inspection, kinds: &'a [Class]) -> &'a str {
+        if self.is_unknown() { inspection.kind(kinds).unwrap_or(Inspection::DEFECT) } else { Inspection::GOOD }
     }
 }
 
@@ -173,7 +179,8 @@ impl Monitor {
         if capture.is_still || self.model != Some(capture.model) {
             self.clear_reading();
         }
-        let weight = self.run.weight(capture);
+        // A flaw may be in view for a single frame.
+        let weight = if observation.inspection.is_some() { 1.0 } else { self.run.weight(capture) };
         let is_new_model = self.model != Some(capture.model);
         if is_new_model {
             self.model = Some(capture.model);

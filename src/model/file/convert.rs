@@ -11,7 +11,8 @@ use crate::imaging::{Framing, IntensityRange};
 use crate::labels::{Class, Unit};
 use crate::math::Standardiser;
 use crate::model::{
-    CrfStage, Detail, DisplaySom, FittedSom, Levelling, Model, NoveltyDetector, PixelScale, PixelStage,
+    CrfStage, Detail, Detector, DisplaySom, FittedSom, Levelling, Memory, Model, NoveltyDetector, Outside, PartCells,
+    PixelScale, PixelStage,
 };
 use crate::{Result, ensure, error};
 
@@ -53,6 +54,7 @@ pub fn save(model: &Model) -> SavedModel {
         channels: (!config.channels.are_plain()).then(|| save_channels(&config.channels)),
         exposure: model.exposure.map(|taught| [taught.overall.low, taught.least_high, taught.overall.high]),
         pixels: model.pixels.as_ref().map(|stage| save_pixels(stage, &mut tensors)),
+        detector: model.detector.as_ref().map(|detector| save_detector(detector, &mut tensors)),
     };
     SavedModel { settings, tensors }
 }
@@ -80,6 +82,7 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
         crop: Crop(settings.crop),
         range: settings.range.map(restore_range),
         channels: settings.channels.map(restore_channels).unwrap_or_default(),
+        finds_defects: settings.detector.is_some(),
     };
     config.check()?;
     ensure!(!config.features.is_auto(), "it does not name its features");
@@ -93,6 +96,7 @@ fn assemble(SavedModel { settings, mut tensors }: SavedModel) -> Result<Model> {
     };
     Ok(Model {
         framing: settings.framing.map(restore_framing).transpose()?.unwrap_or_default(),
+        detector: settings.detector.map(|saved| restore_detector(saved, &config, &mut tensors)).transpose()?,
         config,
         classes: settings.classes.into_iter().map(class).collect(),
         detail: match settings.mask {
@@ -236,6 +240,32 @@ fn restore_pixels(saved: format::Pixels, tensors: &mut Tensors) -> Result<PixelS
         coarse: (!coarse.0.is_empty()).then(|| Network::from_tensors(&mut coarse)).transpose()?,
         fine: Network::from_tensors(&mut tensors.group("pixels.fine"))?,
         weight: saved.weight,
+    })
+}
+
+fn save_detector(detector: &Detector, tensors: &mut Tensors) -> format::Detector {
+    let mut own = Tensors::default();
+    detector.memory.save(&mut own);
+    own.put_scalar("limit", detector.limit);
+    if let Some(scaler) = &detector.scaler {
+        own.put_vector("centre", &scaler.centre);
+        own.put_vector("gain", &scaler.gain);
+    }
+    tensors.put_group("detector", own);
+    format::Detector { outside: detector.outside.to_lines() }
+}
+
+fn restore_detector(saved: format::Detector, config: &FeatureConfig, tensors: &mut Tensors) -> Result<Detector> {
+    let mut own = tensors.group("detector");
+    let mut scaler = None;
+    if !config.uses_network() {
+        scaler = Some(Standardiser { centre: own.vector("centre")?, gain: own.vector("gain")? });
+    }
+    Ok(Detector {
+        memory: Memory::load(&mut own, PartCells::dims(config))?,
+        scaler,
+        outside: Outside::from_lines(&saved.outside),
+        limit: own.scalar("limit")?,
     })
 }
 

@@ -54,6 +54,17 @@ pub struct Settings {
     /// Left out where masks come from the patches alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pixels: Option<Pixels>,
+    /// Only if it finds defects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detector: Option<Detector>,
+}
+
+/// With the tensors `memory`, `scales` and `limit`, and without the network `centre` and `gain`.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Detector {
+    /// What is not the part: 64 lines of 64 marks with `#` for that, or none.
+    pub outside: Vec<String>,
 }
 
 /// With the tensors of the network `fine`, and perhaps those of `coarse` and the tensor `token_axes`.

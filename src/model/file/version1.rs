@@ -148,6 +148,7 @@ pub fn decode(body: &[u8]) -> Result<SavedModel> {
     let settings = Settings {
         features: resolved_features(&recipe).into(),
         network: None,
+        detector: None,
         patch: recipe.patch,
         long_side: recipe.long_side,
         crop: recipe.crop,

@@ -153,7 +153,7 @@ impl<'a> StageTrainer<'a> {
         levelling: Option<Levelling>,
         held_out: Option<&HeldOut>,
     ) -> Result<Option<PixelStage>> {
-        let &Self { ref plan, ref sample, .. } = self;
+        let Self { plan, sample, .. } = self;
         let fitter = self.fitter(Capacity::FULL);
         let held_groups = held_out.map_or(&[][..], |held_out| &held_out.groups);
         let is_held = |index: &usize| held_groups.contains(&examples.groups[*index]);

@@ -104,6 +104,8 @@ fn a_set_for_inspection_is_sorted_by_its_folders_unless_its_masks_are_wanted() {
     sorted.assert_says("the training images lack the class \"scratch\"");
     assert!(sorted.plan.has_choice());
 
+    let inspected = mvtec.import_into(Document::default(), Options { may_find_defects: true, ..Options::default() });
+    assert!(inspected.plan.finds_defects && !inspected.plan.held_out.is_empty() && !sorted.plan.finds_defects);
     let masked = mvtec.import_into(Document::default(), Options { has_patches: true, ..Options::default() });
     assert_eq!(masked.areas(), [("good".into(), 9 * 1536 - 3 * 192), ("scratch".into(), 3 * 192)].into());
     assert!(masked.document.truths.is_empty(), "the flaws must be learned from");
