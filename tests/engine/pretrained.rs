@@ -66,7 +66,8 @@ fn grey_rgb_deep_and_banded_forms_of_a_picture_give_its_tokens() {
 fn tiles_meet_without_a_seam() {
     // Every token has the same pixels, and so differs from others only by its place in its tile.
     let pattern = noise(14, 14, 0).to_bytes(None);
-    let tokens_of = |cols| plain().features_of(&grey(14 * cols, 14 * 5, |x, y| pattern[y % 14 * 14 + x % 14])).unwrap();
+    let tokens_of =
+        |cols: usize| plain().features_of(&grey(14 * cols, 14 * 5, |x, y| pattern[y % 14 * 14 + x % 14])).unwrap();
     let gap = |tokens: &Matrix, a: usize, b: usize| 1.0 - cosine(math::row(tokens, a), math::row(tokens, b));
     let abutting = gap(&tokens_of(30), 2 * 30 + 29, 2 * 30);
     let tiled = tokens_of(90);
