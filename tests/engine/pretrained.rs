@@ -64,15 +64,16 @@ fn grey_rgb_deep_and_banded_forms_of_a_picture_give_its_tokens() {
 
 #[test]
 fn tiles_meet_without_a_seam() {
-    // Every token has the same pixels, and so differs from others only by its place in its tile.
-    let pattern = noise(14, 14, 0).to_bytes(None);
-    let tokens_of =
-        |cols: usize| plain().features_of(&grey(14 * cols, 14 * 5, |x, y| pattern[y % 14 * 14 + x % 14])).unwrap();
-    let gap = |tokens: &Matrix, a: usize, b: usize| 1.0 - cosine(math::row(tokens, a), math::row(tokens, b));
-    let abutting = gap(&tokens_of(30), 2 * 30 + 29, 2 * 30);
-    let tiled = tokens_of(90);
+    // Single tokens are too noisy to show a seam, so these are the means of each column of them.
+    let columns_of = |cols: usize| {
+        let tokens = plain().features_of(&noise(14 * cols, 14 * 12, 0)).unwrap();
+        math::sums_by_label(tokens.view(), (0..tokens.nrows()).map(|token| token % cols), cols).0
+    };
+    let gap = |columns: &Matrix, a: usize, b: usize| 1.0 - cosine(math::row(columns, a), math::row(columns, b));
+    let abutting = gap(&columns_of(30), 29, 0);
+    let tiled = columns_of(90);
     // The image's own edges do differ from the rest.
-    let widest = (2 * 90 + 3..3 * 90 - 4).map(|token| gap(&tiled, token, token + 1)).fold(0.0, f32::max);
+    let widest = (3..86).map(|col| gap(&tiled, col, col + 1)).fold(0.0, f32::max);
     assert!(widest < abutting / 2.0, "{widest} against {abutting} between tiles that only abut");
 }
 

@@ -24,9 +24,20 @@ export async function defects() {
   const file = readFileSync(train(await photos(8, PART)));
   const model = api.Model.load(file);
   const image = await pixels(PART, "rgba8", 9);
-  const least = (/** @type {() => unknown} */ work) => Math.min(...[0, 1, 2, 3].map(() => fastest(work)));
-  const pass = least(() => api.features(image, { features: "dinov2", patch: 14 }));
-  const rest = least(() => model.classify(image)) - pass;
+  // In turns and many times, as the difference is small beside the noise of either.
+  let pass = Infinity;
+  let whole = Infinity;
+  for (let turn = 0; turn < sized(20, 1); turn++) {
+    pass = Math.min(
+      pass,
+      fastest(() => api.features(image, { features: "dinov2", patch: 14 })),
+    );
+    whole = Math.min(
+      whole,
+      fastest(() => model.classify(image)),
+    );
+  }
+  const rest = whole - pass;
   figure(["All of an inspection but the network", "module", PART.words], duration(rest), {
     beside: `the network: ${duration(pass)}`,
     speed: percent(rest / pass),
