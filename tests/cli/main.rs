@@ -1,110 +1,18 @@
 //! The command, as a person runs it.
 #![cfg(all(feature = "cli", not(target_arch = "wasm32")))]
 
+mod defects;
+mod folder;
+#[path = "../support/mod.rs"]
 mod support;
+mod weights;
 
+use folder::Folder;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use support::*;
-use tempfile::TempDir;
 use textonic::exchange::renders;
-use textonic::imaging::mask::{MaskFile, MaskValue};
-use textonic::imaging::{Picture, encode_png};
-
-struct Folder(TempDir);
-
-struct Run {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-impl Folder {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
-        let path = self.0.path().join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, bytes).unwrap();
-    }
-
-    fn save(&self, path: &str, picture: &Picture) {
-        self.write(path, encode_png(picture, None).unwrap());
-    }
-
-    fn read(&self, path: &str) -> Vec<u8> {
-        std::fs::read(self.0.path().join(path)).unwrap()
-    }
-
-    fn text(&self, path: &str) -> String {
-        String::from_utf8(self.read(path)).unwrap()
-    }
-
-    fn mask(&self, path: &str) -> Vec<u8> {
-        let MaskFile { pixels, values } = MaskFile::decode(&self.read(path)).unwrap();
-        pixels
-            .map(|slot| if let MaskValue::Id(id) = values[usize::from(slot)].0 { id as u8 } else { panic!("not ids") })
-            .data
-    }
-
-    fn shell(&self, script: &str) -> Command {
-        let own = Path::new(env!("CARGO_BIN_EXE_textonic")).parent().unwrap();
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-ec", script])
-            .current_dir(self.0.path())
-            .env("PATH", format!("{}:{}", own.display(), std::env::var("PATH").unwrap()));
-        shell
-    }
-
-    fn attempt(&self, script: &str) -> Run {
-        let output = self.shell(script).output().unwrap();
-        Run {
-            status: output.status.code().unwrap(),
-            out: String::from_utf8(output.stdout).unwrap(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-
-    #[track_caller]
-    fn run(&self, script: &str) -> String {
-        let run = self.attempt(script);
-        assert_eq!(run.status, 0, "{script}\n{}", run.err);
-        run.out
-    }
-
-    #[track_caller]
-    fn refuses(&self, script: &str, cause: &str) {
-        let run = self.attempt(script);
-        assert!(
-            run.status != 0 && run.err.contains(cause),
-            "{script} should fail with \"{cause}\", but said:\n{}",
-            run.err
-        );
-    }
-
-    /// `materials/` has a subfolder for each class, `scenes/` has images and masks, and `photos/` has new images.
-    fn with_data() -> Self {
-        let folder = Self::new();
-        for ((kind, name), seed) in itertools::iproduct!(["blotches", "stripes", "grain"].into_iter().enumerate(), 0..6)
-        {
-            folder.save(&format!("materials/{name}/{seed}.png"), &texture(kind, seed));
-        }
-        for seed in 0..4 {
-            let (picture, truth) = mosaic(seed);
-            folder.save(&format!("scenes/images/{seed}.png"), &picture);
-            folder.write(
-                &format!("scenes/masks/{seed}.png"),
-                renders::id_png(&truth.map(|kind| [2, 3, 6][usize::from(kind)])).unwrap(),
-            );
-            folder.save(&format!("photos/day{}/{seed}.png", seed % 2), &mosaic(50 + seed).0);
-        }
-        folder.write("scenes/classes.txt", "2 blotches\n3 stripes\n6 fine grain\n");
-        folder
-    }
-}
+use textonic::imaging::Picture;
 
 #[test]
 fn features_are_rows_in_input_order() {
@@ -453,76 +361,4 @@ fn the_plan_is_printed_and_flags_correct_it() {
         assert!(run.status == 0 && run.err.contains(said), "{options}:\n{}", run.err);
         assert_eq!(serde_json::from_str::<serde_json::Value>(&run.out).unwrap()["count"], count, "{options}");
     }
-}
-
-#[test]
-fn the_network_comes_from_a_file_and_a_wrong_one_is_refused() {
-    let folder = Folder::with_data();
-    let offline = "export HF_HOME=$PWD/hub HF_HUB_CACHE= HF_ASSETS_CACHE= HF_HUB_OFFLINE=1";
-    folder.run(&format!(
-        "{offline}; textonic weights --weights '{WEIGHTS}' -o own; textonic train materials -o fast; \
-         textonic train materials --features pretrained --weights own/dinov2-small.safetensors -o model; \
-         textonic predict model materials/stripes --weights own/dinov2-small.safetensors -o out"
-    ));
-    assert_eq!(folder.text("out/predictions.csv").matches(",stripes,").count(), 6);
-    folder.refuses(&format!("{offline}; textonic predict model materials -o none"), "--weights");
-
-    let mut weights = folder.read("own/dinov2-small.safetensors");
-    folder.write("short", &weights[..1_000_000]);
-    weights[5_000_000] ^= 1;
-    folder.write("flipped", weights);
-    folder.refuses("textonic predict model materials --weights short -o none", "cut off");
-    folder.refuses("textonic predict model materials --weights flipped -o none", "damaged");
-}
-
-#[test]
-fn a_cut_off_download_is_not_kept_and_fast_features_fetch_nothing() {
-    use std::io::{BufRead, BufReader, Write};
-    let hub = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let settings = format!(
-        "export HF_HOME=$PWD/hub HF_HUB_CACHE= HF_ASSETS_CACHE= HF_HUB_OFFLINE= NO_PROXY=127.0.0.1 HF_ENDPOINT=http://{}",
-        hub.local_addr().unwrap()
-    );
-    let (sender, requests) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        for mut stream in hub.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-            sender.send(lines.collect::<String>()).unwrap();
-            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nhalf").unwrap();
-        }
-    });
-    let folder = Folder::with_data();
-    folder.run(&format!("{settings}; textonic train materials -o model; textonic predict model photos -o out"));
-    assert_eq!(requests.try_iter().count(), 0);
-    for _ in 0..2 {
-        folder.refuses(&format!("{settings}; textonic train materials --features pretrained -o model"), "cut-off");
-        assert!(requests.try_recv().unwrap().starts_with("GET /facebook/dinov2-small/resolve/ed25f3a3"));
-    }
-    folder.run("test ! -e hub");
-}
-
-#[test]
-fn a_plain_folder_of_good_parts_gives_verdicts_scores_and_masks() {
-    let folder = Folder::with_data();
-    let grain = Texture::new(2, 40);
-    let is_hole = |x: usize, y: usize| x.abs_diff(40) < 9 && y.abs_diff(20) < 9;
-    folder
-        .save("new/hole.png", &grey(64, 64, |x, y| if is_hole(x, y) { 0 } else { grain.at(x as f32, y as f32) as u8 }));
-    folder.save("new/taught.png", &texture(2, 0));
-    for features in [format!("--weights '{WEIGHTS}'"), "--features auto".into()] {
-        folder.run(&format!(
-            "rm -rf out; textonic train materials/grain --defects {features} -o model; \
-             textonic predict model new --weights '{WEIGHTS}' -o out"
-        ));
-        let table = folder.text("out/predictions.csv");
-        let starts = ["image,label,score,flaws,flaw_pixels,kind,", "new/hole.png,defect,", "new/taught.png,good,0."];
-        assert!(itertools::zip_eq(table.lines(), starts).all(|(line, start)| line.starts_with(start)), "{table}");
-        assert_eq!(folder.mask("out/masks/hole.png")[20 * 64 + 40], 1);
-        assert!(folder.mask("out/masks/taught.png").iter().all(|&id| id == 0));
-        let mut scores = tiff::decoder::Decoder::new(std::io::Cursor::new(folder.read("out/scores/hole.tif"))).unwrap();
-        let Ok(tiff::decoder::DecodingResult::F32(scores)) = scores.read_image() else { panic!("expected floats") };
-        assert!(scores.len() == 64 * 64 && scores[20 * 64 + 40] > scores[60 * 64 + 4]);
-    }
-    folder.refuses("textonic train materials --defects --features auto -o model", "is called \"good\"");
-    folder.refuses("textonic train materials --false-alarms 1 -o model", "goes with --defects");
 }
