@@ -5,9 +5,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import binary_fill_holes, gaussian_filter
 from skimage.color import rgb2lab
 from skimage.feature import local_binary_pattern
+from skimage.measure import label, regionprops_table
 from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import Isomap
 from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
@@ -59,6 +60,21 @@ answers["unrolled"] = Isomap(n_neighbors=8).fit_transform(answers["roll"])
 
 down, across, colour = np.mgrid[:28, :42, :3]
 answers["tokens"] = float_tokens((5 * across + across * down * (colour + 1) // 7) % 256).astype(float).round(2)
+
+
+def regions(marked: np.ndarray, properties: str, spacing: tuple[float, float] = (1, 1)) -> np.ndarray:
+    table = regionprops_table(label(marked), properties=properties.split(), spacing=spacing)
+    return np.stack(list(table.values()), 1)
+
+
+blobs = np.digitize(gaussian_filter(rng.normal(size=(48, 61)), 2) + 0.04 * rng.normal(size=(48, 61)), [0.03, 0.14])
+SHAPE = "area equivalent_diameter_area perimeter axis_major_length axis_minor_length centroid orientation"
+shapes = np.concatenate([regions(blobs == kind, SHAPE) for kind in range(3)])
+answers["blobs"] = blobs
+answers["regionprops"] = shapes[:, [0, 1, 2, 3, 4, 6, 5]]
+answers["orientations"] = shapes[:, 7:]
+answers["regionprops stretched"] = regions(blobs == 1, "area axis_major_length axis_minor_length", (2, 0.5))
+answers["regionprops filled"] = regions(binary_fill_holes(blobs == 0), "area perimeter")
 
 target = Path(__file__).parent.parent / "tests/fixtures/references.json"
 target.write_text(json.dumps({name: value.round(4).tolist() for name, value in answers.items()}, separators=(",", ":")))

@@ -13,6 +13,7 @@ pub mod labels;
 pub mod learn;
 pub mod maps;
 pub mod math;
+pub mod measure;
 pub mod model;
 pub mod network;
 pub mod project;

@@ -14,7 +14,7 @@ const ENGINE: Layers = &[
     &["jobs"],
     &["exchange"],
     &["project"],
-    &["learn"],
+    &["learn", "measure"],
     &["train"],
     &["model"],
     &["classify", "maps"],
@@ -26,7 +26,7 @@ const ENGINE: Layers = &[
 
 const PAGE: Layers = &[
     &["shell"],
-    &["label", "compare", "results", "defects", "live"],
+    &["label", "compare", "results", "measure", "defects", "live"],
     &["parts"],
     &["workspace"],
     &["import", "exports"],

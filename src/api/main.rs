@@ -1,17 +1,19 @@
 //! The JavaScript module: the engine's calls on typed arrays. `types.d.ts` documents them.
 
+mod measuring;
+
 use itertools::Itertools;
 use js_sys::{Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint16Array, Uint32Array};
 use serde::{Deserialize, de::DeserializeOwned};
 use std::rc::Rc;
 use textonic::classify::{self, Examples};
 use textonic::features::{Channels, FeatureConfig, FeatureSpec, pretrained};
-use textonic::imaging::{Band, Header, Picture, Samples};
+use textonic::imaging::{Band, Header, Picture, Plane, Samples};
 use textonic::labels::Unit;
 use textonic::learn::monitor::{self, Capture};
 use textonic::maps::{Isomap, IsomapOptions, Neighbourhood, Som, SomOptions};
 use textonic::math::{self, Distance, Matrix};
-use textonic::model::{self, Answer};
+use textonic::model::{self, Answer, Probabilities, Wanted};
 use textonic::{Context, ensure, error};
 use wasm_bindgen::prelude::*;
 
@@ -42,16 +44,15 @@ fn options<T: DeserializeOwned>(given: Option<Object>) -> Result<T> {
     Ok(serde_json::from_str(&text).and_then(serde_json::from_value).about("options")?)
 }
 
+fn whole_number(image: &JsValue, name: &str) -> Result<usize> {
+    let value = Reflect::get(image, &name.into()).unwrap_or_default().as_f64().filter(|side| side.fract() == 0.0);
+    Ok(value.ok_or_else(|| error!("the image needs a whole-number {name}"))? as usize)
+}
+
 fn picture(image: &JsValue) -> Result<Picture> {
     let field = |name: &str| Reflect::get(image, &name.into()).unwrap_or_default();
-    let side = |name| {
-        field(name)
-            .as_f64()
-            .filter(|side| side.fract() == 0.0)
-            .ok_or_else(|| error!("the image needs a whole-number {name}"))
-    };
-    let width = side("width")? as usize;
-    let height = side("height")? as usize;
+    let width = whole_number(image, "width")?;
+    let height = whole_number(image, "height")?;
     let data = field("data");
     let samples = (data.dyn_ref().map(|data: &Uint8Array| Samples::U8(data.to_vec())))
         .or_else(|| data.dyn_ref().map(|data: &Uint8ClampedArray| Samples::U8(data.to_vec())))
@@ -62,7 +63,7 @@ fn picture(image: &JsValue) -> Result<Picture> {
     if field("bands").is_undefined() {
         return Ok(Picture::new(width, height, samples)?);
     }
-    Ok(Picture::of_bands(width, height, side("bands")? as usize, samples)?)
+    Ok(Picture::of_bands(width, height, whole_number(image, "bands")?, samples)?)
 }
 
 fn rows(values: Vec<f32>, dims: usize) -> Result<Matrix> {
@@ -234,6 +235,21 @@ impl Model {
         let mut monitor = monitor::Monitor::default();
         monitor.restart(f64::MIN);
         Ok(Monitor { model: self.0.clone(), monitor, smoothing_seconds })
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn probabilities(&self, image: &JsValue) -> Result<js_sys::Array> {
+        let config = &self.0.config;
+        ensure!(config.unit.is_patch() && !config.finds_defects, "this model draws no masks of classes; use classify");
+        check_network(config)?;
+        let planes = self.0.report_with(&picture(image)?, Wanted::MaskAndProbabilities)?.probabilities.0;
+        let floats = |plane: Plane<u16>| plane.map(|value| f32::from(value) / f32::from(Probabilities::CERTAIN)).data;
+        Ok(planes.into_iter().map(|plane| Float32Array::from(&floats(plane)[..])).collect())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn outlines(&self, segmentation: &JsValue, given: Option<Object>) -> Result<String> {
+        measuring::geojson(segmentation, given, &self.0.mask_classes())
     }
 
     #[wasm_bindgen(skip_typescript)]

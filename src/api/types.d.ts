@@ -89,6 +89,44 @@ export interface Segmentation {
   height: number;
 }
 
+/** What counts as an object. By default it is any set of pixels of one class that touch at sides or corners. */
+export interface ObjectOptions {
+  /** The ids to measure. By default, all. */
+  classes?: number[];
+  /** The ids of cracks or fibres, whose `length` and `width` are along the skeleton. */
+  thin?: number[];
+  /** In pixels. */
+  minSize?: number;
+  fillHoles?: boolean;
+  /** Splits objects that touch, by a watershed. */
+  split?: boolean;
+  skipEdge?: boolean;
+  /** In micrometres. Without it, lengths are in pixels. */
+  pixelSize?: number;
+}
+
+/** The columns of `objects.csv`, each with a value for every object. */
+export interface Objects {
+  count: number;
+  /** Of lengths. Areas are in its square, and `x` and `y` in pixels. */
+  unit: "px" | "um" | "m";
+  class: Uint8Array;
+  pixels: Uint32Array;
+  area: Float32Array;
+  diameter: Float32Array;
+  perimeter: Float32Array;
+  length: Float32Array;
+  width: Float32Array;
+  angle: Float32Array;
+  circularity: Float32Array;
+  x: Float32Array;
+  y: Float32Array;
+  touchesEdge: Uint8Array;
+}
+
+/** Measures the objects in a model's mask, or in any other. */
+export function objects(segmentation: Segmentation, options?: ObjectOptions): Objects;
+
 /** With the rectangle around its outline, and the `pixels` within that. */
 export interface Flaw {
   x: number;
@@ -125,6 +163,10 @@ export class Model {
     /** Why the answer is in doubt, as for an image far outside the model's intensity range. */
     warning?: string;
   };
+  /** For a model of masks: for each of its `classes`, the probability at every pixel. */
+  probabilities(image: Image): Float32Array[];
+  /** The objects of one of its masks as GeoJSON text, in pixels. */
+  outlines(segmentation: Segmentation, options?: ObjectOptions): string;
   /** For a camera or a video. `smoothing` is in seconds, and 0.3 by default. */
   monitor(options?: { smoothing?: number }): Monitor;
   /** Releases the memory now, without waiting for the garbage collector. */

@@ -1,6 +1,6 @@
 //! The command's options.
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 use std::path::PathBuf;
 use strum::VariantArray;
 use textonic::classify::{Balance, Coding, Decoding, Method};
@@ -8,6 +8,7 @@ use textonic::features::FeatureSpec;
 use textonic::features::{Crop, Scale};
 use textonic::labels::Class;
 use textonic::math::Distance;
+use textonic::measure::{LengthUnit, parse_length};
 use textonic::model::Detail;
 use textonic::train::TrainingOptions;
 use textonic::train::keyframes::Selection;
@@ -93,6 +94,7 @@ pub struct EvaluateArgs {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("measuring").multiple(true))]
 pub struct PredictArgs {
     pub model: PathBuf,
     /// Images, folders, or - for a list of paths on standard input
@@ -104,6 +106,44 @@ pub struct PredictArgs {
     /// The folder for predictions.csv and masks/
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
+    /// Also writes objects.csv, with the size and shape of each object, and areas.csv, which sums up each image
+    #[arg(long, group = "measuring")]
+    pub objects: bool,
+    /// Also writes outlines/, with the objects as GeoJSON
+    #[arg(long, group = "measuring")]
+    pub outlines: bool,
+    /// Also writes probabilities/, with a TIFF channel for each class
+    #[arg(long)]
+    pub probabilities: bool,
+    /// For files that state none, such as 0.5um or 30cm [default: measure in pixels]
+    #[arg(long, value_name = "LENGTH", value_parser = |text: &str| parse_length(text, LengthUnit::Micrometre))]
+    pub pixel_size: Option<f64>,
+    #[command(flatten)]
+    pub finding: ObjectArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What an object is")]
+#[group(requires = "measuring")]
+pub struct ObjectArgs {
+    /// A class to measure, by its name or id. It may be given for several [default: all]
+    #[arg(long, value_name = "CLASS")]
+    pub class: Vec<String>,
+    /// Leaves out objects of fewer pixels
+    #[arg(long, value_name = "PIXELS")]
+    pub min_size: Option<u32>,
+    /// Counts what an object encloses as part of it
+    #[arg(long)]
+    pub fill_holes: bool,
+    /// Splits objects that touch, by a watershed
+    #[arg(long)]
+    pub split: bool,
+    /// Leaves out objects that the image's edge cuts
+    #[arg(long)]
+    pub skip_edge: bool,
+    /// A class of cracks or fibres, whose length and width are along the skeleton. It may be given for several
+    #[arg(long, value_name = "CLASS")]
+    pub thin: Vec<String>,
 }
 
 /// The mask value that is no class, or `None` if every value is one.

@@ -11,7 +11,7 @@ use textonic::features::Purpose;
 use textonic::labels::{Class, Label, find_or_add_class};
 use textonic::learn::confusion::{Confusion, percent};
 use textonic::learn::cross_validation;
-use textonic::learn::evaluation::{self, Evaluation};
+use textonic::learn::evaluation::{self, Evaluation, EvaluationMethod};
 use textonic::model::Model;
 use textonic::train::near_duplicates::{self, NearDuplicates};
 use textonic::train::{Effort, TrainingSpec};
@@ -59,8 +59,14 @@ fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<(Evalu
     }
     test.document.settings.config = training_spec.config.clone();
     let mut repeated = 0;
+    let mut shared = Vec::new();
     for trained_on in &training_spec.labelled_images {
-        if test.document.images.remove(&taught.ids[trained_on.image]).is_some() {
+        let id = taught.ids[trained_on.image];
+        let truth = test.document.labels.get_mut(&id).filter(|_| model.config.unit.is_patch());
+        if let Some(truth) = truth.filter(|truth| evaluation::lies_apart(&trained_on.layer, truth)) {
+            *truth = truth.combine(&trained_on.layer, |truth, label| truth.filter(|_| label.is_none())).into();
+            shared.push(id);
+        } else if test.document.images.remove(&id).is_some() {
             repeated += 1;
         }
     }
@@ -70,8 +76,12 @@ fn test_on(mut test: Dataset, model: &Model, taught: &Prepared) -> Result<(Evalu
     let test = Prepared::extract(test, Purpose::Testing);
     let own = test.training_spec();
     let mut evaluation = evaluation::test(model, &own.classes, &own.labelled_images, &test)?;
-    evaluation.near_duplicates =
-        near_duplicates::between((&own.labelled_images, &test), (&training_spec.labelled_images, taught))?;
+    let mut apart = own.labelled_images.clone();
+    apart.retain(|image| !shared.contains(&test.ids[image.image]));
+    if !shared.is_empty() {
+        evaluation.method = EvaluationMethod::TestAreas { images: own.labelled_images.len(), shared: shared.len() };
+    }
+    evaluation.near_duplicates = near_duplicates::between((&apart, &test), (&training_spec.labelled_images, taught))?;
     Ok((evaluation, test.warnings(model, &own.labelled_images)))
 }
 

@@ -55,7 +55,7 @@ pub fn run(listing: &Listing, args: &ImportArgs, known: Option<Known>) -> Result
 
     let (masks, unlabelled) = read_masks(listing, &plan, args.unlabelled, known, &mut document.classes)?;
     let by_class = plan.classes.iter().map(|label| label.image);
-    let labelled: HashSet<ImageId> = by_class.chain(masks.iter().map(|(image, _)| *image)).collect();
+    let labelled: HashSet<ImageId> = by_class.chain(masks.iter().map(|(mask, _)| mask.image)).collect();
     ensure!(
         !labelled.is_empty() || args.finds_defects,
         "no image has a label; expected a subfolder of images for each class, masks named like their images, or a table"
@@ -131,16 +131,16 @@ fn leave_out_ignored(plan: &mut Plan, classes: &[Class]) {
     }
 }
 
-type Layers = Vec<(ImageId, Layer)>;
+type Layers<'a> = Vec<(&'a MaskLabel, Layer)>;
 
 /// The plan's masks, and the values in them that are no class. It says where a value is not the class of that number.
-fn read_masks(
+fn read_masks<'a>(
     listing: &Listing,
-    plan: &Plan,
+    plan: &'a Plan,
     given: Option<Unlabelled>,
     known: Option<Known>,
     classes: &mut Vec<Class>,
-) -> Result<(Layers, Option<Vec<MaskValue>>)> {
+) -> Result<(Layers<'a>, Option<Vec<MaskValue>>)> {
     let batches = plan.masks.chunks(MASKS_AT_ONCE.min(plan.masks.len().div_ceil(rayon::current_num_threads())).max(1));
     let read = |batch: &&[MaskLabel]| MaskSource::read_all(batch.iter().map(|own| &own.source), |at| listing.bytes(at));
     let batches = batches.collect_vec();
@@ -169,5 +169,5 @@ fn read_masks(
             say(format_args!("Mask value {value} is class {id}."));
         }
     }
-    Ok((masks.iter().map(|(label, mask)| (label.image, mask.resolve(&matching))).collect(), Some(unlabelled)))
+    Ok((masks.iter().map(|(label, mask)| (*label, mask.resolve(&matching))).collect(), Some(unlabelled)))
 }

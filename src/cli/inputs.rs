@@ -107,9 +107,19 @@ pub fn stream_holding<'a, I: Sync, T: Send + 'a>(
     items: &'a [I],
     work: impl Fn(&I) -> T + Send + Sync + 'a,
 ) -> impl Iterator<Item = T> + 'a {
+    in_batches(per_core, stage, items, move |batch| textonic::work::map(batch.len(), |at| work(&batch[at])))
+}
+
+/// [`stream_holding`] for `work` that spreads a batch over the cores itself.
+pub fn in_batches<'a, I, T: 'a>(
+    per_core: usize,
+    stage: &'a str,
+    items: &'a [I],
+    work: impl Fn(&[I]) -> Vec<T> + 'a,
+) -> impl Iterator<Item = T> + 'a {
     let size = per_core * rayon::current_num_threads();
     items.chunks(size).enumerate().flat_map(move |(index, batch)| {
         textonic::work::report(stage, index * size, items.len());
-        textonic::work::map(batch.len(), |at| work(&batch[at]))
+        work(batch)
     })
 }

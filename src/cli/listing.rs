@@ -13,7 +13,7 @@ use textonic::exchange::file_count::check_file_count;
 use textonic::exchange::label_table::{Contents, LabelTable, NO_HEADER};
 use textonic::exchange::legend::{COLOURED_LEGEND_NAME, LEGEND_NAME};
 use textonic::exchange::plan::{Entry, Files};
-use textonic::exchange::{names, workbook};
+use textonic::exchange::{names, outlines, workbook};
 use textonic::imaging::{self, IntensityRange};
 use textonic::project::FileId;
 use textonic::{error, text};
@@ -55,6 +55,9 @@ impl Listing {
         let root = path.parent().unwrap_or(Path::new(""));
         let name = names::file_name(&path.to_string_lossy()).to_owned();
         let bytes = inputs::read_unnamed(path)?;
+        if names::has_extension(&name, &[outlines::EXTENSION]) {
+            return Ok(Self::around(root, &name));
+        }
         let tables = match () {
             () if workbook::is_workbook_name(&name) => workbook::tables(&bytes)?.into_iter().map(|own| own.1).collect(),
             () if names::has_extension(&name, &["json"]) => bail!("give the folder that holds it and its images"),

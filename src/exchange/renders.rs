@@ -1,8 +1,11 @@
 //! Masks and pictures as files for people and other tools.
 
 use crate::Result;
-use crate::imaging::{Mask, Picture, Rect, Samples, encode_jpeg, encode_png, mask};
+use crate::imaging::result_tiffs::{self, ProbabilityChannel};
+use crate::imaging::{Georeference, Mask, Picture, Rect, Samples, encode_jpeg, encode_png, mask};
 use crate::labels::{Class, Label, Layer, Layout};
+use crate::measure::Geometry;
+use crate::model::Probabilities;
 
 /// An overlay's opacity is `TINT_PARTS` in `PARTS`, which is 45%: the texture stays visible under the colour.
 const PARTS: u16 = 20;
@@ -29,7 +32,29 @@ pub fn patch_classes(mask: &Mask, layout: &Layout, classes: &[Class]) -> Vec<(Re
 
 /// A PNG that shows the classes' colours, and reads back as their ids.
 pub fn palette_png(mask: &Mask, classes: &[Class]) -> Result<Vec<u8>> {
-    mask::encode(mask, classes.iter().map(|class| (class.id as u8, class.colour)))
+    mask::encode(mask, palette(classes))
+}
+
+/// The same for GIS programs, at the place of its image.
+pub fn palette_geotiff(mask: &Mask, classes: &[Class], map: &Georeference) -> Result<Vec<u8>> {
+    result_tiffs::mask_geotiff(mask, palette(classes), map)
+}
+
+fn palette(classes: &[Class]) -> impl Iterator<Item = (u8, [u8; 3])> {
+    classes.iter().map(|class| (class.id as u8, class.colour))
+}
+
+/// A TIFF with a channel for each class.
+pub fn write_probabilities(
+    out: impl std::io::Write + std::io::Seek,
+    probabilities: &Probabilities,
+    classes: &[Class],
+    geometry: &Geometry,
+) -> Result<()> {
+    let planes = classes.iter().zip(&probabilities.0);
+    let channels = planes.map(|(class, values)| ProbabilityChannel { name: &class.name, colour: class.colour, values });
+    let pixel_size = geometry.calibration.map(|calibration| calibration.size);
+    result_tiffs::write_probabilities(out, &Vec::from_iter(channels), pixel_size, geometry.georeference.as_deref())
 }
 
 /// Grey values that are the ids, for tools that expand palettes.

@@ -1,9 +1,10 @@
 //! Pictures as files.
 
 use super::picture::at_any_depth;
+use super::result_tiffs::{Page, write_layout};
 use super::{COLOUR_NAMES, IntensityRange, Picture, PixelSize, Samples};
 use crate::{Context, Result, error};
-use std::io::Cursor;
+use std::io::{Cursor, Seek, Write};
 use tiff::encoder::{Rational, TiffEncoder};
 use tiff::tags::{ExtraSamples, PhotometricInterpretation, ResolutionUnit, SampleFormat, Tag};
 
@@ -82,11 +83,7 @@ fn tiff_file(picture: &Picture, pixel_size: Option<PixelSize>) -> tiff::TiffResu
     let mut encoder = TiffEncoder::new(&mut file)?;
     let mut page = encoder.image_directory()?;
     let offset = page.write_data(bytes)?;
-    page.write_tag(Tag::ImageWidth, picture.width as u32)?;
-    page.write_tag(Tag::ImageLength, picture.height as u32)?;
-    page.write_tag(Tag::RowsPerStrip, picture.height as u32)?;
-    page.write_tag(Tag::StripOffsets, offset as u32)?;
-    page.write_tag(Tag::StripByteCounts, bytes.len() as u32)?;
+    write_layout(&mut page, (picture.width, picture.height), picture.height, &[(offset as u32, bytes.len() as u32)])?;
     page.write_tag(Tag::Compression, tiff::tags::CompressionMethod::None)?;
     page.write_tag(Tag::PhotometricInterpretation, photometric)?;
     page.write_tag(Tag::SamplesPerPixel, count as u16)?;
@@ -96,14 +93,18 @@ fn tiff_file(picture: &Picture, pixel_size: Option<PixelSize>) -> tiff::TiffResu
         page.write_tag(Tag::ExtraSamples, &extras[..])?;
     }
     if let Some(size) = pixel_size {
-        // TIFF's own units are for printing, so the size is stated as ImageJ states it.
         page.write_tag(Tag::ImageDescription, "ImageJ=1.54\nunit=micron\n")?;
-        page.write_tag(Tag::ResolutionUnit, ResolutionUnit::None)?;
-        page.write_tag(Tag::XResolution, reciprocal(size.width))?;
-        page.write_tag(Tag::YResolution, reciprocal(size.height))?;
+        write_density(&mut page, size)?;
     }
     page.finish()?;
     Ok(file.into_inner())
+}
+
+/// TIFF's own units are for printing, so the size is stated as ImageJ states it, with its unit in the description.
+pub(super) fn write_density<W: Write + Seek>(page: &mut Page<W>, size: PixelSize) -> tiff::TiffResult<()> {
+    page.write_tag(Tag::ResolutionUnit, ResolutionUnit::None)?;
+    page.write_tag(Tag::XResolution, reciprocal(size.width))?;
+    page.write_tag(Tag::YResolution, reciprocal(size.height))
 }
 
 fn reciprocal(value: f64) -> Rational {

@@ -1,7 +1,6 @@
 //! The part of a camera's frame that is looked at, and its scale.
 
-use super::mask::UNLABELLED;
-use super::{Mask, Picture, Rect};
+use super::{Picture, Plane, Rect};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -53,30 +52,30 @@ impl Framing {
         Rect { x: across.start, y: down.start, width: across.len(), height: down.len() }
     }
 
+    /// Of a region of that size.
+    pub fn scaled_size(self, width: usize, height: usize) -> (usize, usize) {
+        let Some(zoom) = self.zoom.filter(|&zoom| zoom != 1.0) else { return (width, height) };
+        let side = (width.max(height) as f32 * zoom) as usize;
+        Picture::fitted_size(width, height, side.max(MIN_SCALED_SIDE))
+    }
+
     /// Crops, and then scales.
     pub fn apply(self, mut frame: Picture) -> Picture {
         if self.region.is_some() {
             frame = frame.cropped(self.area(frame.width, frame.height));
         }
-        if let Some(zoom) = self.zoom.filter(|&zoom| zoom != 1.0) {
-            let side = (frame.width.max(frame.height) as f32 * zoom) as usize;
-            let (width, height) = Picture::fitted_size(frame.width, frame.height, side.max(MIN_SCALED_SIDE));
+        let (width, height) = self.scaled_size(frame.width, frame.height);
+        if (width, height) != (frame.width, frame.height) {
             frame = Picture::filled(Cow::Owned(frame)).resized(width, height);
         }
         frame
     }
 
-    /// The mask of a whole frame of that size, from the mask of what was taken of it.
-    pub fn restore(self, mask: &Mask, width: usize, height: usize) -> Mask {
+    /// The mask of a whole frame of that size, from the mask of what was taken of it. The rest is `outside`.
+    pub fn restore<T: Copy>(self, mask: &Plane<T>, outside: T, width: usize, height: usize) -> Plane<T> {
         let area = self.area(width, height);
-        let nearest = |at: usize, len: usize, scaled: usize| ((at as f64 + 0.5) * scaled as f64 / len as f64) as usize;
-        let mut whole = Mask::filled(width, height, UNLABELLED);
-        for y in 0..area.height {
-            let source = mask.row(nearest(y, area.height, mask.height));
-            for (x, id) in whole.row_mut(area.y + y)[area.x..][..area.width].iter_mut().enumerate() {
-                *id = source[nearest(x, area.width, mask.width)];
-            }
-        }
+        let mut whole = Plane::filled(width, height, outside);
+        whole.paste(&mask.sampled(area.width, area.height), area.x, area.y);
         whole
     }
 }

@@ -1,8 +1,9 @@
 //! What is known of an image without holding its pixels.
 
 use super::channels::channel_names;
-use super::{IntensityRange, Picture, PixelSize, Samples, metadata};
+use super::{Georeference, IntensityRange, Picture, PixelSize, Samples, metadata};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// One page of a file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +31,7 @@ pub struct Header {
     pub pixel_size: Option<PixelSize>,
     /// What the file's print density would make it. That is true of a scan, and of little else.
     pub print_size: Option<PixelSize>,
+    pub georeference: Option<Arc<Georeference>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

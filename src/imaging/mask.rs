@@ -50,19 +50,25 @@ pub fn encode(mask: &Mask, colours: impl IntoIterator<Item = (u8, [u8; 3])>) -> 
 /// assert_eq!(areas[..3], [12, 28, 0]);
 /// ```
 pub fn areas(mask: &Mask) -> Vec<u64> {
-    // Masks are mostly flat, and a block of this many pixels is compared in a few SIMD instructions.
-    const BLOCK: usize = 32;
     let mut areas = vec![0; IDS];
-    for block in mask.data.chunks(BLOCK) {
-        // Unlike `all`, this does not stop early, which lets the compiler vectorise it.
-        let is_flat = block.iter().fold(true, |same, &id| same & (id == block[0]));
-        if is_flat {
-            areas[usize::from(block[0])] += block.len() as u64;
-        } else {
-            for &id in block {
-                areas[usize::from(id)] += 1;
-            }
-        }
+    for (id, stretch) in stretches(&mask.data) {
+        areas[usize::from(id)] += stretch.len() as u64;
     }
     areas
+}
+
+/// Each stretch of equal ids. Masks are mostly flat, so eight are compared at once.
+pub fn stretches(ids: &[u8]) -> impl Iterator<Item = (u8, std::ops::Range<usize>)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end;
+        let id = *ids.get(start)?;
+        let (words, rest) = ids[start..].as_chunks::<8>();
+        let differences = words.iter().map(|word| u64::from_le_bytes(*word) ^ u64::from_le_bytes([id; 8]));
+        end += match differences.enumerate().find(|&(_, bits)| bits != 0) {
+            Some((word, bits)) => 8 * word + bits.trailing_zeros() as usize / 8,
+            None => 8 * words.len() + rest.iter().take_while(|&&own| own == id).count(),
+        };
+        Some((id, start..end))
+    })
 }

@@ -22,6 +22,10 @@ impl PixelSize {
         [width, height].iter().all(|side| side.is_finite() && *side > 0.0).then_some(Self { width, height })
     }
 
+    pub fn square(side: f64) -> Option<Self> {
+        Self::new(side, side)
+    }
+
     /// From pixels per unit, unless that is a density which programs write for screens.
     pub(super) fn of_print_density(across: f64, down: f64, microns_per_unit: f64) -> Option<Self> {
         let is_placeholder = |size: &Self| PLACEHOLDER_DPIS.iter().any(|dpi| (size.dpi() - dpi).abs() < DPI_TOLERANCE);
@@ -41,4 +45,24 @@ impl PixelSize {
     pub(super) fn transposed(self) -> Self {
         Self { width: self.height, height: self.width }
     }
+}
+
+/// The microns in a metric unit of length.
+pub fn microns_in(unit: &str) -> Option<f64> {
+    let unit =
+        unit.trim().replace(['\u{b5}', '\u{3bc}'], "u").replace(['\u{c5}', '\u{212b}'], "a").to_ascii_lowercase();
+    // ImageJ escapes what is not ASCII.
+    let unit = unit.replace("\\u00b5", "u").replace("\\u03bc", "u").replace("\\u00c5", "a").replace("\\u212b", "a");
+    Some(match unit.replace("metre", "meter").trim_end_matches('s') {
+        "pm" | "picometer" => 1e-6,
+        "a" | "angstrom" => 1e-4,
+        "nm" | "nanometer" => 1e-3,
+        "um" | "micron" | "micrometer" => 1.0,
+        "mm" | "millimeter" => 1e3,
+        "cm" | "centimeter" => 1e4,
+        "dm" | "decimeter" => 1e5,
+        "m" | "meter" => 1e6,
+        "km" | "kilometer" => 1e9,
+        _ => return None,
+    })
 }

@@ -55,6 +55,14 @@ impl<T: Copy> Plane<T> {
         Self { width: self.width * factor, height: self.height * factor, data }
     }
 
+    /// At another size, with the value that is nearest to each pixel.
+    pub fn sampled(&self, width: usize, height: usize) -> Self {
+        let nearest = |at: usize, len: usize, own: usize| ((at as f64 + 0.5) * own as f64 / len as f64) as usize;
+        let columns: Vec<usize> = (0..width).map(|x| nearest(x, width, self.width)).collect();
+        let rows = (0..height).map(|y| self.row(nearest(y, height, self.height)));
+        Self { width, height, data: rows.flat_map(|row| columns.iter().map(|&x| row[x])).collect() }
+    }
+
     /// A copy of `area`, which must lie within the plane.
     pub fn cropped(&self, area: Rect) -> Self {
         let rows: Vec<&[T]> = (area.y..area.y + area.height).map(|y| &self.row(y)[area.x..][..area.width]).collect();

@@ -11,6 +11,7 @@ mod host;
 pub mod importing;
 pub mod learning;
 pub mod mapping;
+pub mod measuring;
 pub mod network;
 mod opaque;
 pub mod opening;
@@ -124,6 +125,8 @@ requests![
     camera::KeepStill,
     camera::ShowStill,
     camera::FilterMask,
+    measuring::Measure,
+    measuring::WriteObjects,
     exporting::Render,
     exporting::Features,
     exporting::Coco,

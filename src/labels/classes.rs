@@ -46,6 +46,11 @@ impl Class {
         Self { id, name: name.into(), colour, sensitivity: 0 }
     }
 
+    /// The ids must fit a byte.
+    pub fn mask_ids(classes: &[Self]) -> Vec<u8> {
+        classes.iter().map(|class| class.id as u8).collect()
+    }
+
     pub fn hex(&self) -> String {
         crate::imaging::mask::MaskValue::Colour(self.colour).to_string()
     }

@@ -69,7 +69,7 @@ impl EmptyPixels {
         }
     }
 
-    fn rects(&self) -> impl Iterator<Item = Rect> {
+    pub fn rects(&self) -> impl Iterator<Item = Rect> {
         self.layer.iter().flat_map(|layer| layer.rects()).map(|(rect, _)| rect)
     }
 }

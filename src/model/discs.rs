@@ -5,6 +5,7 @@
 
 use super::Model;
 use super::outline::Outline;
+use super::probabilities::{Wanted, quantised};
 use crate::imaging::{Picture, Plane};
 use crate::labels::Grid;
 use crate::math::{self, Matrix};
@@ -16,7 +17,7 @@ const MAX_CELLS_ACROSS: usize = 8;
 /// Long features get coarser cells, so that those of one image stay within 200 MB.
 const MAX_VALUES: f64 = 5e7;
 
-pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
+pub fn outline(model: &Model, picture: &Picture, wanted: Wanted) -> Result<Outline> {
     let config = &model.config;
     let spec = model.config.spec();
     spec.check_discs()?;
@@ -31,7 +32,11 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
     let cells_across = layout.grid.patch as f32 / fine.patch as f32;
     let step = cells_across.round() as usize;
     let radius = cells_across / std::f32::consts::PI.sqrt();
-    let mut outline = Outline { classes: Plane::filled(cols, rows, 0), margins: Plane::filled(cols, rows, 0.0) };
+    let mut outline = Outline {
+        classes: Plane::filled(cols, rows, 0),
+        margins: Plane::filled(cols, rows, 0.0),
+        probabilities: wanted.blank(model.classes.len(), (cols, rows)),
+    };
     // Discs a patch apart make an ordinary grid of patches, which the model reads as it reads any.
     for top in 0..step.min(rows) {
         let lines = work::map((rows - top).div_ceil(step), |line| disc_means(&cells, cols, top + line * step, radius));
@@ -47,6 +52,9 @@ pub fn outline(model: &Model, picture: &Picture) -> Result<Outline> {
         for (&(y, x), shares) in grids.iter().flat_map(|(centres, shares)| centres.iter().zip(math::rows(shares))) {
             outline.classes.row_mut(y)[x] = math::argmax(shares) as u8;
             outline.margins.row_mut(y)[x] = math::margin(shares);
+            for (plane, &share) in outline.probabilities.0.iter_mut().zip(shares) {
+                plane.row_mut(y)[x] = quantised(share);
+            }
         }
     }
     Ok(outline)

@@ -1,6 +1,7 @@
 //! From the probabilities of an image's patches to its mask, at the detail asked for.
 
 use super::outline::{self, Outline};
+use super::probabilities::{Probabilities, Wanted};
 use super::{Detail, Model, Original, PatchScores, PixelStage, discs};
 use crate::Result;
 use crate::features::ImageFeatures;
@@ -16,6 +17,12 @@ pub struct Segmenting<'a, 'picture> {
     pub probabilities: &'a Matrix,
     pub detail: Detail,
     pub original: Original<'picture>,
+}
+
+pub struct Segmentation {
+    pub mask: Mask,
+    /// Of the model's classes.
+    pub probabilities: Probabilities,
 }
 
 impl Model {
@@ -49,29 +56,49 @@ impl Model {
 
     /// The same sooner, as the pixel stage works only on a `part` of the image. The rest is drawn patch by patch.
     pub fn segment_part(&self, image: &Segmenting, size: (usize, usize), part: Rect) -> Result<Mask> {
+        Ok(self.draw(image, size, part, Wanted::Mask)?.mask)
+    }
+
+    /// At the image's own size.
+    pub fn segmentation(&self, image: &Segmenting, wanted: Wanted) -> Result<Segmentation> {
+        let layout = &image.features.layout;
+        wanted.check(layout, self.classes.len())?;
+        let mut found = self.draw(image, (layout.width, layout.height), layout.area, wanted)?;
+        found.probabilities.0.truncate(self.classes.len());
+        found.probabilities.agree_with(&found.mask, &self.classes);
+        if wanted == Wanted::MaskAndProbabilities {
+            image.features.empty.rects().for_each(|rect| found.probabilities.overrule(rect, None));
+        }
+        Ok(found)
+    }
+
+    fn draw(&self, image: &Segmenting, size: (usize, usize), part: Rect, wanted: Wanted) -> Result<Segmentation> {
         let &Segmenting { features, detail, original, .. } = image;
         let layout = &features.layout;
         let ids: Vec<u8> = self.classes.iter().map(|class| class.id as u8).chain([UNLABELLED]).collect();
-        let probabilities = &self.for_masks(image.probabilities);
-        let blocks = || outline::blocks(probabilities, layout, &ids, size);
+        let patches = &self.for_masks(image.probabilities);
+        let blocks = || outline::blocks(patches, layout, &ids, size);
         let blank = || Mask::filled(size.0, size.1, UNLABELLED);
-        let mut mask = match (detail, &self.pixels, &features.guide) {
-            (Detail::Discs, ..) => discs::outline(self, &*original()?)?.draw(blank(), layout, &ids),
+        let spread = |small: Probabilities| small.spread_over(outline::scaled_area(layout, size), size);
+        let of_outline = |outline: Outline| (outline.draw(blank(), layout, &ids), spread(outline.probabilities));
+        let (mut mask, probabilities) = match (detail, &self.pixels, &features.guide) {
+            (Detail::Discs, ..) => of_outline(discs::outline(self, &*original()?, wanted)?),
             (Detail::Pixels, Some(stage), _) => match part.intersection(layout.area) {
                 Some(part) => {
-                    let (outline, area) = self.classify_pixels(stage, image, probabilities, part)?;
+                    let (outline, area) = self.classify_pixels(stage, image, patches, part, wanted)?;
                     let under = if area == layout.area { blank() } else { blocks() };
-                    outline.draw(under, &Layout { area, ..*layout }, &ids)
+                    (outline.draw(under, &Layout { area, ..*layout }, &ids), spread(outline.probabilities))
                 }
-                None => blocks(),
+                None => (blocks(), Probabilities::default()),
             },
             (Detail::Pixels, None, Some(guide)) => {
-                Outline::along_edges(probabilities, layout.grid, guide).draw(blank(), layout, &ids)
+                of_outline(Outline::along_edges(patches, layout.grid, guide, wanted))
             }
-            _ => blocks(),
+            _ if wanted == Wanted::Mask => (blocks(), Probabilities::default()),
+            _ => (blocks(), Probabilities::of_patches(patches, layout, size)),
         };
         features.empty.clear(&mut mask, layout);
-        Ok(mask)
+        Ok(Segmentation { mask, probabilities })
     }
 
     /// With the area of the image that the outline covers, which is `part` to the stage's nearest pixels.
@@ -81,15 +108,16 @@ impl Model {
         image: &Segmenting,
         probabilities: &Matrix,
         part: Rect,
+        wanted: Wanted,
     ) -> Result<(Outline<u8>, Rect)> {
         let Layout { width, height, area, grid, .. } = image.features.layout;
         let picture = (image.original)()?;
         let config = stage.scale.applied_to(&self.config, width, height);
         let learned = Learned::of(image.features.tokens.as_ref(), stage.token_axes.as_ref());
         let source = PixelSource::new(&config, &picture, stage.colours)?.with(learned);
-        let wanted = part.relative_to(area).rescaled((area.width, area.height), source.size());
-        let outline = stage.outline(&source, &PatchScores::new(probabilities, grid), &self.log_odds(), wanted);
-        let covered = wanted.rescaled(source.size(), (area.width, area.height));
+        let scaled = part.relative_to(area).rescaled((area.width, area.height), source.size());
+        let outline = stage.outline(&source, &PatchScores::new(probabilities, grid), &self.log_odds(), scaled, wanted);
+        let covered = scaled.rescaled(source.size(), (area.width, area.height));
         Ok((outline, Rect { x: area.x + covered.x, y: area.y + covered.y, ..covered }))
     }
 }

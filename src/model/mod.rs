@@ -7,9 +7,11 @@ mod display;
 mod file;
 mod fitted_som;
 mod masks;
+mod memory;
 mod novelty;
 mod outline;
 mod pixel_stage;
+mod probabilities;
 mod sections;
 
 pub use crf_stage::CrfStage;
@@ -17,12 +19,14 @@ pub use detector::{CellGrid, Detector, Flaw, Inspection, Memory, Outside, PartCe
 pub use display::DisplaySom;
 pub use file::{EXTENSION, ModelFileError};
 pub use fitted_som::FittedSom;
-pub use masks::Segmenting;
+pub use masks::{Segmentation, Segmenting};
 pub use novelty::{Novelty, NoveltyDetector};
 pub use pixel_stage::{Levelling, PatchScores, PixelScale, PixelStage};
+pub use probabilities::{Probabilities, Wanted};
 
 use crate::classify::{Classifier, MAX_CLASSES};
 use crate::features::{FeatureConfig, FeatureTransform, FullRows, ImageFeatures, Purpose, Scale, TaughtExposure};
+use crate::imaging::mask::UNLABELLED;
 use crate::imaging::{Framing, Mask, Picture, Rect};
 use crate::labels::{Areas, Class, Layout, MAX_MASK_CLASSES, Unit, check_mask_ids};
 use crate::math::{self, Matrix, Random};
@@ -113,6 +117,7 @@ pub struct Report {
     pub areas: Areas,
     /// Why the answer is in doubt.
     pub warning: Option<String>,
+    pub probabilities: Probabilities,
 }
 
 /// Fetches the picture that features were taken from. Only discs and the pixel stage need it.
@@ -134,6 +139,20 @@ impl Model {
         self.framing
     }
 
+    /// Those that its masks have.
+    pub fn mask_classes(&self) -> Vec<Class> {
+        if self.config.finds_defects { Inspection::mask_classes() } else { self.classes.clone() }
+    }
+
+    /// What it looks at of a still image of that size: its region, less its crop.
+    pub fn area_in(&self, width: usize, height: usize) -> Rect {
+        let framing = self.framing.for_still(width, height);
+        let region = framing.area(width, height);
+        let seen = framing.scaled_size(region.width, region.height);
+        let area = self.config.layout(seen.0, seen.1).area.rescaled(seen, (region.width, region.height));
+        Rect { x: region.x + area.x, y: region.y + area.y, ..area }
+    }
+
     /// The answer for a still image. A mask has its size.
     pub fn classify(&self, picture: &Picture) -> Result<Answer> {
         Ok(self.report(picture)?.answer)
@@ -141,43 +160,61 @@ impl Model {
 
     /// [`Self::classify`], with the areas and any warning.
     pub fn report(&self, picture: &Picture) -> Result<Report> {
+        self.report_with(picture, Wanted::Mask)
+    }
+
+    /// [`Self::report`], with the probabilities of a mask if they are wanted.
+    pub fn report_with(&self, picture: &Picture, wanted: Wanted) -> Result<Report> {
         let framing = self.framing.for_still(picture.width, picture.height);
         let seen = if framing.is_whole() { Cow::Borrowed(picture) } else { Cow::Owned(framing.apply(picture.clone())) };
         let layout = self.config.layout(seen.width, seen.height);
-        if sections::are_needed(self, &layout) {
-            let (mut mask, warning) = sections::segment(self, &seen, &layout)?;
-            if !framing.is_whole() {
-                mask = framing.restore(&mask, picture.width, picture.height);
+        let restore = |mask: &mut Mask, probabilities: &mut Probabilities| {
+            *mask = framing.restore(mask, UNLABELLED, picture.width, picture.height);
+            for plane in &mut probabilities.0 {
+                *plane = framing.restore(plane, 0, picture.width, picture.height);
             }
-            return Ok(Report { areas: Areas::of(&mask, &self.classes), answer: Answer::Mask(mask), warning });
+        };
+        if sections::are_needed(self, &layout) {
+            let (Segmentation { mut mask, mut probabilities }, warning) =
+                sections::segment(self, &seen, &layout, wanted)?;
+            if !framing.is_whole() {
+                restore(&mut mask, &mut probabilities);
+            }
+            let areas = Areas::of(&mask, &self.classes);
+            return Ok(Report { areas, answer: Answer::Mask(mask), warning, probabilities });
         }
         let mut features = self.config.extract(&seen, Purpose::Answering)?;
         if self.detector.is_some() {
             // Flaws are placed in the whole picture.
-            let region = framing.area(picture.width, picture.height);
-            let area = layout.area.rescaled((seen.width, seen.height), (region.width, region.height));
-            let area = Rect { x: region.x + area.x, y: region.y + area.y, ..area };
+            let area = self.area_in(picture.width, picture.height);
             features.layout = Layout { width: picture.width, height: picture.height, area, ..layout };
         }
-        let mut report = self.report_on(&features, &|| Ok(Cow::Borrowed(&*seen)))?;
+        let mut report = self.report_on(&features, &|| Ok(Cow::Borrowed(&*seen)), wanted)?;
         if let Answer::Mask(mask) = &mut report.answer
             && !framing.is_whole()
         {
-            *mask = framing.restore(mask, picture.width, picture.height);
+            restore(mask, &mut report.probabilities);
             let area = framing.area(picture.width, picture.height);
             report.areas = self.areas(mask, &features, (area.width, area.height));
         }
         Ok(report)
     }
 
-    /// [`Self::report`] for an image whose features are known.
-    pub fn report_on(&self, features: &ImageFeatures, original: Original) -> Result<Report> {
-        let answer = self.answer(features, original)?;
-        let areas = match &answer {
-            Answer::Mask(mask) => self.areas(mask, features, (mask.width, mask.height)),
-            Answer::Class(_) | Answer::Inspection(_) => Areas::default(),
-        };
-        Ok(Report { answer, areas, warning: self.warning(features) })
+    /// [`Self::report_with`] for an image whose features are known.
+    pub fn report_on(&self, features: &ImageFeatures, original: Original, wanted: Wanted) -> Result<Report> {
+        let warning = self.warning(features);
+        if self.detector.is_some() || self.config.unit.is_image() {
+            let answer = self.answer(features, original)?;
+            return Ok(Report { answer, areas: Areas::default(), warning, probabilities: Probabilities::default() });
+        }
+        let Segmentation { mask, probabilities } = self.segment_features(features, original, wanted)?;
+        let areas = self.areas(&mask, features, (mask.width, mask.height));
+        Ok(Report { answer: Answer::Mask(mask), areas, warning, probabilities })
+    }
+
+    fn segment_features(&self, features: &ImageFeatures, original: Original, wanted: Wanted) -> Result<Segmentation> {
+        let probabilities = &self.probabilities(features, self.detail);
+        self.segmentation(&Segmenting { features, probabilities, detail: self.detail, original }, wanted)
     }
 
     /// Why its answer for that image is in doubt, if it is.

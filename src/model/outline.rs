@@ -1,8 +1,9 @@
 //! From the probabilities of patches to a mask at any size.
 
+use super::probabilities::{Probabilities, Wanted, quantised};
 use crate::features::filter_bank::planes::Between;
 use crate::features::lab::Guide;
-use crate::imaging::{Mask, Plane, mask::UNLABELLED};
+use crate::imaging::{Mask, Plane, Rect, mask::UNLABELLED};
 use crate::labels::Grid;
 use crate::labels::Layout;
 use crate::math::{self, Matrix};
@@ -24,6 +25,7 @@ const MIN_MARGIN: f32 = 0.02;
 pub struct Outline<Margin = f32> {
     pub classes: Plane<u8>,
     pub margins: Plane<Margin>,
+    pub probabilities: Probabilities,
 }
 
 /// Where an edge in the image's pixels falls in a mask of another size.
@@ -31,27 +33,40 @@ fn scaled(edge: usize, from: usize, to: usize) -> usize {
     (edge as f64 * to as f64 / from as f64).round() as usize
 }
 
+/// Where the layout's area is in a mask of that size.
+pub fn scaled_area(layout: &Layout, (width, height): (usize, usize)) -> Rect {
+    let area = layout.area;
+    let [x, right] = [area.x, area.x + area.width].map(|edge| scaled(edge, layout.width, width));
+    let [y, bottom] = [area.y, area.y + area.height].map(|edge| scaled(edge, layout.height, height));
+    Rect { x, y, width: right - x, height: bottom - y }
+}
+
 /// Each patch filled with its likeliest class.
-pub fn blocks(probabilities: &Matrix, layout: &Layout, ids: &[u8], (width, height): (usize, usize)) -> Mask {
-    let [xs, ys] = layout.edges();
-    let mut mask = Plane::filled(width, height, UNLABELLED);
+pub fn blocks(probabilities: &Matrix, layout: &Layout, ids: &[u8], size: (usize, usize)) -> Mask {
     let best: Vec<u8> = math::rows(probabilities).map(|row| ids[math::argmax(row)]).collect();
-    let mut line = vec![UNLABELLED; width];
-    for (rows, best) in ys.windows(2).zip(best.chunks(layout.grid.cols())) {
-        for (columns, &id) in xs.windows(2).zip(best) {
-            line[scaled(columns[0], layout.width, width)..scaled(columns[1], layout.width, width)].fill(id);
+    fill_patches(&best, UNLABELLED, layout, size)
+}
+
+/// Each patch filled with its value, and what is cropped with `outside`.
+pub fn fill_patches<T: Copy>(values: &[T], outside: T, layout: &Layout, (width, height): (usize, usize)) -> Plane<T> {
+    let [xs, ys] = layout.edges();
+    let mut plane = Plane::filled(width, height, outside);
+    let mut line = vec![outside; width];
+    for (rows, values) in ys.windows(2).zip(values.chunks(layout.grid.cols())) {
+        for (columns, &value) in xs.windows(2).zip(values) {
+            line[scaled(columns[0], layout.width, width)..scaled(columns[1], layout.width, width)].fill(value);
         }
         for y in scaled(rows[0], layout.height, height)..scaled(rows[1], layout.height, height) {
-            mask.row_mut(y).copy_from_slice(&line);
+            plane.row_mut(y).copy_from_slice(&line);
         }
     }
-    mask
+    plane
 }
 
 impl Outline {
     /// Joint bilateral upsampling: a pixel takes the probabilities of nearby patches that are like it in colour.
-    pub fn along_edges(probabilities: &Matrix, grid: Grid, guide: &Guide) -> Self {
-        dispatch!(Level::new(), simd => upsample(simd, probabilities, grid, guide))
+    pub fn along_edges(probabilities: &Matrix, grid: Grid, guide: &Guide, wanted: Wanted) -> Self {
+        dispatch!(Level::new(), simd => upsample(simd, probabilities, grid, guide, wanted))
     }
 }
 
@@ -60,11 +75,9 @@ impl<Margin: Copy + Into<f32>> Outline<Margin> {
     ///
     /// Between pixels of two classes the border falls where their margins balance, so outlines stay smooth at any size.
     pub fn draw(&self, mut mask: Mask, layout: &Layout, ids: &[u8]) -> Mask {
-        let area = layout.area;
-        let width = mask.width;
-        let height = mask.height;
-        let xs = scaled(area.x, layout.width, width)..scaled(area.x + area.width, layout.width, width);
-        let ys = scaled(area.y, layout.height, height)..scaled(area.y + area.height, layout.height, height);
+        let area = scaled_area(layout, (mask.width, mask.height));
+        let xs = area.x..area.x + area.width;
+        let ys = area.y..area.y + area.height;
         if (xs.len(), ys.len()) == (self.classes.width, self.classes.height) {
             for (y, classes) in ys.zip(self.classes.data.chunks(xs.len())) {
                 for (id, &class) in mask.row_mut(y)[xs.clone()].iter_mut().zip(classes) {
@@ -114,7 +127,7 @@ impl<Margin: Copy + Into<f32>> Outline<Margin> {
 }
 
 /// Where a pixel of the mask lies between two of the outline, along one axis.
-fn between(at: usize, mask_len: usize, outline_len: usize) -> Between {
+pub fn between(at: usize, mask_len: usize, outline_len: usize) -> Between {
     Between::at((at as f64 + 0.5) * outline_len as f64 / mask_len as f64, outline_len)
 }
 
@@ -159,7 +172,7 @@ fn closeness(spans: &[Range<usize>], len: usize) -> [Vec<f32>; SIDE] {
 }
 
 #[simd]
-fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide) -> Outline {
+fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide, wanted: Wanted) -> Outline {
     let width = guide.width;
     let height = guide.height;
     let cols = grid.cols();
@@ -175,7 +188,11 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
     let colours: Vec<[f32; 3]> = itertools::iproduct!(&cells.rows, &cells.columns).map(mean).collect();
     let across = closeness(&cells.columns, width);
     let down = closeness(&cells.rows, height);
-    let mut outline = Outline { classes: Plane::filled(width, height, 0), margins: Plane::filled(width, height, 1.0) };
+    let mut outline = Outline {
+        classes: Plane::filled(width, height, 0),
+        margins: Plane::filled(width, height, 1.0),
+        probabilities: wanted.blank(probabilities.ncols(), (width, height)),
+    };
     let mut near = Vec::new();
     let mut rivals = Vec::new();
     let mut weights = [f32x8::splat(simd, 0.0); SIDE * SIDE];
@@ -194,8 +211,8 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
         for (y, x) in itertools::iproduct!(cells.rows[row].clone(), xs.clone().step_by(8)) {
             let at = y * width + x;
             let len = (xs.end - x).min(8);
-            if let [only] = rivals[..] {
-                outline.classes.data[at..at + len].fill(only);
+            if let ([only], Wanted::Mask) = (&rivals[..], wanted) {
+                outline.classes.data[at..at + len].fill(*only);
                 continue;
             }
             let l = &planes[0][at..at + 8];
@@ -217,11 +234,16 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
             let mut first = zero;
             let mut second = zero;
             let mut winner = zero;
+            for (class, plane) in outline.probabilities.0.iter_mut().enumerate() {
+                let shares = (weighed(zero, &weights, &near, probabilities, class) / total).to_array();
+                plane.data[at..at + len].copy_from_slice(&shares.map(quantised)[..len]);
+            }
+            if let [only] = rivals[..] {
+                outline.classes.data[at..at + len].fill(only);
+                continue;
+            }
             for &class in &rivals {
-                let mut score = zero;
-                for (&weight, &(patch, ..)) in weights.iter().zip(&near) {
-                    score += weight * probabilities[(patch, usize::from(class))];
-                }
+                let score = weighed(zero, &weights, &near, probabilities, class.into());
                 winner = score.simd_gt(first).select(f32x8::splat(simd, class.into()), winner);
                 second = second.max(first.min(score));
                 first = first.max(score);
@@ -234,4 +256,19 @@ fn upsample<S: Simd>(simd: S, probabilities: &Matrix, grid: Grid, guide: &Guide)
         }
     }
     outline
+}
+
+/// Adds a class's probability in each of the `near` patches, by their weights.
+#[inline(always)]
+fn weighed<S: Simd>(
+    mut sum: f32x8<S>,
+    weights: &[f32x8<S>],
+    near: &[(usize, usize, usize)],
+    probabilities: &Matrix,
+    class: usize,
+) -> f32x8<S> {
+    for (&weight, &(patch, ..)) in weights.iter().zip(near) {
+        sum += weight * probabilities[(patch, class)];
+    }
+    sum
 }

@@ -1,9 +1,10 @@
 //! The document, and the edit: the only way in which it changes.
 
 use super::{DefectSettings, SpotCheck};
-use crate::imaging::{Framing, Header, PixelSize};
+use crate::imaging::{Framing, Header};
 use crate::labels::{Class, ClassId, Layer};
 use crate::learn::evaluation::TestSplit;
+use crate::measure::{Calibration, Geometry, ObjectSettings};
 use crate::train::{MapSettings, PaintedMap, TrainingSpec};
 
 use crate::features::FeatureConfig;
@@ -54,6 +55,8 @@ pub struct ImageEntry {
     /// A recording or a specimen, which no evaluation splits. Without one, the file is the group.
     pub group: Option<String>,
     pub excluded: bool,
+    /// The pixel size that the person gave it, which overrules its file.
+    pub calibration: Option<Calibration>,
 }
 
 impl ImageEntry {
@@ -77,13 +80,14 @@ pub struct Settings {
     pub config: FeatureConfig,
     pub training: TrainingOptions,
     pub map: MapSettings,
-    /// Takes the place of what the files state.
-    pub microns_per_pixel: Option<f64>,
+    /// For the images that have no pixel size of their own.
+    pub default_calibration: Option<Calibration>,
     /// Of the camera. Training does not depend on it: the model takes it on as it leaves the project.
     pub framing: Framing,
     /// One as grey, or three as red, green and blue. With none, the first of them. It does not touch the features.
     pub shown_channels: Vec<usize>,
     pub defects: DefectSettings,
+    pub objects: ObjectSettings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -198,9 +202,14 @@ impl Document {
         self.images.values().map(|entry| &entry.header).collect()
     }
 
-    /// The one that was typed, or else what the file states.
-    pub fn pixel_size(&self, entry: &ImageEntry) -> Option<PixelSize> {
-        self.settings.microns_per_pixel.and_then(|side| PixelSize::new(side, side)).or(entry.header.pixel_size)
+    /// The one that the image was given, or else what its file states, or else the default.
+    pub fn calibration(&self, entry: &ImageEntry) -> Option<Calibration> {
+        entry.calibration.or_else(|| Calibration::of(&entry.header)).or(self.settings.default_calibration)
+    }
+
+    pub fn geometry(&self, entry: &ImageEntry) -> Geometry {
+        let georeference = entry.header.georeference.clone();
+        Geometry { area: self.layout(entry).area, calibration: self.calibration(entry), georeference }
     }
 
     pub fn layout(&self, entry: &ImageEntry) -> Layout {

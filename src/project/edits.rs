@@ -3,6 +3,7 @@
 use super::{CheckedSample, Document, Edit, FileId, ImageEntry, ImageId, Record, Settings};
 use crate::imaging::Header;
 use crate::labels::{Class, ClassId, Label, Layer, Origin};
+use crate::measure::{Calibration, SizeSource};
 use crate::train::PaintedMap;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -123,6 +124,10 @@ impl Document {
     /// Removes a class. Its labels go to `heir`, or with none are erased.
     pub fn remove_class(&self, gone: ClassId, heir: Option<ClassId>) -> Vec<Record> {
         let mut records = self.reassign(|class| if class == gone { heir } else { Some(class) });
+        // A later class may get its id.
+        records.push(self.change_settings(|Settings { objects, .. }| {
+            objects.classes.iter_mut().chain([&mut objects.thin]).for_each(|ids| ids.retain(|&id| id != gone));
+        }));
         records.push(Record::Classes(self.classes.iter().filter(|class| class.id != gone).cloned().collect()));
         records
     }
@@ -161,12 +166,26 @@ impl Document {
         Some(Record::Image(id, Some(entry)))
     }
 
-    /// Takes the print density for the size of a pixel, in the included images that state nothing else.
+    /// Takes the print density for the size of a pixel, in the included images that have no other.
     pub fn adopt_print_sizes(&self) -> Vec<Record> {
-        let offering =
-            self.included().filter(|(_, entry)| entry.header.pixel_size.is_none() && entry.header.print_size.is_some());
-        let adopt = |entry: &mut ImageEntry| entry.header.pixel_size = entry.header.print_size;
-        offering.filter_map(|(id, _)| self.change_image(id, adopt)).collect()
+        let adopt = |(id, entry): (ImageId, &ImageEntry)| {
+            let size = entry.header.print_size.filter(|_| self.calibration(entry).is_none())?;
+            self.calibrate(id, Some(Calibration { size, source: SizeSource::PrintDensity }))
+        };
+        self.included().filter_map(adopt).collect()
+    }
+
+    /// With `None` the image goes by its file again, or by the default.
+    pub fn calibrate(&self, id: ImageId, calibration: Option<Calibration>) -> Option<Record> {
+        self.change_image(id, |entry| entry.calibration = calibration)
+    }
+
+    /// Makes it the default, in place of any sizes that images were given. Those that files state stay.
+    pub fn calibrate_all(&self, calibration: Calibration) -> Vec<Record> {
+        let is_given =
+            |(_, entry): &(&ImageId, &ImageEntry)| entry.calibration.is_some() && entry.header.pixel_size.is_none();
+        let cleared = self.images.iter().filter(is_given).filter_map(|(&id, _)| self.calibrate(id, None));
+        cleared.chain([self.change_settings(|settings| settings.default_calibration = Some(calibration))]).collect()
     }
 
     /// Replaces the provisional headers of a file's images by those of [`crate::imaging::survey_split`].

@@ -7,6 +7,7 @@ mod history;
 mod integrity;
 mod parts;
 mod saved_image;
+mod saved_objects;
 mod saved_painting;
 mod saved_settings;
 mod spot_check;

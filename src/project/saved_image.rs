@@ -2,7 +2,8 @@
 
 use super::ImageEntry;
 use super::saved_settings::SavedRange;
-use crate::imaging::{Band, Header, MAX_PIXELS, PixelSize};
+use crate::imaging::{Band, Georeference, Header, MAX_PIXELS, PixelSize};
+use crate::measure::{Calibration, SizeSource};
 use crate::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,58 @@ pub struct SavedImage {
     /// Format 1 has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<SavedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    given_size: Option<SavedCalibration>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum SavedCalibration {
+    Typed([f64; 2]),
+    ScaleBar([f64; 2]),
+    PrintDensity([f64; 2]),
+}
+
+impl SavedCalibration {
+    fn of(Calibration { size, source }: Calibration) -> Self {
+        let sides = [size.width, size.height];
+        match source {
+            SizeSource::ScaleBar => Self::ScaleBar(sides),
+            SizeSource::PrintDensity => Self::PrintDensity(sides),
+            _ => Self::Typed(sides),
+        }
+    }
+
+    fn restore(self) -> Option<Calibration> {
+        let ([width, height], source) = match self {
+            Self::Typed(sides) => (sides, SizeSource::Typed),
+            Self::ScaleBar(sides) => (sides, SizeSource::ScaleBar),
+            Self::PrintDensity(sides) => (sides, SizeSource::PrintDensity),
+        };
+        Some(Calibration { size: PixelSize::new(width, height)?, source })
+    }
+}
+
+/// The values of GeoTIFF's six tags.
+#[derive(Serialize, Deserialize)]
+struct SavedGeoreference {
+    pixel_scale: Vec<f64>,
+    tie_points: Vec<f64>,
+    transformation: Vec<f64>,
+    keys: Vec<u16>,
+    doubles: Vec<f64>,
+    names: String,
+}
+
+impl SavedGeoreference {
+    fn of(Georeference { pixel_scale, tie_points, transformation, keys, doubles, names }: Georeference) -> Self {
+        Self { pixel_scale, tie_points, transformation, keys, doubles, names }
+    }
+
+    fn restore(self) -> Georeference {
+        let Self { pixel_scale, tie_points, transformation, keys, doubles, names } = self;
+        Georeference { pixel_scale, tie_points, transformation, keys, doubles, names }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -38,6 +91,8 @@ struct SavedFile {
     pixel_size: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     print_size: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    georeference: Option<SavedGeoreference>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,7 +102,7 @@ struct SavedBand {
 }
 
 impl SavedImage {
-    pub fn of(ImageEntry { name, pages, header, group, excluded }: ImageEntry) -> Self {
+    pub fn of(ImageEntry { name, pages, header, group, excluded, calibration }: ImageEntry) -> Self {
         let sides = |size: PixelSize| [size.width, size.height];
         let band = |Band { name, range }| SavedBand { name, range: range.map(SavedRange::of) };
         let file = SavedFile {
@@ -57,6 +112,7 @@ impl SavedImage {
             split: header.is_split,
             pixel_size: header.pixel_size.map(sides),
             print_size: header.print_size.map(sides),
+            georeference: header.georeference.as_deref().cloned().map(SavedGeoreference::of),
         };
         Self {
             name,
@@ -70,6 +126,7 @@ impl SavedImage {
             group,
             excluded,
             file: (!header.is_provisional).then_some(file),
+            given_size: calibration.map(SavedCalibration::of),
         }
     }
 
@@ -95,8 +152,17 @@ impl SavedImage {
             taken: self.taken,
             pixel_size: file.pixel_size.and_then(size),
             print_size: file.print_size.and_then(size),
+            georeference: file.georeference.map(|saved| saved.restore().into()),
         };
-        Ok(ImageEntry { name: self.name, pages: self.pages, header, group: self.group, excluded: self.excluded })
+        let calibration = self.given_size.and_then(SavedCalibration::restore);
+        Ok(ImageEntry {
+            name: self.name,
+            pages: self.pages,
+            header,
+            group: self.group,
+            excluded: self.excluded,
+            calibration,
+        })
     }
 }
 

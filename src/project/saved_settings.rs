@@ -3,11 +3,13 @@
 //! The names here are the format, and do not follow the engine's. The defaults are those of format 1, so a key that is
 //! left out means the same whatever the engine's defaults become.
 
+use super::saved_objects::SavedObjects;
 use super::{DefectSettings, Settings};
 use crate::features::{Channel, Channels, Crop, FeatureConfig, FeatureSpec, Scale};
-use crate::imaging::{Framing, IntensityRange};
+use crate::imaging::{Framing, IntensityRange, PixelSize};
 use crate::labels::Unit;
 use crate::maps::{IsomapOptions, Neighbourhood, SomOptions};
+use crate::measure::{Calibration, ObjectSettings, SizeSource};
 use crate::model::Outside;
 use crate::train::defects::FalseAlarms;
 use crate::train::{MapSettings, TrainingOptions};
@@ -21,6 +23,9 @@ pub struct SavedSettings {
     training: SavedTraining,
     map: SavedMap,
     microns_per_pixel: Option<f64>,
+    /// Whether that was not typed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    from_scale_bar: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     framing: Option<SavedFraming>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -28,6 +33,8 @@ pub struct SavedSettings {
     /// Only in a project that finds defects.
     #[serde(skip_serializing_if = "Option::is_none")]
     defects: Option<SavedDefects>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    objects: Option<SavedObjects>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,22 +63,30 @@ impl SavedSettings {
             recipe: SavedRecipe::of(&settings.config),
             training: SavedTraining::of(&settings.training),
             map: SavedMap::of(&settings.map),
-            microns_per_pixel: settings.microns_per_pixel,
+            microns_per_pixel: settings.default_calibration.map(|own| own.size.width),
+            from_scale_bar: settings.default_calibration.is_some_and(|own| own.source == SizeSource::ScaleBar),
             framing: (settings.framing != Framing::default()).then(|| SavedFraming::of(settings.framing)),
             shown_channels: settings.shown_channels.clone(),
             defects: settings.config.finds_defects.then(|| SavedDefects::of(&settings.defects)),
+            objects: (settings.objects != ObjectSettings::default())
+                .then(|| SavedObjects::of(settings.objects.clone())),
         }
     }
 
     pub fn restore(self) -> Result<Settings> {
+        let source = if self.from_scale_bar { SizeSource::ScaleBar } else { SizeSource::Typed };
         Ok(Settings {
             config: FeatureConfig { finds_defects: self.defects.is_some(), ..self.recipe.restore()? },
             defects: self.defects.map(SavedDefects::restore).transpose()?.unwrap_or_default(),
             training: self.training.restore()?,
             map: self.map.restore()?,
-            microns_per_pixel: self.microns_per_pixel,
+            default_calibration: self
+                .microns_per_pixel
+                .and_then(PixelSize::square)
+                .map(|size| Calibration { size, source }),
             framing: self.framing.unwrap_or_default().restore()?,
             shown_channels: self.shown_channels,
+            objects: self.objects.map(SavedObjects::restore).unwrap_or_default(),
         })
     }
 }

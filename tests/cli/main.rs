@@ -3,6 +3,7 @@
 
 mod defects;
 mod folder;
+mod measuring;
 #[path = "../support/mod.rs"]
 mod support;
 mod weights;

@@ -19,6 +19,7 @@ mod instruments;
 mod jobs;
 mod learning;
 mod maps;
+mod measuring;
 mod model_file;
 mod models;
 mod monitor;

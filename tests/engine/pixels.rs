@@ -174,7 +174,9 @@ fn an_older_project_keeps_its_pages_and_gets_the_true_pixel_size() {
         let saved = document.records().into_iter().map(|record| format::encode(&record));
         format::decode_document(saved.map(|(key, text)| (key, text.unwrap()))).unwrap()
     };
-    let sizes = |document: &Document| document.images.values().map(|entry| document.pixel_size(entry)).collect_vec();
+    let sizes = |document: &Document| {
+        document.images.values().map(|entry| document.calibration(entry).map(|own| own.size)).collect_vec()
+    };
     let mut document = format::decode_document(saved).unwrap();
     assert_eq!(sizes(&document), [None; 3]);
     assert_eq!(reopened(&document), document);

@@ -35,6 +35,14 @@ impl Page {
         self
     }
 
+    /// With its top left corner at that place, and north up. 4326 is in degrees, and any other system in metres.
+    pub fn on_map(self, epsg: u32, [x, y]: [f64; 2], pixel: f64) -> Self {
+        let (model, system) = if epsg == 4326 { (2, 2048) } else { (1, 3072) };
+        self.with(34735, &[1, 1, 0, 2, 1024, 0, 1, model, system, 0, 1, epsg])
+            .with_value(33550, Value::Doubles(vec![pixel, pixel, 0.0]))
+            .with_value(33922, Value::Doubles(vec![0.0, 0.0, 0.0, x, y, 0.0]))
+    }
+
     pub fn file(self) -> Vec<u8> {
         file(&[self])
     }

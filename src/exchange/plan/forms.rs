@@ -3,21 +3,20 @@
 use super::families::Content;
 use super::folders::{ClassFolder, Folders};
 use super::lines::MAX_NAMED_CLASSES;
+use super::numbering;
 use super::pairing::Pair;
 use super::{Choice, Draft, MaskLabel, Page, ProblemKind};
 use crate::exchange::finder::{Likeness, SEPARATORS};
-use crate::exchange::legend::{Legend, NamedValue};
+use crate::exchange::legend::Legend;
 use crate::exchange::mask_classes::BACKGROUND;
 use crate::exchange::mask_source::{Mark, MaskPage, MaskSource};
 use crate::exchange::names;
 use crate::exchange::vocabulary::{self, Split};
-use crate::imaging::mask::{MaskValue, UNLABELLED};
-use crate::labels::plain_name;
 use crate::text::lower;
-use crate::{Result, ensure, error};
+use crate::{Result, ensure};
 use itertools::Itertools;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 pub const OTHER_FORM: &str = "another form of the same labels";
 const ONLY_WHERE: &str = "the folders give the classes, and these only show where";
@@ -28,6 +27,20 @@ pub enum Drawing {
     Whole(MaskSource),
     /// Each with the name of its class. Without a name it is white in a black mask.
     Marks(Vec<(String, Mark)>),
+    /// The same, but the rest of the image is unlabelled. Another item may have the image's other split.
+    Samples {
+        marks: Vec<(String, Mark)>,
+        is_test: bool,
+    },
+}
+
+impl Drawing {
+    pub fn marks(&self) -> &[(String, Mark)] {
+        match self {
+            Self::Whole(_) => &[],
+            Self::Marks(marks) | Self::Samples { marks, .. } => marks,
+        }
+    }
 }
 
 /// The mask of one image.
@@ -53,29 +66,29 @@ enum Kind {
 pub struct Form {
     kind: Kind,
     /// The table or the shapes that it comes from.
-    side_file: Option<usize>,
-    items: Vec<Item>,
+    side_files: Vec<usize>,
+    pub items: Vec<Item>,
     /// The numbers that its classes would like.
-    legend: Legend,
+    pub legend: Legend,
     /// If each of its masks is black and white, the images whose masks are not known to be blank.
     marked: Option<HashSet<usize>>,
 }
 
 impl Form {
     pub fn of_table(table: usize, items: Vec<Item>) -> Self {
-        Self { kind: Kind::Table, side_file: Some(table), items, legend: Legend::default(), marked: None }
+        Self { kind: Kind::Table, side_files: vec![table], items, legend: Legend::default(), marked: None }
     }
 
-    pub fn of_shapes(file: usize, items: Vec<Item>, legend: Legend) -> Self {
-        Self { kind: Kind::Shapes, side_file: Some(file), items, legend, marked: None }
+    pub fn of_shapes(files: Vec<usize>, items: Vec<Item>, legend: Legend) -> Self {
+        Self { kind: Kind::Shapes, side_files: files, items, legend, marked: None }
     }
 
     fn files(&self) -> Vec<usize> {
         let of_item = |item: &Item| match &item.drawing {
             Drawing::Whole(source) => source.entries(),
-            Drawing::Marks(marks) => marks.iter().filter_map(|(_, mark)| mark.entry()).collect(),
+            drawing => drawing.marks().iter().filter_map(|(_, mark)| mark.entry()).collect(),
         };
-        self.items.iter().flat_map(of_item).chain(self.side_file).unique().collect()
+        self.items.iter().flat_map(of_item).chain(self.side_files.iter().copied()).unique().collect()
     }
 }
 
@@ -182,7 +195,13 @@ fn forms_of_files(draft: &mut Draft, pairs: &[Pair]) -> Vec<Form> {
                 (!draft.plan.legend.is_own)
                     .then(|| format!("Each of these has masks of its own, and is a class: {names}.")),
             );
-            forms.push(Form { kind: Kind::PerClass, side_file: None, items, legend: Legend::default(), marked: None });
+            forms.push(Form {
+                kind: Kind::PerClass,
+                side_files: Vec::new(),
+                items,
+                legend: Legend::default(),
+                marked: None,
+            });
         } else {
             others.extend(classes);
         }
@@ -210,7 +229,7 @@ fn form_of_files(draft: &mut Draft, signature: &Signature, pairs: &[&Pair], cont
         pairs.iter().flat_map(|pair| pair_items(draft, pair)).collect()
     };
     let marked = pairs.iter().filter(|pair| pair.content != Content::Blank).map(|pair| pair.image).collect();
-    Form { kind, side_file: None, items, legend: Legend::default(), marked: is_binary.then_some(marked) }
+    Form { kind, side_files: Vec::new(), items, legend: Legend::default(), marked: is_binary.then_some(marked) }
 }
 
 fn pair_items(draft: &mut Draft, pair: &Pair) -> Vec<Item> {
@@ -240,7 +259,9 @@ fn marks_of(item: Item, name: &str) -> Vec<(String, Mark)> {
     match item.drawing {
         Drawing::Whole(MaskSource::File(file)) => vec![(name.into(), Mark::File(file))],
         Drawing::Whole(_) => vec![(name.into(), Mark::File(MaskPage { entry: item.file, page: 0 }))],
-        Drawing::Marks(marks) => marks.into_iter().map(|(_, mark)| (name.into(), mark)).collect(),
+        Drawing::Marks(marks) | Drawing::Samples { marks, .. } => {
+            marks.into_iter().map(|(_, mark)| (name.into(), mark)).collect()
+        }
     }
 }
 
@@ -262,7 +283,7 @@ pub fn choose(
         let is_new = form.items.iter().all(|item| !taken.contains(&item.image));
         for entry in form.files().into_iter().filter(|entry| !used.contains(entry)) {
             // A file of shapes for each image is still one kind of file.
-            draft.forms[entry] = if form.side_file.is_some() { 0 } else { number };
+            draft.forms[entry] = if form.side_files.is_empty() { number } else { 0 };
             if !is_new {
                 draft.skip(entry, OTHER_FORM);
             }
@@ -285,7 +306,7 @@ pub fn choose(
         ground = sound;
         name_flaws(draft, &mut chosen, folders, sound);
     }
-    labels(draft, chosen, ground)
+    numbering::labels(draft, chosen, ground)
 }
 
 impl Draft<'_> {
@@ -322,84 +343,4 @@ fn name_flaws(draft: &Draft, forms: &mut [Form], folders: &Folders, sound: &str)
         let blank = |page| Item { image: Page { entry, page }, file: entry, drawing: Drawing::Marks(Vec::new()) };
         forms[0].items.extend((0..draft.pages(entry).len()).map(blank));
     }
-}
-
-/// Gives the names of all marks their numbers, in the plan's legend. What no mark covers is of the class `ground`.
-fn labels(draft: &mut Draft, forms: Vec<Form>, ground: &str) -> Vec<(Page, MaskLabel)> {
-    if let Some(own) = forms.iter().find(|form| form.legend.is_own).filter(|_| !draft.plan.legend.is_own) {
-        draft.plan.legend = own.legend.clone();
-    }
-    let mut wishes: HashMap<&str, Option<&NamedValue>> = HashMap::new();
-    for form in &forms {
-        for item in &form.items {
-            let Drawing::Marks(marks) = &item.drawing else { continue };
-            for (name, _) in marks {
-                wishes.entry(name).or_insert_with(|| form.legend.values.iter().find(|own| own.name == *name));
-            }
-        }
-    }
-    let mut ids = HashMap::new();
-    // Those that wish for a number go first, so that it is still free.
-    for (name, wish) in
-        wishes.into_iter().sorted_by_key(|&(name, wish)| (wish.is_none(), name.parse::<u8>().is_err(), name))
-    {
-        match number(&mut draft.plan.legend, name, wish) {
-            Ok(id) => drop(ids.insert(name.to_owned(), id)),
-            Err(error) => {
-                let first = forms.iter().flat_map(|form| &form.items).next().expect("a name has an item");
-                draft.complain(ProblemKind::File, first.file, error);
-                return Vec::new();
-            }
-        }
-    }
-    let mut rest = None;
-    let mut labels = Vec::new();
-    for Item { image, file, drawing } in forms.into_iter().flat_map(|form| form.items) {
-        let source = match drawing {
-            Drawing::Whole(source) => source,
-            Drawing::Marks(marks) => MaskSource::Marks {
-                size: draft.size(image),
-                rest: *rest.get_or_insert_with(|| ground_number(&mut draft.plan.legend, &ids, ground)),
-                marks: marks.into_iter().map(|(name, mark)| (ids[&name], mark)).collect(),
-            },
-        };
-        labels.push((image, MaskLabel { image: draft.id(image), path: draft.path(file).into(), source }));
-    }
-    labels
-}
-
-fn number(legend: &mut Legend, name: &str, wish: Option<&NamedValue>) -> Result<u8> {
-    if name.is_empty() {
-        return Ok(UNLABELLED);
-    }
-    let as_number = name.parse::<u8>().ok().filter(|&id| id != UNLABELLED);
-    let listed = legend.named(name).or_else(|| legend.get(MaskValue::Id(as_number?.into())));
-    if let Some(id) = listed.and_then(|own| u8::try_from(own.id).ok()) {
-        return Ok(id);
-    }
-    let wished = wish.and_then(|own| u8::try_from(own.id).ok()).or(as_number);
-    let is_free = |&id: &u8| id != UNLABELLED && legend.get(MaskValue::Id(id.into())).is_none();
-    let id = wished.into_iter().chain(1..UNLABELLED).find(is_free);
-    let id = id.ok_or_else(|| error!("there are more than 254 classes, which a mask cannot hold"))?;
-    let name = if as_number.is_some() { format!("class {name}") } else { name.into() };
-    legend.values.push(NamedValue { id: id.into(), name, colour: wish.and_then(|own| own.colour) });
-    // Its numbers are now those of the masks.
-    legend.is_unnumbered = false;
-    Ok(id)
-}
-
-/// A listed class of that name, or else 0 if no mark has it.
-fn ground_number(legend: &mut Legend, marks: &HashMap<String, u8>, name: &str) -> u8 {
-    if legend.is_own {
-        return UNLABELLED;
-    }
-    let is_ground = |own: &&NamedValue| plain_name(&own.name).trim_matches('_') == plain_name(name);
-    let listed = legend.values.iter().find(is_ground).and_then(|own| u8::try_from(own.id).ok());
-    listed.unwrap_or_else(|| match legend.get(MaskValue::Id(0)) {
-        Some(_) if marks.values().all(|&id| id != 0) && !legend.is_unnumbered => 0,
-        _ => {
-            let zero = NamedValue { id: 0, name: name.into(), colour: None };
-            number(legend, name, Some(&zero)).unwrap_or(UNLABELLED)
-        }
-    })
 }

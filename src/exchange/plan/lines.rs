@@ -30,7 +30,10 @@ pub fn of(draft: &Draft) -> Vec<Line> {
     let kind = |&entry: &usize| {
         let role = draft.roles[entry].clone().unwrap_or(Role::Image);
         let is_picture = draft.entries[entry].picture.is_some();
-        let is_held_out = role == Role::Image && draft.plan.held_out.contains(&draft.id(Page { entry, page: 0 }));
+        let is_held_out = match role {
+            Role::Image => draft.plan.held_out.contains(&draft.id(Page { entry, page: 0 })),
+            _ => draft.tested_layers.contains(&entry),
+        };
         let is_mere_file = matches!(role, Role::Skipped(_)) && !is_picture && !super::may_be_read(draft.path(entry));
         let extension = if is_mere_file { String::new() } else { names::extension(draft.path(entry)) };
         (role, is_held_out, !is_picture, draft.forms[entry], extension)

@@ -3,8 +3,8 @@
 //!
 //! 1. `side_files` reads tables, shapes, and lists of classes and of splits.
 //! 2. `families` sorts the pictures by where they lie and how they are named, and looks at a few of each kind.
-//! 3. `pairing` gives the masks their images, and `rows` does so for tables and shapes.
-//! 4. `forms` chooses one form of the masks, where they come in several.
+//! 3. `pairing` gives the masks their images, and `rows` and `vector_layers` do so for tables and shapes.
+//! 4. `forms` chooses one form of the masks, where they come in several, and `numbering` numbers their classes.
 //! 5. `folders` takes splits and classes from the images' folders.
 //! 6. `lines` sums it up, and `records` puts the labels into a document.
 
@@ -12,10 +12,12 @@ mod families;
 mod folders;
 mod forms;
 mod lines;
+mod numbering;
 mod pairing;
 mod records;
 mod rows;
 mod side_files;
+mod vector_layers;
 
 pub use folders::{ClassFolder, FolderLevel};
 pub use lines::Line;
@@ -103,6 +105,8 @@ pub struct MaskLabel {
     /// Of its first file, for messages.
     pub path: String,
     pub source: MaskSource,
+    /// It only tests a model, although other parts of its image may teach one.
+    pub is_test: bool,
 }
 
 /// Something that was meant as a label, and cannot be one.
@@ -167,6 +171,8 @@ struct Draft<'a> {
     forms: Vec<usize>,
     /// The entries that a table, a list or a folder puts into a test or validation split.
     tested: HashSet<usize>,
+    /// The files whose shapes are all held out.
+    tested_layers: HashSet<usize>,
     plan: Plan,
 }
 
@@ -174,13 +180,23 @@ impl Plan {
     pub fn new(entries: &[Entry], files: &dyn Files, options: &Options) -> Self {
         let roles = entries.iter().map(first_role).collect();
         let forms = vec![0; entries.len()];
-        let mut draft = Draft { entries, files, options, roles, forms, tested: HashSet::new(), plan: Self::default() };
+        let mut draft = Draft {
+            entries,
+            files,
+            options,
+            roles,
+            forms,
+            tested: HashSet::new(),
+            tested_layers: HashSet::new(),
+            plan: Self::default(),
+        };
 
         let mut side_files = side_files::read(&mut draft);
         let tabled = rows::claim_masks(&mut draft, &side_files.tables);
         let mut pairs = pairing::pair(&mut draft, side_files.has_marks());
         side_files.drop_masks_of_disputed_legends(&mut draft, &mut pairs);
-        let said = rows::resolve(&mut draft, &side_files, &tabled);
+        let mut said = rows::resolve(&mut draft, &side_files, &tabled);
+        said.forms.extend(vector_layers::form(&mut draft, &side_files.layers));
         let mut folders = folders::Folders::of(&mut draft);
         let masks = forms::choose(&mut draft, &pairs, said.forms, &mut folders);
         let mut labelled = masks.iter().map(|(page, _)| page.entry).collect_vec();
@@ -212,6 +228,10 @@ impl Plan {
         draft.note_unlabelled(&labelled);
         draft.plan.lines = lines::of(&draft);
         draft.plan
+    }
+
+    pub fn holds_out(&self) -> bool {
+        !self.held_out.is_empty() || self.masks.iter().any(|mask| mask.is_test)
     }
 
     /// Whether it decides more than that images are images, and their subfolders or a table their classes.
@@ -291,12 +311,16 @@ impl<'a> Draft<'a> {
         self.plan.problems.push(Problem { kind, text: format!("{}: {cause}", self.path(entry)) });
     }
 
+    fn has_earlier_labels(&self) -> bool {
+        !self.options.classes.is_empty() && self.entries.iter().any(|own| own.is_in_project)
+    }
+
     /// Holds out the tested ones among the labels, each with its class, if the others can teach those classes.
     fn hold_out<'b>(&mut self, labels: impl Iterator<Item = (Page, &'b str)>) {
         let (tested, taught): (Vec<_>, Vec<_>) = labels.partition(|(page, _)| self.tested.contains(&page.entry));
-        let has_earlier_labels = !self.options.classes.is_empty() && self.entries.iter().any(|own| own.is_in_project);
-        self.plan.has_splits = !tested.is_empty() && (has_earlier_labels || !taught.is_empty());
-        if !self.plan.has_splits || self.options.merges_splits {
+        let has_splits = !tested.is_empty() && (self.has_earlier_labels() || !taught.is_empty());
+        self.plan.has_splits |= has_splits;
+        if !has_splits || self.options.merges_splits {
             return;
         }
         let known = taught.iter().map(|(_, name)| *name).chain(self.options.classes.iter().map(String::as_str));

@@ -1,6 +1,6 @@
 //! Puts a plan's labels into a document that has its images.
 
-use super::Plan;
+use super::{MaskLabel, Plan};
 use crate::Result;
 use crate::exchange::mask_classes::{add_exported_classes, classes_for_names};
 use crate::labels::{ClassId, Label, Layer, Origin, check_mask_ids};
@@ -20,7 +20,7 @@ pub struct Labelled {
 
 impl Plan {
     /// The records for its classes and groups, and for `masks`, which are its own once their values are matched.
-    pub fn label(&self, document: &Document, masks: Vec<(ImageId, Layer)>) -> Result<Labelled> {
+    pub fn label(&self, document: &Document, masks: Vec<(&MaskLabel, Layer)>) -> Result<Labelled> {
         let mut labelled = Labelled::default();
         let exists = |image: &ImageId| document.images.contains_key(image);
         for (image, group) in &self.groups {
@@ -53,15 +53,18 @@ impl Plan {
             }
         }
 
-        let by_image = masks.into_iter().filter(|(image, _)| exists(image)).into_group_map();
-        for (image, layers) in by_image.into_iter().sorted_by_key(|(image, _)| *image) {
+        let keyed = masks.into_iter().map(|(mask, layer)| ((mask.image, mask.is_test), layer));
+        let by_image = keyed.filter(|((image, _), _)| exists(image)).into_group_map();
+        for ((image, is_test), layers) in by_image.into_iter().sorted_by_key(|(key, _)| *key) {
             if !layers.iter().all_equal() {
                 let title = document.images[&image].title(image);
                 labelled.conflicts.push(format!("{title}: it has two masks; where they differ, neither is used"));
             }
             let agreed = |first: Layer, second: Layer| first.combine(&second, |a, b| a.filter(|_| a == b));
             let layer = layers.into_iter().reduce(agreed).expect("a group has a member");
-            if self.held_out.contains(&image) {
+            if let Some(earlier) = document.truths.get(&image).filter(|_| is_test) {
+                labelled.records.push(Record::Truth(image, Some(Arc::new(layer.combine(earlier, Option::or)))));
+            } else if is_test || self.held_out.contains(&image) {
                 labelled.records.push(Record::Truth(image, Some(Arc::new(layer))));
             } else {
                 labelled.records.extend(document.paint(image, &layer, Paint::Replace));

@@ -141,7 +141,7 @@ pub fn resolve(draft: &mut Draft, side_files: &SideFiles, masks: &TabledMasks) -
         if file.images.len() > 1 && split.is_some_and(Split::is_held_out) {
             draft.tested.extend(items.iter().map(|item| item.image.entry));
         }
-        said.forms.push(Form::of_shapes(*entry, items, file.legend.clone()));
+        said.forms.push(Form::of_shapes(vec![*entry], items, file.legend.clone()));
     }
 
     // Pascal VOC has lists for each of its tasks.
@@ -198,7 +198,9 @@ fn resolve_table(
     match table.contents {
         Contents::Labels => {}
         Contents::Masks => said.forms.push(Form::of_table(*entry, items)),
-        Contents::Runs => said.forms.push(Form::of_shapes(*entry, run_items(draft, *entry, runs), Default::default())),
+        Contents::Runs => {
+            said.forms.push(Form::of_shapes(vec![*entry], run_items(draft, *entry, runs), Default::default()))
+        }
     }
 }
 

@@ -4,14 +4,15 @@ use super::pairing::Pair;
 use super::{Draft, ProblemKind, Role};
 use crate::exchange::label_table::{Contents, LabelTable, NO_HEADER};
 use crate::exchange::legend::{self, COLOURED_LEGEND_NAME, Legend};
-use crate::exchange::shapes::ShapeFile;
+use crate::exchange::shapes::{self, ShapeFile, VectorLayer};
 use crate::exchange::vocabulary::{self, Split};
-use crate::exchange::{names, workbook};
+use crate::exchange::{measurements, names, outlines, workbook};
 use crate::{Result, work};
 use itertools::Itertools;
 use std::collections::HashSet;
 
 const NOT_LABELS: &str = "neither images nor labels that Textonic reads";
+const RESULTS: &str = "a model's results";
 
 pub struct TableFile {
     pub entry: usize,
@@ -24,6 +25,7 @@ pub struct TableFile {
 pub struct SideFiles {
     pub tables: Vec<TableFile>,
     pub shapes: Vec<(usize, ShapeFile)>,
+    pub layers: Vec<(usize, VectorLayer)>,
     /// The names in each list of a test or validation split.
     pub tested_lists: Vec<(usize, Vec<String>)>,
     /// Files that may have been meant as labels, each with why it is none.
@@ -37,6 +39,7 @@ pub struct SideFiles {
 enum Content {
     Tables(Vec<(String, LabelTable)>),
     Shapes(ShapeFile),
+    Layer(VectorLayer),
     Legend(Result<Legend>),
     List(Split, Vec<String>),
     /// With the reason.
@@ -45,7 +48,8 @@ enum Content {
 
 /// Whether a plan may want the contents of a file that is no picture.
 pub fn may_be_read(path: &str) -> bool {
-    names::has_extension(path, &["csv", "tsv", "txt", "names", "json"]) || workbook::is_workbook_name(path)
+    names::has_extension(path, &["csv", "tsv", "txt", "names", "json", outlines::EXTENSION])
+        || workbook::is_workbook_name(path)
 }
 
 pub fn read(draft: &mut Draft) -> SideFiles {
@@ -62,8 +66,10 @@ pub fn read(draft: &mut Draft) -> SideFiles {
         let path = draft.path(entry);
         // YOLO has a text file of boxes for each image.
         let is_note = names::has_extension(path, &["txt"]) && picture_stems.contains(names::stem(path));
-        if holds_results(path) && !pictures.is_empty() && !is_chosen(draft, entry) {
-            Ok(Content::Other("a model's results".into()))
+        if names::has_extension(path, &["shp", "gpkg", "kml", "kmz"]) {
+            Ok(Content::Other("shapes that Textonic does not read; save them as GeoJSON".into()))
+        } else if holds_results(path) && !pictures.is_empty() && !is_chosen(draft, entry) {
+            Ok(Content::Other(RESULTS.into()))
         } else if (may_be_read(path) && !is_note) || is_chosen(draft, entry) {
             content(draft, entry)
         } else {
@@ -101,7 +107,14 @@ fn content(draft: &Draft, entry: usize) -> Result<Content> {
         Err(error) if !is_legend && !is_chosen(draft, entry) => return Ok(Content::Other(error.to_string())),
         text => text?,
     };
-    if names::has_extension(path, &["json"]) {
+    if measurements::is_own_table(&text) {
+        return Ok(Content::Other(RESULTS.into()));
+    }
+    let is_json = names::has_extension(path, &["json"]);
+    if names::has_extension(path, &[outlines::EXTENSION]) || (is_json && shapes::is_geojson(&text)) {
+        return Ok(Content::Layer(VectorLayer::parse(&text)?));
+    }
+    if is_json {
         return Ok(ShapeFile::parse(&text)?.map_or(Content::Other("JSON without outlines".into()), Content::Shapes));
     }
     // A list of classes may have the header `id,class` too.
@@ -134,6 +147,10 @@ impl SideFiles {
             }
             Content::Shapes(file) => {
                 self.shapes.push((entry, file));
+                Role::Shapes
+            }
+            Content::Layer(layer) => {
+                self.layers.push((entry, layer));
                 Role::Shapes
             }
             Content::Legend(Ok(legend)) => {
@@ -170,7 +187,9 @@ impl SideFiles {
 
     /// Whether any of them says where classes are in an image.
     pub fn has_marks(&self) -> bool {
-        !self.shapes.is_empty() || self.tables.iter().any(|file| file.table.contents != Contents::Labels)
+        !self.shapes.is_empty()
+            || !self.layers.is_empty()
+            || self.tables.iter().any(|file| file.table.contents != Contents::Labels)
     }
 
     /// Their values would get the names of another list.

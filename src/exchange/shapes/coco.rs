@@ -91,7 +91,7 @@ pub fn parse(text: &str) -> Result<Option<ShapeFile>> {
 impl Segmentation {
     fn shapes(&self) -> Result<Vec<Shape>> {
         Ok(match self {
-            Self::Polygons(all) => all.iter().map(|own| Shape::Polygon(own.as_chunks().0.to_vec())).collect(),
+            Self::Polygons(all) => all.iter().map(|own| Shape::Polygon(vec![own.as_chunks().0.to_vec()])).collect(),
             Self::Runs { counts } => vec![runs(counts)],
             Self::PackedRuns { counts } => vec![runs(&unpacked(counts).ok_or_else(|| error!("a run is damaged"))?)],
         })

@@ -39,7 +39,7 @@ fn shape(Drawn { label, points, shape_type }: Drawn) -> Result<(String, Shape)> 
         ("circle", &[[x, y], [rim_x, rim_y]]) => {
             Shape::Stroke { points: vec![[x, y]], radius: (rim_x - x).hypot(rim_y - y) }
         }
-        ("polygon" | "rectangle" | "rotation" | "oriented_rectangle", _) => Shape::Polygon(points),
+        ("polygon" | "rectangle" | "rotation" | "oriented_rectangle", _) => Shape::Polygon(vec![points]),
         ("line" | "linestrip" | "point", _) => Shape::Stroke { points, radius: LINE_RADIUS },
         (other, _) => return Err(error!("\"{label}\" is a shape of the type {other}; save it as a polygon")),
     };

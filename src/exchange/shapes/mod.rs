@@ -1,8 +1,11 @@
-//! Labels that are outlines or run lengths, and not pictures: labelme's JSON, COCO, and tables of runs.
+//! Labels that are outlines or run lengths, and not pictures: labelme's JSON, COCO, GeoJSON, and tables of runs.
 
 mod coco;
+mod geojson;
 mod labelme;
 pub mod run_lengths;
+
+pub use geojson::VectorLayer;
 
 use super::legend::Legend;
 use crate::imaging::Mask;
@@ -13,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
-    /// It covers the pixels whose centres are inside.
-    Polygon(Vec<[f32; 2]>),
+    /// It covers the pixels whose centres are inside its first ring, and not in the others.
+    Polygon(Vec<Vec<[f32; 2]>>),
     /// The pixels within `radius` of the line. A single point makes a disc.
     Stroke { points: Vec<[f32; 2]>, radius: f32 },
     /// The first pixel of each run, counted from zero, and its length.
@@ -47,6 +50,12 @@ struct Keys {
     images: Option<IgnoredAny>,
 }
 
+/// Whether a file of JSON is GeoJSON, by the start of its text.
+pub fn is_geojson(text: &str) -> bool {
+    let start = &text[..text.floor_char_boundary(1000)];
+    ["\"FeatureCollection\"", "\"Feature\""].iter().any(|kind| start.contains(kind))
+}
+
 impl ShapeFile {
     /// `None` for JSON of another kind.
     pub fn parse(text: &str) -> Result<Option<Self>> {
@@ -64,12 +73,12 @@ impl ShapeFile {
 
 impl Shape {
     fn rectangle([left, top]: [f32; 2], [right, bottom]: [f32; 2]) -> Self {
-        Self::Polygon(vec![[left, top], [right, top], [right, bottom], [left, bottom]])
+        Self::Polygon(vec![vec![[left, top], [right, top], [right, bottom], [left, bottom]]])
     }
 
     pub fn draw(&self, mask: &mut Mask, id: u8) -> Result<()> {
         match self {
-            Self::Polygon(corners) => fill_polygon(mask, corners, id),
+            Self::Polygon(rings) => fill_polygon(mask, rings, id),
             Self::Stroke { points, radius } => {
                 let reach = (mask.width + mask.height) as f32;
                 let is_near = points.as_flattened().iter().all(|place| place.abs() <= 2.0 * reach);
@@ -92,11 +101,11 @@ impl Shape {
 }
 
 /// By the even-odd rule, row by row.
-fn fill_polygon(mask: &mut Mask, corners: &[[f32; 2]], id: u8) {
+fn fill_polygon(mask: &mut Mask, rings: &[Vec<[f32; 2]>], id: u8) {
     // The first pixel whose centre is not before a place.
     let pixel = |place: f32, len: usize| ((place - 0.5).ceil() as usize).min(len);
     let mut crossings = Vec::new();
-    for (&[ax, ay], &[bx, by]) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+    for (&[ax, ay], &[bx, by]) in rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1))) {
         for row in pixel(ay.min(by), mask.height)..pixel(ay.max(by), mask.height) {
             let x = ax + (row as f32 + 0.5 - ay) / (by - ay) * (bx - ax);
             crossings.push((row, pixel(x, mask.width)));

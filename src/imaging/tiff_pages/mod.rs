@@ -71,6 +71,7 @@ impl<'a> Tiff<'a> {
             let raster = &layers[0].raster;
             let directory = &raster.directory;
             let names = band_names(layers.iter().flat_map(Pixels::channel_names).collect(), page, &layers[0]);
+            let is_turned = (2..=8).contains(&orientation(&layers[0]));
             let header = Header {
                 width: raster.width,
                 height: raster.height,
@@ -82,6 +83,8 @@ impl<'a> Tiff<'a> {
                 // A stack often states its pixel size on the first page alone.
                 pixel_size: page.pixel_size.or_else(|| sizes::stated(directory)).or(size_of_first),
                 print_size: sizes::printed(directory),
+                // It places the pixels as they are stored.
+                georeference: geo::georeference(directory).filter(|_| !is_turned).map(Into::into),
                 ..Header::default()
             };
             let is_unsettled = layers.iter().any(Pixels::is_unsettled);

@@ -1,9 +1,9 @@
 //! The XML of an OME-TIFF, and the like that GDAL names its bands in.
 
 use super::directory::Directory;
-use super::sizes::microns_in;
 use super::stack::Page;
 use crate::imaging::PixelSize;
+use crate::imaging::microns_in;
 use roxmltree::{Document, Node};
 use std::collections::BTreeMap;
 use tiff::tags::Tag;

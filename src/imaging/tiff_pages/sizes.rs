@@ -3,7 +3,7 @@
 use super::directory::Directory;
 use super::{geo, stack};
 use crate::imaging::PixelSize;
-use crate::imaging::pixel_size::{MICRONS_PER_INCH, MICRONS_PER_METRE};
+use crate::imaging::pixel_size::{MICRONS_PER_INCH, MICRONS_PER_METRE, microns_in};
 use tiff::tags::Tag;
 
 const FEI_TAGS: [Tag; 2] = [Tag::Unknown(34682), Tag::Unknown(34680)];
@@ -39,26 +39,6 @@ fn densities(directory: &Directory) -> Option<[f64; 2]> {
 pub fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let pairs = text.lines().filter_map(|line| line.split_once('='));
     pairs.filter(|(name, _)| name.trim() == key).map(|(_, value)| value.trim()).next()
-}
-
-/// The microns in a metric unit of length.
-pub fn microns_in(unit: &str) -> Option<f64> {
-    let unit =
-        unit.trim().replace(['\u{b5}', '\u{3bc}'], "u").replace(['\u{c5}', '\u{212b}'], "a").to_ascii_lowercase();
-    // ImageJ escapes what is not ASCII.
-    let unit = unit.replace("\\u00b5", "u").replace("\\u03bc", "u").replace("\\u00c5", "a").replace("\\u212b", "a");
-    Some(match unit.replace("metre", "meter").trim_end_matches('s') {
-        "pm" | "picometer" => 1e-6,
-        "a" | "angstrom" => 1e-4,
-        "nm" | "nanometer" => 1e-3,
-        "um" | "micron" | "micrometer" => 1.0,
-        "mm" | "millimeter" => 1e3,
-        "cm" | "centimeter" => 1e4,
-        "dm" | "decimeter" => 1e5,
-        "m" | "meter" => 1e6,
-        "km" | "kilometer" => 1e9,
-        _ => return None,
-    })
 }
 
 /// Inches do not count: ImageJ takes those from the print density of any file that it opens.

@@ -4,4 +4,4 @@ mod files;
 mod render;
 
 pub use files::{Coco, Features, Pages, Zip};
-pub use render::{Basis, Product, Render, Rendered, Subject};
+pub use render::{Basis, Finding, Product, Render, Rendered, Subject};

@@ -23,6 +23,8 @@ pub struct ModelFacts {
     pub framing: Framing,
     pub exposure: Option<TaughtExposure>,
     pub has_pixel_stage: bool,
+    /// Its title.
+    pub classifier: Option<String>,
 }
 
 /// The map on which an operator follows the material.
@@ -48,6 +50,7 @@ impl ModelFacts {
             framing: model.framing(),
             exposure: model.exposure,
             has_pixel_stage: model.pixels.is_some(),
+            classifier: model.classifier.method().map(|method| method.info().title.into()),
         }
     }
 }

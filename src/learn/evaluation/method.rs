@@ -8,6 +8,8 @@ use std::fmt;
 pub enum EvaluationMethod {
     /// On images that were set aside for testing. The labels of `left_out` images were kept from the tested model.
     TestSet { images: usize, left_out: usize },
+    /// On areas that were set aside, of which some are in the `shared` images that teach as well.
+    TestAreas { images: usize, shared: usize },
     /// Cross-validation in which each group is held out whole. Unless groups were given, an image is one.
     GroupFolds { folds: usize, has_given_groups: bool },
     /// Cross-validation in which stretches of a recording had to stand in for groups.
@@ -59,6 +61,14 @@ impl fmt::Display for EvaluationMethod {
                     write!(out, ": for this test it was trained again, without the labels on {left_out} of them")?;
                 }
                 write!(out, ".")
+            }
+            Self::TestAreas { images, shared } => {
+                write!(out, "Tested on areas that the model was not trained on, ")?;
+                match images {
+                    1 => write!(out, "in the scene that it was trained on")?,
+                    _ => write!(out, "in {images} images. It was trained on other areas of {shared} of them")?,
+                }
+                write!(out, "; other scenes may do worse.")
             }
             Self::GroupFolds { folds, has_given_groups } => {
                 let unseen = if has_given_groups { "saw nothing of its group" } else { "had not seen it" };

@@ -5,7 +5,7 @@ mod test_split;
 mod trial;
 
 pub use method::EvaluationMethod;
-pub use test_split::TestSplit;
+pub use test_split::{TestSplit, lies_apart};
 
 use super::confusion::Confusion;
 use crate::features::FeatureSource;
@@ -98,7 +98,7 @@ impl Evaluation {
 
     /// Whether it is of images set aside for testing, and not of the training labels in turn.
     pub fn is_of_test_set(&self) -> bool {
-        matches!(self.method, EvaluationMethod::TestSet { .. })
+        matches!(self.method, EvaluationMethod::TestSet { .. } | EvaluationMethod::TestAreas { .. })
     }
 
     /// Whether accuracy rests on enough labels to be the main figure, rather than agreement.

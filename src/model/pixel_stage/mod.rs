@@ -10,6 +10,7 @@ mod patch_scores;
 pub use patch_scores::PatchScores;
 
 use super::outline::Outline;
+use super::probabilities::{Probabilities, Wanted};
 use crate::classify::Network;
 use crate::features::filter_bank::planes::{blurred, combined};
 use crate::features::filter_bank::{ALIGNMENT, Brightness, COARSE, PixelSource, Responses, Tile};
@@ -106,17 +107,21 @@ impl PixelStage {
         patches: &PatchScores,
         offsets: &[f32],
         area: Rect,
+        wanted: Wanted,
     ) -> Outline<u8> {
         let zero = self.levelling.map_or(0.0, |levelling| levelling.zero(source.brightness()));
         let blank = || Plane::filled(area.width, area.height, 0);
-        let mut outline = Outline { classes: blank(), margins: blank() };
+        let probabilities = wanted.blank(offsets.len(), (area.width, area.height));
+        let mut outline = Outline { classes: blank(), margins: blank(), probabilities };
         for tiles in Tile::covering(area, source.size()).chunks(TILES_AT_ONCE) {
-            let parts = work::map(tiles.len(), |index| self.classify(source, tiles[index], zero, patches, offsets));
+            let parts =
+                work::map(tiles.len(), |index| self.classify(source, tiles[index], zero, patches, offsets, wanted));
             for (tile, part) in tiles.iter().zip(parts) {
                 let x = tile.core.x - area.x;
                 let y = tile.core.y - area.y;
                 outline.classes.paste(&part.classes, x, y);
                 outline.margins.paste(&part.margins, x, y);
+                outline.probabilities.paste(&part.probabilities, x, y);
             }
         }
         outline
@@ -129,6 +134,7 @@ impl PixelStage {
         zero: f32,
         patches: &PatchScores,
         offsets: &[f32],
+        wanted: Wanted,
     ) -> Outline<u8> {
         let Tile { core, outer } = tile;
         let responses = Self::responses(self.coarse.as_ref(), source, outer, zero);
@@ -147,7 +153,12 @@ impl PixelStage {
                 own.map(|own| own + offset)
             });
         }
-        dispatch!(Level::new(), simd => decide(simd, &scores, core.relative_to(area)))
+        let core = core.relative_to(area);
+        let mut outline = dispatch!(Level::new(), simd => decide(simd, &scores, core));
+        if wanted == Wanted::MaskAndProbabilities {
+            outline.probabilities = Probabilities::of_scores(&scores, core);
+        }
+        outline
     }
 
     pub(super) fn fits(&self, config: &FeatureConfig, classes: usize) -> bool {
@@ -178,7 +189,7 @@ impl PixelStage {
 #[simd]
 fn decide<S: Simd>(_: S, scores: &[Plane<f32>], core: Rect) -> Outline<u8> {
     let blank = || Plane::filled(core.width, core.height, 0);
-    let mut outline = Outline { classes: blank(), margins: blank() };
+    let mut outline = Outline { classes: blank(), margins: blank(), probabilities: Probabilities::default() };
     let mut best = vec![0_i32; core.width];
     let mut first = vec![0.0; core.width];
     let mut second = vec![0.0; core.width];

@@ -1,5 +1,6 @@
 //! Data sets as they are really laid out, from their files to the labels in a document.
 
+mod geojson;
 mod layouts;
 mod masks;
 mod shapes;
@@ -134,7 +135,7 @@ impl Set {
         let set = MaskSet::settle(named, plan.legend.clone()).unwrap();
         let matching = match_values(&set, &set.unlabelled, &mut document.classes).unwrap();
         document.settings.config.unit = if masks.is_empty() { Unit::Image } else { Unit::Patch(8) };
-        let layers = masks.iter().map(|(own, mask)| (own.image, mask.resolve(&matching))).collect();
+        let layers = masks.iter().map(|(own, mask)| (*own, mask.resolve(&matching))).collect();
         let labelled = plan.label(&document, layers).unwrap();
         document.apply(&Edit::new("", labelled.records));
         Imported { plan, document, errors: [errors, labelled.conflicts].concat(), guess: set.guess }

@@ -10,6 +10,7 @@ use textonic::jobs::exporting::{Basis, Coco, Features, Pages, Product, Render, R
 use textonic::jobs::{Original, Part};
 use textonic::labels::{Class, IGNORED, Label, Layer, Origin};
 use textonic::learn::ranking::Thresholds;
+use textonic::measure::{Geometry, ObjectSettings};
 
 fn render(originals: &[Original], basis: Basis, products: &[Product]) -> Render {
     let subject = |original: &Original| Subject {
@@ -18,6 +19,7 @@ fn render(originals: &[Original], basis: Basis, products: &[Product]) -> Render 
         original: original.clone(),
         is_paged: false,
         labels: None,
+        geometry: Geometry::in_pixels(192, 128),
     };
     let subjects = originals.iter().map(subject).collect();
     let classes = (0..3).map(|id| Class::new(id, format!("kind {id}"), &[])).collect();
@@ -28,6 +30,7 @@ fn render(originals: &[Original], basis: Basis, products: &[Product]) -> Render 
         products: products.to_vec(),
         thresholds: Thresholds::default(),
         shown_channels: Vec::new(),
+        objects: ObjectSettings::default(),
     }
 }
 
