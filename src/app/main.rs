@@ -5,7 +5,7 @@
 //! ```text
 //! shell                            the frame around the tabs, and the dialogs
 //! label, compare, results,         one folder for each tab
-//! defects, live
+//! measure, defects, live
 //! parts                            views that several of those share
 //! workspace                        what is page-wide, and which project is open
 //! import, exports                  files in and out
@@ -25,6 +25,7 @@ mod exports;
 mod import;
 mod label;
 mod live;
+mod measure;
 mod parts;
 mod platform;
 mod project;

@@ -26,7 +26,7 @@ for (const [colorScheme, width] of [
     await app.labelMaterials();
     await app.drag("map", [0.06, 0.06]);
     await page.setViewportSize({ width, height: 800 });
-    for (const tab of ["Label", "Compare", "Results", "Live"]) {
+    for (const tab of ["Label", "Compare", "Results", "Measure", "Live"]) {
       await app.tab(tab);
       await check(tab);
     }

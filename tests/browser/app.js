@@ -187,6 +187,19 @@ export class App {
     return this.download(() => this.button(name).click());
   }
 
+  /** One of the Measure tab's downloads. */
+  measurements = (name) => this.download(() => this.menu("Download", name));
+
+  /** Applies the model to new images, and downloads the results once `check` has seen them. */
+  async apply(files, check = () => {}) {
+    await this.page.getByTestId("apply-model").setInputFiles(files);
+    await this.idle();
+    await check();
+    const results = await this.download(() => this.button("Download the results").click());
+    await this.press("Escape");
+    return results;
+  }
+
   /** Names brick, grass and gravel by brushing a selection over the Materials example's first image. */
   async labelMaterials() {
     await this.example("Materials");

@@ -30,7 +30,7 @@ const ome = (sizes) =>
 
 /** The square microns of a pixel of each image, by the downloaded areas. */
 async function pixelAreas(app) {
-  const table = rows((await app.download(() => app.button("Download the areas").click())).bytes).slice(1);
+  const table = rows((await app.measurements("Areas (CSV)")).bytes).slice(1);
   const images = [...new Set(table.map(([image]) => image))].map((image) => table.filter(([own]) => own === image));
   const sum = (own, column) => own.reduce((total, row) => total + Number(row[column]), 0);
   for (const own of images) expect(sum(own, 2)).toBe(WITH_DATA);
@@ -74,12 +74,12 @@ test("channels, empty pixels, pixel sizes and the intensity range", async ({ app
   const { mask: ofCommand } = readMask(readFileSync(`${app.folder}/out/masks/b.png`));
   expect(readMask(masks["masks/b.png"]).mask.filter((id, at) => id !== ofCommand[at]).length).toBeLessThan(50);
 
-  await app.tab("Results");
+  await app.tab("Measure");
   expect(await pixelAreas(app)).toEqual([6, 0]);
-  await app.click("Use it for areas");
+  await app.click("Use it as the pixel size");
   await page.reload();
   await app.idle();
-  await app.tab("Results");
+  await app.tab("Measure");
   expect(await pixelAreas(app)).toEqual([6, 10_000]);
 
   await app.tab("Label");
@@ -129,6 +129,6 @@ test("a project of format 1 keeps its channels as pages, and gets its instrument
   });
   await app.add([upload("old.textonic-project", project)]);
   await expect(page.getByTestId("image-count")).toHaveText("2 images");
-  await app.tab("Results");
+  await app.tab("Measure");
   expect(await pixelAreas(app)).toEqual([4, 4]);
 });

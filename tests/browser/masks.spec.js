@@ -51,8 +51,8 @@ test("strokes, ignored nodes and the viewer's detail reach the download and the 
 
   const shares = [1, 2, 3].map((id) => (count(mask, id) / (mask.length - count(mask, 255))).toFixed(6));
   expect(rows(files["predictions.csv"])[1].slice(1, 4)).toEqual(shares);
-  await app.tab("Results");
-  const areas = rows((await app.download(() => app.button("Download the areas").click())).bytes).slice(1, 4);
+  await app.tab("Measure");
+  const areas = rows((await app.measurements("Areas (CSV)")).bytes).slice(1, 4);
   expect(areas.map((row) => [Number(row[2]), row[3]])).toEqual(shares.map((share, at) => [count(mask, at + 1), share]));
 
   await app.tab("Label");

@@ -102,7 +102,7 @@ test("Fast answers first, the image in view is refined next, and the command agr
   textonic("predict", model.path, folder, "--weights", WEIGHTS, "-o", `${app.folder}/out`);
   const ofCommand = readMask(readFileSync(`${app.folder}/out/masks/0.png`)).mask;
   await app.tab("Results");
-  const applied = await app.download(() => page.getByTestId("apply-model").setInputFiles(scenes(0)));
+  const applied = await app.apply(scenes(0));
   expect(shareEqual(readMask(applied.unzip()["masks/0.png"]).mask, ofCommand)).toBeGreaterThan(0.999);
   expect(shareEqual(await masks(app), ofCommand)).toBeGreaterThan(0.99);
 });

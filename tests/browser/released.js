@@ -94,7 +94,7 @@ export async function answersOf(app) {
   await app.tab("Results");
   // As new images they get the model's result alone.
   const copies = originalsOf(Object.fromEntries(files));
-  const masks = summariseMasks(await app.download(() => page.getByTestId("apply-model").setInputFiles(copies)));
+  const masks = summariseMasks(await app.apply(copies));
   const againstTruth = await numbersIn(page.getByTestId("figures"));
   await app.choose("Tested against", "My labels, by cross-validation");
   await app.idle();

@@ -109,7 +109,7 @@ test("a saved model classifies new images without a project", async ({ app, page
   await app.click("New project");
   await app.add(model.path);
   const files = MATERIALS.map((name) => upload(`${name}.png`, sample(name, 18)));
-  const table = await app.download(() => page.getByTestId("apply-model").setInputFiles(files));
+  const table = await app.apply(files);
   expect(
     rows(table.bytes)
       .slice(1)
@@ -227,8 +227,9 @@ test("scenes get pixel figures, search and physical areas", async ({ app, page }
   await page.getByText("Crop, pixel size and intensity").click();
   await app.fill("Microns per pixel", "2");
   await app.press("Escape");
+  await app.tab("Measure");
   const [, [, name, pixels, share, physical]] = rows(
-    (await app.download(() => app.button("Download the areas").click())).bytes,
+    (await app.measurements("Areas (CSV)")).bytes,
   );
   expect([name, Number(physical)]).toEqual(["brick", 4 * pixels]);
   expect(Number(share)).toBeCloseTo([...Array(256).keys()].filter((x) => bandOf(0, x) === 0).length / 256, 1);

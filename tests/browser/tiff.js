@@ -5,7 +5,7 @@
  * @property {number} width
  * @property {number} height
  * @property {Uint16Array} values One for each pixel.
- * @property {Record<number, string | number>} [tags] Text, or a number of pixels per unit.
+ * @property {Record<number, string | number | Uint16Array | Float64Array>} [tags] A number is of pixels per unit.
  */
 
 /**
@@ -32,6 +32,11 @@ export function tiff(pages) {
       [279, 4, 1, values.byteLength],
     ];
     for (const [tag, value] of Object.entries(tags)) {
+      if (typeof value === "object") {
+        const type = value instanceof Uint16Array ? 3 : 12;
+        entries.push([Number(tag), type, value.length, append(Buffer.from(new Uint8Array(value.buffer)))]);
+        continue;
+      }
       const isText = typeof value === "string";
       // A value of up to four bytes would have to stand in its entry.
       const bytes = isText

@@ -9,7 +9,7 @@ use crate::draw::pane::{Controls, Gesture, Pane};
 use crate::draw::pen::{Pen, Scaling};
 use crate::draw::sprite::{self, Rgba, TRANSPARENT};
 use crate::draw::tiles::Crop;
-use crate::parts::thumbnails;
+use crate::parts::{scale_bar, thumbnails};
 use crate::platform::blobs::Attachments;
 use crate::platform::reactive::{effect, shared_memo};
 use crate::platform::stage::{Run, Stage, among_inputs};
@@ -153,9 +153,7 @@ fn trace_outlines(pen: &Pen, mask: &Mask, whole: Area) {
 }
 
 fn size_of(project: OpenProject, image: ImageId, flaw: &Flaw) -> String {
-    let entry = project.document.image(image);
-    let pixel = entry.and_then(|entry| project.document.content.read().pixel_size(&entry));
-    match pixel {
+    match project.document.calibration(image).map(|calibration| calibration.size) {
         Some(pixel) => {
             let [width, height] = [flaw.rect.width as f64 * pixel.width, flaw.rect.height as f64 * pixel.height];
             if width.max(height) < 2000.0 {
@@ -310,7 +308,7 @@ pub fn view() -> AnyView {
                 {switch(case, |case| case.map_or_else(nothing, |(image, role, fails)| role_buttons(image, role, fails)))}
                 {icon_button(icons::CLOSE, "Remove this image", remove)}
             </div>
-            <div class="stage">{pane.view("image", "The part, with its heat map", canvas)}</div>
+            <div class="stage">{pane.view("image", "The part, with its heat map", canvas)}{scale_bar::view(pane, move || tab.shown.get())}</div>
             <div class="flaws" tabindex="0" role="group" aria-label="Flaws">
                 {switch(advice, move |advice| advice.map_or_else(|| flaws(inspected), hint))}
             </div>

@@ -59,6 +59,9 @@ pub trait Controls: 'static {
 
     fn on_gesture(&self, gesture: Gesture);
 
+    /// A click while it [is panning](Self::is_panning).
+    fn on_tap(&self, _: Point) {}
+
     /// Says whether it took the key.
     fn on_key(&self, event: &KeyboardEvent) -> bool;
 }
@@ -234,9 +237,12 @@ impl Input {
     }
 
     fn on_up(self, event: &PointerEvent) {
+        let is_click = self.pointers.read_value().travelled_pixels < MAX_CLICK_PIXELS;
+        let is_alone = self.pointers.read_value().down.len() == 1 && event.button() == 0;
         if self.lift(event) {
-            let is_click = self.pointers.read_value().travelled_pixels < MAX_CLICK_PIXELS;
             self.send(Gesture::Release { at: self.in_content(event), is_click });
+        } else if is_click && is_alone {
+            self.controls.read_value().on_tap(self.in_content(event));
         }
     }
 

@@ -5,7 +5,7 @@ use crate::platform::browser;
 use crate::platform::tasks::Task;
 use crate::project::OpenProject;
 use textonic::Result;
-use textonic::exchange::{names, table};
+use textonic::exchange::{measurements, names, table};
 use textonic::jobs::exporting::Zip;
 
 pub fn file_name(project: OpenProject, ending: &str) -> String {
@@ -13,7 +13,7 @@ pub fn file_name(project: OpenProject, ending: &str) -> String {
 }
 
 pub fn file(project: OpenProject, ending: &str, file: &Slice) {
-    browser::download(&file.blob, &file_name(project, ending));
+    browser::download(&file.to_blob(), &file_name(project, ending));
 }
 
 pub fn text(project: OpenProject, ending: &str, text: &str) {
@@ -24,6 +24,12 @@ pub fn text(project: OpenProject, ending: &str, text: &str) {
 pub fn csv(header: impl IntoIterator<Item = impl Into<String>>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let header: Vec<String> = header.into_iter().map(Into::into).collect();
     format!("{}{}", table::BYTE_ORDER_MARK, table::csv([header].into_iter().chain(rows)))
+}
+
+/// `objects.csv`, from the rows of each image.
+pub fn objects_table(rows: &[Slice]) -> Slice {
+    let header = Slice::of_bytes((table::BYTE_ORDER_MARK.to_owned() + &measurements::objects_header()).as_bytes());
+    Slice::joined(&Vec::from_iter([&header].into_iter().chain(rows).map(Slice::to_blob)))
 }
 
 /// What goes into a zip, by path.

@@ -16,6 +16,7 @@ use textonic::jobs::Original;
 use textonic::jobs::exporting::{Basis, Product, Render, Rendered, Subject};
 use textonic::labels::{Class, ClassId, Layer};
 use textonic::learn::ranking::Thresholds;
+use textonic::measure::ObjectSettings;
 use textonic::model::Inspection;
 use textonic::project::{Document, ImageEntry, ImageId};
 
@@ -74,13 +75,14 @@ impl ExportItem {
         Original { id: self.id, file: attachments.add(&self.file), is_split: self.entry.header.is_split }
     }
 
-    fn attach(&self, labels: Option<Arc<Layer>>, attachments: &mut Attachments) -> Subject {
+    fn attach(&self, document: &Document, labels: Option<Arc<Layer>>, attachments: &mut Attachments) -> Subject {
         Subject {
             name: self.entry.name.clone(),
             stem: self.stem.clone(),
             original: self.original(attachments),
             is_paged: self.entry.pages > 1,
             labels,
+            geometry: document.geometry(&self.entry),
         }
     }
 }
@@ -150,15 +152,28 @@ pub struct RenderedItem {
     pub pack: Slice,
 }
 
+#[derive(Default)]
+pub struct RenderOptions {
+    pub products: Vec<Product>,
+    pub thresholds: Thresholds,
+    pub objects: ObjectSettings,
+}
+
+impl RenderOptions {
+    pub fn of(products: &[Product]) -> Self {
+        Self { products: products.into(), ..Self::default() }
+    }
+}
+
 /// Images that fail are warned of, and the others go on. With no products, only the figures of each are made.
 pub async fn render(
     project: OpenProject,
     task: Task,
     items: Vec<ExportItem>,
     source: MaskSource<'_>,
-    products: &[Product],
-    thresholds: Thresholds,
+    options: RenderOptions,
 ) -> Result<Rendering> {
+    let RenderOptions { products, thresholds, objects } = options;
     // The person may go on labelling meanwhile, and one export must be of one moment.
     let document = project.document.content.get();
     let classes = source.classes(&document);
@@ -176,22 +191,23 @@ pub async fn render(
     };
     let render_batch = async |batch: Vec<ExportItem>| {
         let mut attachments = Attachments::default();
-        let subjects = batch.iter().map(|item| item.attach(labels(item), &mut attachments)).collect();
+        let subjects = batch.iter().map(|item| item.attach(&document, labels(item), &mut attachments)).collect();
         let basis = source.attach(&document, &batch, &mut attachments);
         let shown_channels = document.settings.shown_channels.clone();
         let job = Render {
             subjects,
             basis,
             classes: classes.clone(),
-            products: products.to_vec(),
+            products: products.clone(),
             thresholds,
             shown_channels,
+            objects: objects.clone(),
         };
         let reply = pool.run_for_blob(job, attachments).await?;
         let rendered = |(item, outcome)| RenderedItem { item, outcome, pack: reply.blob.clone() };
         Ok(batch.into_iter().zip(reply.output).map(rendered).collect())
     };
-    let step = if products.is_empty() { "Classifying" } else { "Making masks" };
+    let step = if products.iter().all(|&own| own == Product::Thumbnail) { "Classifying" } else { "Making masks" };
     let at_once = pool.size_for_images(items.iter().map(ExportItem::pixels).max().unwrap_or(0));
     let rendered = Batches::new(items, batch_size, ExportItem::pixels).run(task, step, at_once, render_batch).await?;
     let error_line = |one: &RenderedItem| Some(format!("{}: {}", one.item.entry.name, one.outcome.as_ref().err()?));

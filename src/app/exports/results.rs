@@ -1,19 +1,18 @@
 //! Masks, and the table of predictions.
 
 use super::download::{self, ZipContents};
-use super::rendering::{ExportItem, MaskSource, RenderedItem, Rendering, render};
-use crate::platform::blobs::Attachments;
+use super::rendering::{ExportItem, MaskSource, RenderOptions, RenderedItem, Rendering, render};
+use crate::platform::blobs::{Attachments, Slice};
 use crate::platform::tasks::Task;
 use crate::project::OpenProject;
-use crate::stages::library::Library;
 use crate::stages::training::TrainedModel;
 use leptos::prelude::*;
 use textonic::exchange::legend::{COLOURED_LEGEND_NAME, LEGEND_NAME, write_coloured_legend, write_legend};
-use textonic::exchange::{coco, predictions};
-use textonic::jobs::exporting::{Coco, Product};
-use textonic::learn::ranking::Thresholds;
+use textonic::exchange::{coco, measurements, predictions};
+use textonic::jobs::exporting::{Coco, Product, Rendered};
+use textonic::labels::Class;
 use textonic::project::PartRole;
-use textonic::{Result, ensure};
+use textonic::{Error, Result, ensure};
 
 const EXPORTING_MASKS: &str = "Exporting masks";
 pub const PRODUCTS_OF_PARTS: [Product; 3] = [Product::Masks, Product::Overlays, Product::Scores];
@@ -32,73 +31,104 @@ pub fn model_masks(project: OpenProject, products: Vec<Product>) {
             items.retain(|item| matches!(project.document.content.read().part_role(item.id), PartRole::Inspected(_)));
             ensure!(!items.is_empty(), "there are only good images; add some to inspect");
         }
-        download_results(project, task, &model, Some(&library), items, &products).await
+        let source = MaskSource::Final(&model, &library);
+        let rendering = render(project, task, items, source, RenderOptions::of(&products)).await?;
+        let results = Results::new(Some(&model), rendering, Vec::new());
+        results.warn_of_doubts(project);
+        results.download(project, task).await
     });
 }
 
 pub fn label_masks(project: OpenProject, products: Vec<Product>) {
     project.tasks.start(EXPORTING_MASKS, async move |task| {
+        ensure!(
+            !products.contains(&Product::Probabilities),
+            "labels have no probabilities; make those from the result"
+        );
         let mut items = ExportItem::of_project(project)?;
         items.retain(|item| project.document.content.read().layer(item.id).is_some_and(|layer| layer.is_taught()));
         ensure!(!items.is_empty(), "nothing is labelled yet; a suggestion counts once it is accepted");
-        let rendered = render(project, task, items, MaskSource::Labels, &products, Thresholds::default()).await?;
-        download_masks(project, task, rendered, ZipContents::default()).await
+        let rendering = render(project, task, items, MaskSource::Labels, RenderOptions::of(&products)).await?;
+        Results::new(None, rendering, Vec::new()).download(project, task).await
     });
 }
 
-/// The model's results for the items: a zip with masks, or with no products just the table. Those of a `library` are
-/// the final masks.
-pub async fn download_results(
-    project: OpenProject,
-    task: Task,
-    model: &TrainedModel,
-    library: Option<&Library>,
-    items: Vec<ExportItem>,
-    products: &[Product],
-) -> Result<()> {
-    let source = library.map_or(MaskSource::Model(model, None), |library| MaskSource::Final(model, library));
-    let rendered = render(project, task, items, source, products, Thresholds::default()).await?;
-    let warning = |RenderedItem { item, outcome, .. }: &RenderedItem| {
-        Some(format!("{}: {}", item.entry.title(item.id), outcome.as_ref().ok()?.warning.as_ref()?))
-    };
-    project.notices.warn_of("result", "may be wrong", rendered.items.iter().filter_map(warning).collect());
-    let table = predictions_csv(model, &rendered);
-    if products.is_empty() {
-        download::text(project, "-predictions.csv", &table);
-        return Ok(());
+pub struct ResultRow {
+    pub title: String,
+    /// With the blob that its files are in.
+    pub outcome: Result<(Rendered, Slice)>,
+}
+
+/// What became of some images, by name.
+pub struct Results {
+    /// That of `predictions.csv`, which labels alone do not have.
+    header: Option<Vec<String>>,
+    pub classes: Vec<Class>,
+    pub rows: Vec<ResultRow>,
+}
+
+impl Results {
+    /// `unread` has the name of each file that gave no image, and the cause.
+    pub fn new(model: Option<&TrainedModel>, rendering: Rendering, unread: Vec<(String, Error)>) -> Self {
+        let row = |RenderedItem { item, outcome, pack }| ResultRow {
+            title: item.entry.title(item.id),
+            outcome: outcome.map(|done| (done, pack)),
+        };
+        let mut rows: Vec<ResultRow> = rendering.items.into_iter().map(row).collect();
+        for (title, error) in unread {
+            rows.insert(rows.partition_point(|row| row.title < title), ResultRow { title, outcome: Err(error) });
+        }
+        let header = model.map(|model| predictions::header(&model.facts.config, &rendering.classes));
+        Self { header, classes: rendering.classes, rows }
     }
-    let contents = ZipContents { texts: vec![("predictions.csv".into(), table)], files: Vec::new() };
-    download_masks(project, task, rendered, contents).await
-}
 
-fn predictions_csv(model: &TrainedModel, rendered: &Rendering) -> String {
-    let header = predictions::header(&model.facts.config, &rendered.classes);
-    let row = |one: &RenderedItem| match &one.outcome {
-        Ok(done) => done.row.clone(),
-        Err(error) => predictions::failed_row(&header, &one.item.entry.title(one.item.id), &error.to_string()),
-    };
-    download::csv(&header, rendered.items.iter().map(row))
-}
+    pub fn warn_of_doubts(&self, project: OpenProject) {
+        let warning =
+            |row: &ResultRow| Some(format!("{}: {}", row.title, row.outcome.as_ref().ok()?.0.warning.as_ref()?));
+        project.notices.warn_of("result", "may be wrong", self.rows.iter().filter_map(warning).collect());
+    }
 
-/// Adds the rendered files and the legends to `contents`.
-async fn download_masks(
-    project: OpenProject,
-    task: Task,
-    Rendering { classes, items }: Rendering,
-    mut contents: ZipContents,
-) -> Result<()> {
-    contents.texts.push((LEGEND_NAME.into(), write_legend(&classes)));
-    contents.texts.push((COLOURED_LEGEND_NAME.into(), write_coloured_legend(&classes)));
-    let mut annotated = Vec::new();
-    for RenderedItem { outcome, pack, .. } in items {
+    fn predictions(&self) -> Option<String> {
+        let header = self.header.as_ref()?;
+        let row = |row: &ResultRow| match &row.outcome {
+            Ok((done, _)) => done.row.clone(),
+            Err(error) => predictions::failed_row(header, &row.title, &error.to_string()),
+        };
+        Some(download::csv(header, self.rows.iter().map(row)))
+    }
+
+    /// A zip with the files, the legends and the tables, or without any files just the table of predictions.
+    pub async fn download(&self, project: OpenProject, task: Task) -> Result<()> {
+        let mut contents = ZipContents::default();
+        let mut annotated = Vec::new();
+        let mut object_rows = Vec::new();
+        let mut area_rows = Vec::new();
         // A failure has been warned of.
-        let Ok(done) = outcome else { continue };
-        contents.files.extend(done.files.into_iter().map(|(path, span)| (path, pack.at(span))));
-        annotated.extend(done.annotated);
+        for (done, pack) in self.rows.iter().filter_map(|row| row.outcome.as_ref().ok()) {
+            contents.files.extend(done.files.iter().map(|(path, span)| (path.clone(), pack.at(span.clone()))));
+            annotated.extend(done.annotated.clone());
+            object_rows.extend(done.object_rows.clone().map(|span| pack.at(span)));
+            area_rows.extend(done.area_rows.iter().cloned());
+        }
+        let predictions = self.predictions();
+        if let Some(table) = predictions.as_ref().filter(|_| contents.files.is_empty() && annotated.is_empty()) {
+            download::text(project, "-predictions.csv", table);
+            return Ok(());
+        }
+        contents.texts.extend(predictions.map(|table| ("predictions.csv".into(), table)));
+        contents.texts.push((LEGEND_NAME.into(), write_legend(&self.classes)));
+        contents.texts.push((COLOURED_LEGEND_NAME.into(), write_coloured_legend(&self.classes)));
+        if !object_rows.is_empty() {
+            contents
+                .texts
+                .push((measurements::AREAS_NAME.into(), download::csv(measurements::areas_header(), area_rows)));
+            contents.files.push((measurements::OBJECTS_NAME.into(), download::objects_table(&object_rows)));
+        }
+        if !annotated.is_empty() {
+            let job = Coco { images: annotated, classes: self.classes.clone() };
+            let reply = project.pool.run_for_blob(job, Attachments::default()).await?;
+            contents.files.extend(coco::PATHS.map(|path| (path.into(), reply.blob.clone())));
+        }
+        download::zip(project, task, "-masks.zip", contents).await
     }
-    if !annotated.is_empty() {
-        let reply = project.pool.run_for_blob(Coco { images: annotated, classes }, Attachments::default()).await?;
-        contents.files.extend(coco::PATHS.map(|path| (path.into(), reply.blob.clone())));
-    }
-    download::zip(project, task, "-masks.zip", contents).await
 }

@@ -30,10 +30,10 @@ pub fn carry_out(project: OpenProject, pending: &PendingImport, masks: &MaskUse)
 
     let known_classes = images.document.classes.len();
     images.document.classes.extend(masks.new_classes.iter().cloned());
-    let layers = pending.masks.iter().map(|(index, mask)| (plan.masks[*index].image, mask.resolve(&masks.matching)));
+    let layers = pending.masks.iter().map(|(index, mask)| (&pending.plan.masks[*index], mask.resolve(&masks.matching)));
     let layers = layers.collect_vec();
     if masks.is_ground_truth {
-        plan.held_out.extend(layers.iter().map(|(image, _)| *image));
+        plan.held_out.extend(layers.iter().map(|(mask, _)| mask.image));
     }
     if images.are_first {
         images.suit_to(layers.iter().map(|(_, layer)| layer));

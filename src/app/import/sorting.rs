@@ -13,7 +13,7 @@ use leptos::prelude::window;
 use textonic::exchange::file_count::check_file_count;
 use textonic::exchange::{names, workbook};
 use textonic::jobs::importing::{KeepFrame, Probe, Probed, Unpack, Unpacked};
-use textonic::{Result, error};
+use textonic::{Error, Result, error};
 
 /// Enough rounds for a zip in a zip of images that need the browser, and no more, as a zip can hold itself.
 const MAX_ROUNDS: usize = 4;
@@ -37,8 +37,8 @@ pub struct Sorted {
     pub others: Vec<Incoming>,
     pub models: Vec<Incoming>,
     pub projects: Vec<ProjectFile>,
-    /// A line for each file that could not be read.
-    pub errors: Vec<String>,
+    /// The name of each file that could not be read, and the cause.
+    pub errors: Vec<(String, Error)>,
     /// Of all the files, whatever became of them.
     names: Vec<String>,
 }
@@ -64,16 +64,16 @@ pub async fn sort(pool: Pool, task: Task, mut files: Vec<Incoming>, purpose: Pur
             let name = probed.file.name.clone();
             match sorted.take_by_content(pool.reporting_to(task), probed).await {
                 Ok(inner) => files.extend(inner),
-                Err(error) => sorted.errors.push(format!("{name}: {error}")),
+                Err(error) => sorted.errors.push((name, error)),
             }
         }
     }
     for file in files {
-        sorted.errors.push(format!("{}: it lies in too many zips; unpack them first", file.name));
+        sorted.errors.push((file.name, error!("it lies in too many zips; unpack them first")));
     }
     // Notes and the like are expected in a folder, but a file that was chosen by itself deserves an answer.
     let loose = sorted.others.iter().filter(|file| purpose == Purpose::Classifying && !file.name.contains('/'));
-    sorted.errors.extend(loose.map(|file| format!("{}: not an image, a zip or a model", file.name)));
+    sorted.errors.extend(loose.map(|file| (file.name.clone(), error!("not an image, a zip or a model"))));
     Ok(sorted)
 }
 
@@ -106,7 +106,8 @@ impl Sorted {
     /// Warns of the files that could not be read, in place of whatever was said of any of these files before.
     pub fn report_errors(&mut self, notices: Notices) {
         notices.withdraw_files(self.names.iter().map(String::as_str));
-        notices.warn_of("file", "could not be read", std::mem::take(&mut self.errors));
+        let lines = self.errors.drain(..).map(|(name, error)| format!("{name}: {error}"));
+        notices.warn_of("file", "could not be read", lines.collect());
     }
 
     /// Keeps a probed file, or returns those that it turns into.
@@ -141,7 +142,7 @@ impl Sorted {
                 for (name, span) in entries {
                     match span {
                         Ok(span) => inner.push(Incoming::new(format!("{folder}/{name}"), reply.blob.at(span))),
-                        Err(error) => self.errors.push(format!("{}: {error}", zip.name)),
+                        Err(error) => self.errors.push((zip.name.clone(), error)),
                     }
                 }
             }

@@ -38,8 +38,8 @@ pub async fn play(project: OpenProject, tab: LiveTab, mut sorted: Sorted) {
     let turn = tab.source.turn.get_value();
     let is_current = move || tab.source.turn.get_value() == turn;
     let log_skipped = |error: &str| project.live_log.add_event(&format!("skipped {error}"));
-    for error in &sorted.errors {
-        log_skipped(error);
+    for (name, error) in &sorted.errors {
+        log_skipped(&format!("{name}: {error}"));
     }
     sorted.report_errors(project.notices);
 

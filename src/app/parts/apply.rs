@@ -1,12 +1,14 @@
 //! Applies a model to images that are not in any project.
 
-use crate::exports::rendering::ExportItem;
-use crate::exports::results::{PRODUCTS_OF_PARTS, download_results};
+use super::applied;
+use crate::exports::rendering::{ExportItem, MaskSource, RenderOptions, render};
+use crate::exports::results::{PRODUCTS_OF_PARTS, Results};
 use crate::import::{self, Incoming, Purpose};
 use crate::platform::browser::PickedFile;
+use crate::platform::words::{counted, grouped};
 use crate::project::{OpenProject, Tab, use_project};
 use crate::stages::training::TrainedModel;
-use crate::widgets::{Picker, card, hint, when};
+use crate::widgets::{DialogStyle, Picker, button, card, hint, modal, nothing, primary, switch, when};
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::ensure;
@@ -16,11 +18,23 @@ use textonic::jobs::exporting::Product;
 use textonic::labels::Unit;
 use textonic::project::{ImageEntry, ImageId};
 
+/// The last results, which stay until the next or until another project opens.
+#[derive(Clone, Copy, Default)]
+pub struct Applied {
+    results: RwSignal<Option<Arc<Results>>>,
+    is_shown: RwSignal<bool>,
+}
+
 /// Uses a model among the files, or else the opened one, or else the project's.
-fn apply(project: OpenProject, files: Vec<PickedFile>) {
+fn apply(project: OpenProject, applied: Applied, files: Vec<PickedFile>) {
     project.tasks.start("Applying the model", async move |task| {
         let mut sorted = import::sort(project.pool, task, Incoming::all(files), Purpose::Classifying).await?;
+        // With any image there are results, and those tell of the other files too.
+        let unread = if sorted.images.is_empty() { Vec::new() } else { std::mem::take(&mut sorted.errors) };
         sorted.report_errors(project.notices);
+        // The project's choices name its own classes.
+        let is_own = sorted.models.is_empty() && project.opened_model.read().is_none();
+        let objects = if is_own { project.document.settings.get().objects } else { Default::default() };
         let model = match (sorted.models.pop(), project.opened_model.get()) {
             (Some(file), _) => Arc::new(TrainedModel::open(project.pool, &file.bytes, Vec::new()).await?),
             (None, Some(opened)) => opened.model,
@@ -33,10 +47,17 @@ fn apply(project: OpenProject, files: Vec<PickedFile>) {
         });
         let products: &[Product] = match config.unit {
             _ if config.finds_defects => &PRODUCTS_OF_PARTS,
-            Unit::Patch(_) => &[Product::Masks],
+            Unit::Patch(_) => &[Product::Masks, Product::Objects],
             Unit::Image => &[],
         };
-        download_results(project, task, &model, None, ExportItem::list(pages), products).await
+        let options = RenderOptions { objects, ..RenderOptions::of(&[products, &[Product::Thumbnail]].concat()) };
+        let rendering =
+            render(project, task, ExportItem::list(pages), MaskSource::Model(&model, None), options).await?;
+        let results = Results::new(Some(&model), rendering, unread);
+        results.warn_of_doubts(project);
+        applied.results.set(Some(Arc::new(results)));
+        applied.is_shown.set(true);
+        Ok(())
     });
 }
 
@@ -52,10 +73,33 @@ fn pages_for(pages: Vec<(ImageId, ImageEntry)>, config: &FeatureConfig) -> Vec<(
     (0..).zip(headers).map(page).collect()
 }
 
+fn results_dialog(applied: Applied) -> AnyView {
+    let project = use_project();
+    let Some(results) = applied.results.get() else { return nothing() };
+    let failed = results.rows.iter().filter(|row| row.outcome.is_err()).count();
+    let mut summary = format!("{} classified", counted(results.rows.len() - failed, "image"));
+    if failed > 0 {
+        summary += &format!(", and {} failed", grouped(failed));
+    }
+    let own = results.clone();
+    let download = move || {
+        let results = own.clone();
+        project.tasks.start("Writing the results", async move |task| results.download(project, task).await);
+    };
+    let body = view! {
+        <div class="actions"><p>{summary}"."</p><span class="spacer"></span>{primary("Download the results", download)}</div>
+        {applied::view(results)}
+    };
+    modal("New images", DialogStyle::Wide, move || applied.is_shown.set(false), body.into_any())
+}
+
 pub fn view() -> AnyView {
     let project = use_project();
+    let applied: Applied = expect_context();
+    let shown = move || applied.results.get().filter(|_| applied.is_shown.get()).map(|own| Arc::as_ptr(&own).addr());
+    let show_again = move || button("Show the last results", move || applied.is_shown.set(true));
     let source = move || project.opened_model.get().map_or("this project's model".into(), |opened| opened.name);
-    let apply = move |files| apply(project, files);
+    let apply = move |files| apply(project, applied, files);
     // The Live tab has a button of its own for that.
     let is_on_live_tab = project.view.is_on(Tab::Live);
     let open_model = (!is_on_live_tab).then(|| {
@@ -63,12 +107,14 @@ pub fn view() -> AnyView {
             .view("Open a model file", move |files| import::open_model_file(project, files))
     });
     let body = view! {
-        <p class="hint">"Classifies them with "{source}" and downloads the result. They are not added to the project."</p>
+        <p class="hint">"Classifies them with "{source}", and shows the results to download. They are not added to the project."</p>
         <div class="actions">
             {Picker::files("Apply the model to files").test_id("apply-model").view("Files", apply)}
             {Picker::folder("Apply the model to a folder").view("A folder", apply)}
             {open_model}
+            {when(move || applied.results.read().is_some(), show_again)}
         </div>
+        {switch(shown, move |shown| shown.map_or_else(nothing, |_| results_dialog(applied)))}
         {when(
             move || project.opened_model.read().is_some() && !is_on_live_tab,
             || hint("The Live tab switches back to the project's model."),

@@ -6,6 +6,19 @@ pub fn grouped(number: impl ToString) -> String {
     itertools::join(digits.rchunks(3).rev().map(String::from_utf8_lossy), ",")
 }
 
+/// A value that is not negative, with that many decimals and its whole part in groups.
+pub fn decimal(value: f64, decimals: usize) -> String {
+    let text = format!("{:.decimals$}", value.abs());
+    let (whole, rest) = text.split_at(text.find('.').unwrap_or(text.len()));
+    grouped(whole) + rest
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn listed(mut names: Vec<String>) -> String {
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
 pub fn plural(noun: &str) -> String {
     let ending = if noun.ends_with("ch") || noun.ends_with("ss") { "es" } else { "s" };
     format!("{noun}{ending}")

@@ -183,9 +183,13 @@ impl OpenProject {
         Services { pool: self.pool, network: self.network, tasks: self.tasks, notices: self.notices, cache: self.cache }
     }
 
-    /// One that finds defects has its own screen in place of the first three.
+    /// One that finds defects has its own screen in place of the first four, and whole images have no masks to measure.
     pub fn tabs(&self) -> &'static [Tab] {
-        if self.document.finds_defects() { &[Tab::Label, Tab::Live] } else { Tab::VARIANTS }
+        match self.document.is_whole() {
+            _ if self.document.finds_defects() => &[Tab::Label, Tab::Live],
+            true => &[Tab::Label, Tab::Compare, Tab::Results, Tab::Live],
+            false => Tab::VARIANTS,
+        }
     }
 
     /// The latest of its own.

@@ -13,6 +13,7 @@ pub enum Tab {
     Label,
     Compare,
     Results,
+    Measure,
     Live,
 }
 
@@ -20,6 +21,7 @@ pub enum Tab {
 pub enum Dialog {
     Settings,
     Export,
+    Scale,
     Projects,
     Keys,
     Inspector,

@@ -47,6 +47,17 @@ pub fn view() -> AnyView {
     card("How good is it?", [when(has_truth, source), switch(move || truths.get().1, untested), figures].into_any())
 }
 
+/// The figures without what can be clicked.
+pub fn printed(evaluation: Arc<Evaluation>) -> AnyView {
+    let report = Report::new(evaluation);
+    view! {
+        <div class="figures">{report.headlines()}</div>
+        {report.remarks()}
+        {report.class_table()}
+    }
+    .into_any()
+}
+
 /// A cell of the confusion matrix, by the classes' places in the evaluation.
 #[derive(Clone, Copy, PartialEq)]
 struct Cell {

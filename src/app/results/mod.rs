@@ -1,6 +1,5 @@
 //! The Results tab: how good the classifier is, what it says, and how to make it smaller.
 
-mod areas;
 mod evaluating;
 mod figures;
 mod predictions;
@@ -13,5 +12,8 @@ mod state;
 mod survey;
 mod warnings;
 
-pub use screen::view;
+pub use figures::printed as printed_figures;
+pub use screen::{caveats, has_model, no_model, view};
+pub use spot_check::sampled_answers;
 pub use state::ResultsTab;
+pub use survey::{Survey, SurveyedImage};

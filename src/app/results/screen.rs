@@ -1,23 +1,24 @@
 //! How the Results tab is laid out.
 
 use super::state::use_tab;
-use super::{areas, figures, predictions, search, smaller, spot_check, warnings};
+use super::{figures, predictions, search, smaller, spot_check, warnings};
 use crate::actions::navigation::show_tab;
 use crate::parts::{apply, classifier};
-use crate::project::{Tab, use_project};
+use crate::project::{OpenProject, Tab, use_project};
 use crate::widgets::{card, hint, primary, switch, when};
 use leptos::prelude::*;
 
+/// While the images are read, a model is likely to follow.
+pub fn has_model(project: OpenProject) -> bool {
+    project.training.model.get().is_some_and(|model| model.has_several_classes()) || project.library.is_working()
+}
+
 pub fn view() -> AnyView {
     let project = use_project();
-    // While the images are read, a model is likely to follow.
-    let has_model = move || {
-        project.training.model.get().is_some_and(|model| model.has_several_classes()) || project.library.is_working()
-    };
     let columns = move |(has_model, _): (bool, bool)| {
         let tab = use_tab();
         view! {
-            <div class="main-column">{if has_model { reports() } else { no_model() }}</div>
+            <div class="main-column">{if has_model { reports() } else { no_model("tells how good the result is") }}</div>
             <div class="side-column">
                 {has_model.then(|| spot_check::view(tab.spot_check))}
                 {classifier_card()}
@@ -27,7 +28,7 @@ pub fn view() -> AnyView {
         }
         .into_any()
     };
-    view! { <div class="results">{switch(move || (has_model(), project.document.is_whole()), columns)}</div> }
+    view! { <div class="results">{switch(move || (has_model(project), project.document.is_whole()), columns)}</div> }
         .into_any()
 }
 
@@ -40,29 +41,29 @@ fn banner(words: &'static str) -> AnyView {
     .into_any()
 }
 
-fn reports() -> AnyView {
+/// Why the figures may not be those that the person expects.
+pub fn caveats() -> AnyView {
     let project = use_project();
     let outdated = || banner("The work was stopped, so these figures may be from before your last change.");
     let unrefined = || banner("These are the results of Fast, until the network has seen every image.");
-    let mut cards = vec![
+    [
         when(move || project.tasks.has_stopped_stages(), outdated),
         when(move || project.refinement.is_behind(), unrefined),
         warnings::view(),
-        figures::view(),
-        figures::doubts(),
-    ];
-    if project.document.is_whole() {
-        cards.push(predictions::view());
-    } else {
-        cards.extend([search::view(), areas::view()]);
-    }
-    cards.into_any()
+    ]
+    .into_any()
 }
 
-fn no_model() -> AnyView {
+fn reports() -> AnyView {
+    let last = if use_project().document.is_whole() { predictions::view() } else { search::view() };
+    [caveats(), figures::view(), figures::doubts(), last].into_any()
+}
+
+/// `promise` says what the page does once there is one.
+pub fn no_model(promise: &str) -> AnyView {
     let project = use_project();
     let body = view! {
-        <p>"Label samples of at least two classes, and this page tells how good the result is."</p>
+        <p>{format!("Label samples of at least two classes, and this page {promise}.")}</p>
         <div class="actions">{primary("Go to Label", move || show_tab(project, Tab::Label))}</div>
     };
     card("No classifier yet", body.into_any())

@@ -145,7 +145,7 @@ fn dialog(check: SpotCheckDialog) -> AnyView {
     let is_first = move || check.questions.with(|all| all.current == 0);
     let body = view! {
         <p>
-            {if project.document.is_whole() { "What is this?" } else { "What is in the marked patch?" }}" "
+            {if project.document.is_whole() { "What is this?" } else { "What is in the middle of the marked patch?" }}" "
             <span class="hint">{to_go}</span>
         </p>
         {switch(move || check.sample(), |sample| sample.map_or_else(nothing, picture))}
@@ -173,6 +173,15 @@ fn usable_answers(project: OpenProject) -> Vec<(u32, ClassId)> {
     let labels = project.labels.shown();
     let answers = check.answers.iter().filter_map(|answer| Some((sample_of(&library, answer)?, answer.class)));
     answers.filter(|&(sample, _)| !is_direct(labels.of(sample))).sorted().collect()
+}
+
+/// The answers that are a random sample of the project's present images, less what is labelled directly.
+pub fn sampled_answers(project: OpenProject) -> Vec<CheckedSample> {
+    let Some(library) = project.library.shown() else { return Vec::new() };
+    let labels = project.labels.shown();
+    let mut answers = project.document.content.read().open_spot_check().answers;
+    answers.retain(|answer| sample_of(&library, answer).is_some_and(|sample| !is_direct(labels.of(sample))));
+    answers
 }
 
 fn use_as_labels(project: OpenProject) {

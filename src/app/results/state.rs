@@ -1,4 +1,4 @@
-//! The stages of the Results tab, which run only while it is shown, and what it keeps meanwhile.
+//! The stages of the Results tab, which run only while it is shown or the survey is measured, and what it keeps meanwhile.
 
 use super::evaluating::{TESTING, TestSet, cross_validate};
 use super::search::RankBy;
@@ -6,6 +6,7 @@ use super::smaller::Measurements;
 use super::spot_check::SpotCheckDialog;
 use super::survey::Survey;
 use crate::platform::stage::{Run, Stage};
+use crate::platform::tasks::Task;
 use crate::project::{OpenProject, Tab};
 use crate::stages::training::ModelInUse;
 use leptos::prelude::*;
@@ -49,7 +50,7 @@ type EvaluationOutcome = Result<Arc<Evaluation>>;
 
 #[derive(Clone, Copy)]
 pub struct ResultsTab {
-    pub(super) survey: Memo<Option<Arc<Survey>>>,
+    pub survey: Memo<Option<Arc<Survey>>>,
     /// The same on the ground truth's images, by a model that has not seen them.
     pub(super) test_survey: Memo<Option<Arc<Survey>>>,
     pub(super) test_against: RwSignal<TestAgainst>,
@@ -66,10 +67,11 @@ impl ResultsTab {
     pub fn new(project: OpenProject) -> Self {
         let test_against = RwSignal::default();
         let thresholds = RwSignal::default();
-        let full_model = move || {
-            let is_wanted = project.view.is_on(Tab::Results);
+        let full_model_on = move |tabs: &[Tab]| {
+            let is_wanted = tabs.contains(&project.view.tab.get());
             project.training.in_use().filter(|in_use| is_wanted && project.training.is_current(&in_use.model))
         };
+        let full_model = move || full_model_on(&[Tab::Results]);
 
         let inputs = move || {
             let in_use = full_model()?;
@@ -100,7 +102,7 @@ impl ResultsTab {
 
         let inputs = move || {
             Some(SurveyInputs {
-                in_use: full_model().filter(|_| !project.document.is_whole())?,
+                in_use: full_model_on(&[Tab::Results, Tab::Measure]).filter(|_| !project.document.is_whole())?,
                 thresholds: thresholds.get(),
             })
         };
@@ -108,7 +110,7 @@ impl ResultsTab {
             Survey::of_project(project, run.task, &run.inputs.in_use, run.inputs.thresholds).await.map(Arc::new)
         };
         // Areas get downloaded, so those of an earlier model are not shown.
-        let survey = Stage::new(project.tasks, "Measuring areas", inputs, measure).latest_while(move |made, _| {
+        let survey = Stage::new(project.tasks, "Making masks", inputs, measure).latest_while(move |made, _| {
             project.training.is_current(&made.in_use.model)
                 && project.training.model.get().as_ref() == Some(&made.in_use.model)
         });
@@ -132,6 +134,17 @@ impl ResultsTab {
             measurements: Measurements::new(project),
             evaluation,
         }
+    }
+
+    /// Those that this tab shows, or would show.
+    pub async fn held_out_figures(self, project: OpenProject, task: Task, in_use: &ModelInUse) -> EvaluationOutcome {
+        let has_truth = project.document.content.read().test_split().is_some();
+        let evaluation = if has_truth && self.test_against.get() == TestAgainst::Truth {
+            TestSet::make(project, task, in_use.clone()).await?.evaluate(project, task).await
+        } else {
+            cross_validate(project, task, &in_use.library, &project.refinement.training_spec()).await
+        };
+        evaluation.map(Arc::new)
     }
 
     pub(super) fn evaluation(self) -> Option<EvaluationOutcome> {

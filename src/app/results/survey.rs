@@ -1,28 +1,43 @@
 //! What a full model finds in each image.
 
 use super::evaluating::TestSet;
-use crate::exports::rendering::{ExportItem, MaskSource, RenderedItem, render};
+use crate::exports::rendering::{ExportItem, MaskSource, RenderOptions, RenderedItem, render};
+use crate::platform::blobs::Slice;
+use crate::platform::hashing::fresh_key;
 use crate::platform::tasks::Task;
 use crate::project::OpenProject;
 use crate::stages::training::ModelInUse;
 use std::collections::HashSet;
 use textonic::Result;
+use textonic::jobs::exporting::{Product, Rendered};
 use textonic::labels::{Areas, ClassId};
 use textonic::learn::ranking::Thresholds;
 use textonic::project::ImageId;
 
-#[derive(PartialEq)]
 pub struct Survey {
+    key: u64,
     pub classes: Vec<ClassId>,
     pub images: Vec<SurveyedImage>,
 }
 
-#[derive(PartialEq)]
+impl PartialEq for Survey {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
 pub struct SurveyedImage {
     pub id: ImageId,
+    /// What its files are called.
+    pub stem: String,
+    /// See [`Product::Kept`].
+    pub mask: Slice,
     /// For each of the survey's classes, its area, and its score for search if the model has that class.
     pub areas: Areas,
     pub scores: Vec<f32>,
+    /// Of each class, those that are direct labels.
+    pub labelled_pixels: Vec<u64>,
+    pub largest_objects: Vec<u32>,
 }
 
 impl Survey {
@@ -53,12 +68,23 @@ impl Survey {
         source: MaskSource<'_>,
         thresholds: Thresholds,
     ) -> Result<Self> {
-        let rendering = render(project, task, items, source, &[], thresholds).await?;
+        let options = RenderOptions { thresholds, ..RenderOptions::of(&[Product::Kept]) };
+        let rendering = render(project, task, items, source, options).await?;
         // A failure has been warned of.
-        let surveyed = |RenderedItem { item, outcome, .. }| {
-            outcome.ok().map(|done| SurveyedImage { id: item.id, areas: done.areas, scores: done.scores })
+        let surveyed = |RenderedItem { item, outcome, pack }| {
+            let Rendered { areas, scores, labelled_pixels, largest_objects, kept, .. } = outcome.ok()?;
+            Some(SurveyedImage {
+                id: item.id,
+                stem: item.stem,
+                mask: pack.at(kept?),
+                areas,
+                scores,
+                labelled_pixels,
+                largest_objects,
+            })
         };
         Ok(Self {
+            key: fresh_key(),
             classes: rendering.classes.iter().map(|class| class.id).collect(),
             images: rendering.items.into_iter().filter_map(surveyed).collect(),
         })

@@ -9,10 +9,12 @@ use leptos::prelude::*;
 use std::collections::HashSet;
 use textonic::jobs::exporting::Product;
 
-const PRODUCTS: [(Product, &str); 6] = [
-    (Product::Masks, "Coloured masks (palette PNG)"),
+const PRODUCTS: [(Product, &str); 8] = [
+    (Product::Masks, "Coloured masks (palette PNG, and GeoTIFF for maps)"),
     (Product::Ids, "Id masks (grey PNG)"),
     (Product::PerClass, "One mask for each class"),
+    (Product::Probabilities, "Probabilities (TIFF)"),
+    (Product::Outlines, "Outlines (GeoJSON)"),
     (Product::Overlays, "Overlays on the images"),
     (Product::Patches, "Patches, a folder for each class"),
     (Product::Coco, "COCO annotations"),

@@ -1,13 +1,14 @@
 //! The page as a whole. Its frame stays, and the screen and the dialogs are built anew for each project.
 
-use super::{export, header, import_plan, keys, listeners, projects, settings, status, welcome};
+use super::{export, header, import_plan, keys, listeners, projects, scale, settings, status, welcome};
 use crate::draw::surface::Screen;
+use crate::parts::apply::Applied;
 use crate::parts::dialog::dialog;
 use crate::platform::reactive::effect;
 use crate::project::{Dialog, Tab, use_project};
 use crate::widgets::{DialogStyle, nothing, switch, when};
 use crate::workspace::Workspace;
-use crate::{compare, defects, label, live, results};
+use crate::{compare, defects, label, live, measure, results};
 use leptos::prelude::*;
 
 pub fn page(workspace: Workspace) -> impl IntoView {
@@ -62,7 +63,10 @@ fn screen(workspace: Workspace) -> AnyView {
     // What a tab keeps while another is shown lasts as long as the project.
     provide_context(label::LabelTab::new());
     provide_context(compare::CompareTab::new(project));
-    provide_context(results::ResultsTab::new(project));
+    let results = results::ResultsTab::new(project);
+    provide_context(results);
+    provide_context(measure::MeasureTab::new(project, results));
+    provide_context(Applied::default());
     provide_context(defects::DefectsTab::new(project));
     provide_context(live::LiveTab::new(project));
     effect(move || {
@@ -83,6 +87,7 @@ fn screen(workspace: Workspace) -> AnyView {
         Shown::Defects => defects::view(move |files| workspace.add_picked(files)),
         Shown::Tab(Tab::Compare) => compare::view(),
         Shown::Tab(Tab::Results) => results::view(),
+        Shown::Tab(Tab::Measure) => measure::view(),
         Shown::Tab(Tab::Live) => live::view(),
     })
 }
@@ -96,6 +101,7 @@ fn dialogs(workspace: Workspace) -> AnyView {
         Some(Dialog::Inspector) => label::inspector_dialog(),
         Some(Dialog::Class(id)) => label::class_dialog(id),
         Some(Dialog::Export) => export::view(),
+        Some(Dialog::Scale) => scale::view(),
         Some(Dialog::Projects) => projects::view(workspace),
         Some(Dialog::Keys) => keys::view(),
         Some(Dialog::Examples) => dialog("Examples", DialogStyle::Wide, welcome::examples(workspace)),

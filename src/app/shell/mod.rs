@@ -7,6 +7,7 @@ mod import_plan;
 mod keys;
 mod listeners;
 mod projects;
+mod scale;
 mod settings;
 mod speed;
 mod status;

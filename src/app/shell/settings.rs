@@ -8,10 +8,10 @@ use crate::parts::{channels, classifier};
 use crate::project::use_project;
 use crate::widgets::{DialogStyle, button, choice, disclosure, hint, nothing, number, switch, text_box, when};
 use leptos::prelude::*;
-use textonic::ensure;
 use textonic::features::{FeatureConfig, FeatureSpec, Scale};
 use textonic::imaging::IntensityRange;
 use textonic::labels::Unit;
+use textonic::measure::{Calibration, LengthUnit, parse_length, significant};
 
 /// The long side that fitted images get until another is typed.
 const FITTED_SIDE: usize = 512;
@@ -112,12 +112,15 @@ fn crop_field(side: usize, label: &'static str) -> AnyView {
 
 fn pixel_size_field() -> AnyView {
     let project = use_project();
-    let size = move || project.document.settings.read().microns_per_pixel;
-    let set_size = move |size: Option<f64>| {
-        ensure!(size.is_none_or(|size| size > 0.0), "the size must be above zero");
-        try_change(project, "Set the pixel size", |settings| settings.microns_per_pixel = size)
+    let default = move || project.document.settings.read().default_calibration;
+    let size = move || default().map_or(String::new(), |own| significant(own.size.width, 6));
+    let set_size = move |text: &str| {
+        let size = (!text.is_empty()).then(|| parse_length(text, LengthUnit::Micrometre)).transpose()?;
+        try_change(project, "Set the pixel size", |settings| {
+            settings.default_calibration = size.and_then(Calibration::typed)
+        })
     };
-    number("Microns per pixel", "As the files say", size, set_size)
+    text_box("Microns per pixel", "For files that state none", size, set_size)
 }
 
 /// `channels` are those with a range of their own, each by its place among the used ones.

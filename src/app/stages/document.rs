@@ -10,6 +10,7 @@ use leptos::prelude::*;
 use textonic::features::FeatureConfig;
 use textonic::jobs::Original;
 use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME};
+use textonic::measure::Calibration;
 use textonic::project::{Document, Edit, FileId, History, ImageEntry, ImageId, Record, Settings};
 use textonic::train::TrainingSpec;
 use textonic::{Result, error};
@@ -154,6 +155,10 @@ impl DocumentState {
 
     pub fn image(&self, id: ImageId) -> Option<ImageEntry> {
         self.with_images(|document| document.images.get(&id).cloned())
+    }
+
+    pub fn calibration(&self, id: ImageId) -> Option<Calibration> {
+        self.settings.with(|_| self.with_images(|document| document.calibration(document.images.get(&id)?)))
     }
 
     /// Empty for an image that is gone.

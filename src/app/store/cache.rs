@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 /// Raise this when any change to the engine alters features, maps or models, so that stored ones are made anew.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 
 pub const PREFIX: &str = "cache/";
 

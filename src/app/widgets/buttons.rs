@@ -89,6 +89,17 @@ pub fn segmented<T: PartialEq + Copy + Send + Sync + 'static>(
     .into_any()
 }
 
+/// The head of a table's column, which sorts by it. If it is sorted by, `is_descending` says which way.
+pub fn sorting_head(
+    face: AnyView,
+    is_descending: impl Fn() -> Option<bool> + Send + Sync + 'static,
+    sort: impl Fn() + 'static,
+) -> AnyView {
+    let direction = Memo::new(move |_| is_descending().map(|own| if own { "descending" } else { "ascending" }));
+    let button = any_button(Some("sorting"), None, face, Box::new(sort));
+    view! { <th scope="col" aria-sort=direction>{button}</th> }.into_any()
+}
+
 /// A file input that looks like a button.
 pub struct Picker {
     label: &'static str,

@@ -135,10 +135,19 @@ pub fn checkbox(
     is_on: impl Fn() -> bool + Send + Sync + 'static,
     set: impl Fn(bool) + 'static,
 ) -> AnyView {
-    boxed_checkbox(label.into(), Box::new(is_on), Box::new(set))
+    marked_checkbox(label.into().into_any(), is_on, set)
 }
 
-fn boxed_checkbox(label: String, is_on: Box<dyn Fn() -> bool + Send + Sync>, set: Box<dyn Fn(bool)>) -> AnyView {
+/// One whose label is more than text.
+pub fn marked_checkbox(
+    label: AnyView,
+    is_on: impl Fn() -> bool + Send + Sync + 'static,
+    set: impl Fn(bool) + 'static,
+) -> AnyView {
+    boxed_checkbox(label, Box::new(is_on), Box::new(set))
+}
+
+fn boxed_checkbox(label: AnyView, is_on: Box<dyn Fn() -> bool + Send + Sync>, set: Box<dyn Fn(bool)>) -> AnyView {
     let is_on = Memo::new(move |_| is_on());
     let changed = move |event: ev::Event| {
         let input = event_target::<web_sys::HtmlInputElement>(&event);

@@ -17,3 +17,6 @@ pub const FIT: &str = "M3 7V3h4m6 0h4v4m0 6v4h-4m-6 0H3v-4";
 pub const MORE: &str = "M4.5 10h.1m5.4 0h.1m5.4 0h.1";
 pub const PLUS: &str = "M10 4v12M4 10h12";
 pub const FOLDER: &str = "M2.5 4.5h5l2 2h8v9h-15z";
+pub const BACK: &str = "m12 4-6 6 6 6";
+pub const FORWARD: &str = "m8 4 6 6-6 6";
+pub const RULER: &str = "M2 6.5h16v7H2zm3.2 0v3m3.2-3v4m3.2-4v3m3.2-3v4";

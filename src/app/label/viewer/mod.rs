@@ -1,10 +1,8 @@
 //! The image in view, with the selection or the result over it, and the tools that label it directly.
 
 mod canvas;
-mod close_up;
 mod overlays;
 mod panel;
-mod shown;
 mod tools;
 
 pub use panel::view;

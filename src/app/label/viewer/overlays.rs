@@ -1,9 +1,9 @@
 //! What is drawn over the image in the viewer.
 
-use super::shown::{ShownImage, Sprite};
 use crate::draw::pen::ramp;
 use crate::draw::sprite::{self, Rgba, rgba};
 use crate::label::state::{LabelTab, Overlay};
+use crate::parts::shown_image::{ShownImage, Sprite};
 use crate::parts::thumbnails::grid_area;
 use crate::platform::blobs::Attachments;
 use crate::platform::reactive::shared_memo;

@@ -1,13 +1,13 @@
 //! The frame of the image: its tools, its verdict and its menu.
 
 use super::canvas;
-use super::shown::ShownImage;
 use crate::actions::navigation::step_image;
 use crate::actions::settings::change_detail;
 use crate::import;
 use crate::label::state::{ImageTool, Overlay, use_tab};
-use crate::parts::channels;
-use crate::project::{OpenProject, use_project};
+use crate::parts::shown_image::ShownImage;
+use crate::parts::{channels, scale_bar};
+use crate::project::{Dialog, OpenProject, use_project};
 use crate::widgets::{
     Face, Picker, bare_choice, button, class_tag, icons, menu, nothing, prediction_cells, segmented, slider, switch,
     toggle, when,
@@ -38,7 +38,9 @@ pub fn view() -> AnyView {
     let name = move || {
         let id = shown.get()?.id;
         let entry = project.document.image(id)?;
-        Some(format!("{}{}", file_name(&entry.title(id)), if entry.excluded { " (excluded)" } else { "" }))
+        let size =
+            project.document.calibration(id).map_or(String::new(), |own| format!(" · {}", scale_bar::in_words(own)));
+        Some(format!("{}{}{size}", file_name(&entry.title(id)), if entry.excluded { " (excluded)" } else { "" }))
     };
     let verdict = move || (Verdict::of(project), project.document.classes.get());
     view! {
@@ -159,6 +161,7 @@ fn image_menu() -> AnyView {
         LOOKS.map(look_button).into_any(),
         button("Previous image", move || step_image(project, -1)),
         button("Next image", move || step_image(project, 1)),
+        button("Pixel size…", move || project.view.open(Dialog::Scale)),
         Picker::files("Import masks").test_id("add-masks").view("Import masks…", add_masks),
         switch(is_excluded, exclusion_button),
         button("Remove this image", remove),

@@ -1,12 +1,12 @@
 //! What the pointer and the keys do in the image: select, brush, fill and erase.
 
 use super::overlays::Overlays;
-use super::shown::ShownImage;
 use crate::actions::painting::label_samples;
 use crate::draw::geometry::{Area, Point, Transform, between, distance};
 use crate::draw::pane::{Combine, Controls, Gesture, Pane};
 use crate::draw::pen::Pen;
 use crate::label::state::{ImageTool, LabelTab};
+use crate::parts::shown_image::ShownImage;
 use crate::platform::blobs::Attachments;
 use crate::platform::keyboard;
 use crate::platform::reactive::effect;

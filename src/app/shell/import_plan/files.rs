@@ -20,7 +20,7 @@ pub fn view(pending: &PendingImport) -> AnyView {
     let project = use_project();
     let is_held_out = !pending.offer.options.merges_splits;
     let hold_out = move |is_on: bool| correct(project, move |offer| offer.options.merges_splits = !is_on);
-    let can_hold_out = plan.has_splits && !(is_held_out && plan.held_out.is_empty());
+    let can_hold_out = plan.has_splits && (!is_held_out || plan.holds_out());
     view! {
         <div class="plan-files">{table("Files", cells(["Files", "What they are", "Take as"]), rows)}</div>
         {notes.map(hint).collect_view()}

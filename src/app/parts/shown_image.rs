@@ -18,7 +18,10 @@ impl ShownImage {
     /// The hovered sample's image, or else the chosen one.
     pub fn of(project: OpenProject) -> Option<Self> {
         let hovered = project.hovered.get().and_then(|sample| Some(project.library.shown()?.image_of(sample)));
-        let id = hovered.or(project.view.image.get())?;
+        Self::with_id(project, hovered.or(project.view.image.get())?)
+    }
+
+    pub fn with_id(project: OpenProject, id: ImageId) -> Option<Self> {
         let header = project.document.image(id)?.header;
         Some(Self { id, layout: project.document.config.read().layout(header.width, header.height) })
     }

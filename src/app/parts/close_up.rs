@@ -1,6 +1,6 @@
 //! The original's own pixels for the part in view, where the preview is too coarse or the contrast is changed.
 
-use super::shown::{ShownImage, Sprite};
+use super::shown_image::{ShownImage, Sprite};
 use crate::draw::geometry::{Point, Transform};
 use crate::draw::pane::Pane;
 use crate::draw::sprite;
