@@ -64,5 +64,11 @@ export const classFolders = (count) => make("class_folders", count, SAMPLE_SIDE)
 /** @type {(side: number, number?: number) => Promise<string[]>} the image and its mask */
 export const micrograph = (side, number = 0) => python("pictures.micrograph", source, folder, side, number);
 
+/** @type {(side: number, sigma: number) => Promise<string>} */
+export const blobs = (side, sigma) => python("pictures.blobs", folder, side, sigma);
+
+/** @type {(side: number, count: number) => Promise<string>} */
+export const powder = (side, count) => python("pictures.powder", folder, side, count);
+
 /** @param {number} rate */
 export const video = (rate) => make("video", rate);

@@ -7,6 +7,7 @@ import { live, liveMemory } from "./cases/live.js";
 import { maps } from "./cases/maps.js";
 import { masks } from "./cases/masks.js";
 import { network, networkMemory } from "./cases/network.js";
+import { manyObjects, objects } from "./cases/objects.js";
 import { pixels } from "./cases/pixels.js";
 import { project, workers } from "./cases/project.js";
 import { hugeImage, hugeIsomap, hugeSom, manyImages, manyPhotos } from "./cases/scale.js";
@@ -28,6 +29,7 @@ const USUAL = {
   classifiers,
   masks,
   pixels,
+  objects,
   network,
   defects,
   "whole-images": wholeImages,
@@ -38,6 +40,7 @@ const USUAL = {
 const LONG = {
   "many-photos": manyPhotos,
   "many-images": manyImages,
+  "many-objects": manyObjects,
   "huge-image": hugeImage,
   "huge-som": hugeSom,
   "huge-isomap": hugeIsomap,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from skimage.feature import local_binary_pattern
+from skimage.measure import label, regionprops_table
 from sklearn.cluster import KMeans
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
@@ -47,6 +48,14 @@ def decode(path: str) -> float:
 def lbp(path: str, rings: list[list[int]], method: str) -> float:
     grey = np.asarray(Image.open(path))
     return fastest(lambda: histograms(grey, rings, method))
+
+
+def objects(path: str, side: int) -> dict[str, float]:
+    """The columns of objects.csv that are not mere arithmetic on the others."""
+    mask = np.fromfile(path, np.uint8).reshape(side, side)
+    columns = ["area", "equivalent_diameter_area", "perimeter", "axis_major_length", "axis_minor_length", "orientation"]
+    seconds = fastest(lambda: regionprops_table(label(mask), properties=[*columns, "centroid", "bbox"]))
+    return {"seconds": seconds, "count": int(label(mask).max())}
 
 
 def usual_recipe(folder: str) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from PIL import Image, ImageOps
+from skimage.filters import gaussian
 
 CLASSES = 4
 ACROSS, DOWN = 4, 3
@@ -75,6 +76,31 @@ def micrograph(folder: str, out: str, side: int, number: int) -> list[str]:
     Image.fromarray((100 + grey // 4 - 60 * spots).astype(np.uint8)).save(paths[0], compress_level=3)
     Image.fromarray(spots.astype(np.uint8)).save(paths[1])
     return [str(path) for path in paths]
+
+
+def blobs(out: str, side: int, sigma: float) -> str:
+    """The bytes of a mask in which ragged blobs of all sizes cover a fifth."""
+    noise = gaussian(np.random.default_rng(side).standard_normal((side, side), np.float32), sigma)
+    path = Path(out, f"blobs-{side}-{sigma}")
+    (noise > np.quantile(noise, 0.8)).astype(np.uint8).tofile(path)
+    return str(path)
+
+
+def powder(out: str, side: int, count: int) -> str:
+    """A folder of images with a grain in each cell of 8 pixels. The first has its mask."""
+    rng = np.random.default_rng(count)
+    root = Path(out, f"powder-{side}-{count}")
+    across, down = np.indices((side, side)) % 8 - 3.5
+    for folder in ("images", "masks"):
+        (root / folder).mkdir(parents=True)
+    for number in range(count):
+        radii = rng.uniform(1, 3, (side // 8, side // 8)).repeat(8, 0).repeat(8, 1)
+        grains = np.hypot(across, down) < radii
+        grey = 60 + 120 * grains + rng.integers(0, 30, grains.shape)
+        Image.fromarray(grey.astype(np.uint8)).save(root / f"images/{number}.png", compress_level=1)
+        if number == 0:
+            Image.fromarray(grains.astype(np.uint8)).save(root / "masks/0.png")
+    return str(root)
 
 
 def class_folders(folder: str, out: str, count: int, side: int) -> str:

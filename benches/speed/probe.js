@@ -125,3 +125,20 @@ export async function frameRate({ gesture, seconds }) {
   send("pointerup", frames);
   return (1000 * frames) / (now - start);
 }
+
+/**
+ * Frames a second, while the box is scrolled by that share of its content in every frame.
+ * @param {Element} box
+ * @param {{ step: number, seconds: number }} wish
+ */
+export async function scrollRate(box, { step, seconds }) {
+  const start = await new Promise(requestAnimationFrame);
+  let frames = 0;
+  let now = start;
+  while (now - start < 1000 * seconds) {
+    frames++;
+    box.scrollTop = ((frames * step) % 1) * box.scrollHeight;
+    now = await new Promise(requestAnimationFrame);
+  }
+  return (1000 * frames) / (now - start);
+}
