@@ -20,8 +20,9 @@ pub fn peak_bytes(predictor: &Predictor, inputs: &[&Input]) -> u64 {
         predictor.model.working_bytes(header, predictor.wanted()).max(measuring)
     };
     let of_input = |input: &&Input| {
-        // What cannot be read is reported when its turn comes.
-        let headers = inputs::read(&input.path).ok().and_then(|bytes| imaging::headers(&bytes).ok());
+        // What cannot be read is reported when its turn comes, and a pipe can be read only once.
+        let bytes = input.path.is_file().then(|| inputs::read(&input.path).ok()).flatten();
+        let headers = bytes.and_then(|bytes| imaging::headers(&bytes).ok());
         size(input) + headers.iter().flatten().map(of_page).max().unwrap_or(0)
     };
     let largest_file = inputs.iter().map(|input| size(input)).max().unwrap_or(0);
