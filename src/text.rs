@@ -44,6 +44,34 @@ pub fn lower(text: &str) -> String {
     text.to_lowercase()
 }
 
+/// A key by which names sort as people count, whatever their letter case.
+///
+/// ```
+/// let mut names = ["b1", "A10", "a9"];
+/// names.sort_by_key(|name| textonic::text::CountingOrder::of(name));
+/// assert_eq!(names, ["a9", "A10", "b1"]);
+/// ```
+#[derive(PartialEq, Eq)]
+pub struct CountingOrder(String);
+
+impl CountingOrder {
+    pub fn of(name: &str) -> Self {
+        Self(lower(name))
+    }
+}
+
+impl Ord for CountingOrder {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        alphanumeric_sort::compare_str(&self.0, &other.0)
+    }
+}
+
+impl PartialOrd for CountingOrder {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 /// A finite number.
 ///
 /// ```

@@ -1,7 +1,7 @@
 //! What is page-wide: the workers, the database, the list of projects, and which of them is open.
 
 use crate::import::examples::Example;
-use crate::import::{self, ADDING, ImportOptions, Incoming, ProjectFile, Sorted};
+use crate::import::{self, ADDING, Incoming, ProjectFile, Sorted};
 use crate::platform::browser::{self, PickedFile};
 use crate::platform::lock::IfHeld;
 use crate::platform::network::Network;
@@ -171,12 +171,7 @@ impl Workspace {
             let files = example.files(self.page.pool.reporting_to(task)).await?;
             self.started().await;
             let Some(project) = self.begin(example.name).await? else { return Ok(()) };
-            let options = ImportOptions { config: (example.config)(), ..ImportOptions::default() };
-            if options.config.as_ref().is_some_and(|config| config.finds_defects) {
-                import::add_data_set(project, LOADING_EXAMPLE, files);
-            } else {
-                import::add_files(project, LOADING_EXAMPLE, files, options);
-            }
+            example.add_to(project, LOADING_EXAMPLE, files);
             Ok(())
         });
     }
@@ -245,7 +240,12 @@ impl Workspace {
     /// Leaves the open project for an empty one.
     async fn begin(self, name: &str) -> Result<Option<OpenProject>> {
         let switching = self.switching.get_value();
-        self.switch_to(&switching.lock().await, empty(name)).await
+        let turn = switching.lock().await;
+        let loading = async {
+            let stored = listing::list(self.page.database).await.unwrap_or_default();
+            empty(&listing::unused_name(name, &stored)).await
+        };
+        self.switch_to(&turn, loading).await
     }
 
     /// The one way in which a project takes another's place. Gives `None` if the person chose to stay.

@@ -129,6 +129,11 @@ fn check_values(count: usize, dims: usize) -> Result<()> {
 }
 
 impl FeatureConfig {
+    /// For whole frames of a camera, which are reduced so that each is classified in time.
+    pub fn for_camera() -> Self {
+        Self { scale: Scale::Fit(400), ..Self::default() }
+    }
+
     /// The families, with `auto` resolved, and with their columns once for each used channel.
     pub fn spec(&self) -> FeatureSpec {
         self.features.resolved(self.unit).repeated(self.channels.used.len())

@@ -42,19 +42,6 @@ impl<T: Copy> Plane<T> {
         &mut self.data[y * self.width..][..self.width]
     }
 
-    /// With each pixel as a square of `factor` on a side.
-    pub fn enlarged(&self, factor: usize) -> Self {
-        let mut data = Vec::with_capacity(self.data.len() * factor * factor);
-        for row in self.data.chunks(self.width) {
-            let start = data.len();
-            data.extend(row.iter().flat_map(|&value| std::iter::repeat_n(value, factor)));
-            for _ in 1..factor {
-                data.extend_from_within(start..start + self.width * factor);
-            }
-        }
-        Self { width: self.width * factor, height: self.height * factor, data }
-    }
-
     /// At another size, with the value that is nearest to each pixel.
     pub fn sampled(&self, width: usize, height: usize) -> Self {
         let nearest = |at: usize, len: usize, own: usize| ((at as f64 + 0.5) * own as f64 / len as f64) as usize;

@@ -15,6 +15,7 @@ pub mod measuring;
 pub mod network;
 mod opaque;
 pub mod opening;
+pub mod overlay;
 pub mod preview;
 pub mod rasterising;
 mod store;
@@ -93,7 +94,7 @@ requests![
     opening::ParseRecords,
     opening::ReadHeaders,
     rasterising::LabelPatches,
-    rasterising::DrawOverlay,
+    overlay::DrawOverlay,
     mapping::MakeSom,
     mapping::MakeIsomap,
     mapping::TryNeighbourhoods,

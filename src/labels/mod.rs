@@ -7,6 +7,7 @@ mod final_mask;
 mod grid;
 mod layer;
 mod layout;
+mod polygon;
 mod samples;
 mod structure;
 
@@ -19,5 +20,6 @@ pub use final_mask::{Areas, counted_pixels, final_mask, overrides};
 pub use grid::{Cells, Grid, Unit};
 pub use layer::{ClassId, IGNORED, Label, Layer, Origin, Run, Strip};
 pub use layout::Layout;
+pub use polygon::polygon_spans;
 pub use samples::{PatchRef, SampleIndex};
 pub use structure::{is_finer_than_patches, thinnest_width};

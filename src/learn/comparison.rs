@@ -33,6 +33,7 @@ pub struct Comparison {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LabelledFigures {
+    pub count: usize,
     /// Leave-one-out 3-NN in the features.
     pub accuracy: f32,
     /// The share of the SOM's nodes that hold more than one class.
@@ -40,6 +41,14 @@ pub struct LabelledFigures {
     /// The share of that accuracy that each map loses.
     pub som_reduction: f32,
     pub isomap_reduction: f32,
+}
+
+impl LabelledFigures {
+    /// Whether its accuracy is above the other's by more than two standard errors of the difference.
+    pub fn clearly_beats(&self, other: &Self) -> bool {
+        let variance = |own: &Self| own.accuracy * (1.0 - own.accuracy) / own.count as f32;
+        self.accuracy - other.accuracy > 2.0 * (variance(self) + variance(other)).sqrt()
+    }
 }
 
 /// A comparison, with the samples laid out on its SOM.
@@ -100,6 +109,7 @@ fn labelled_figures(maps: &Comparison, rows: View, labels: &[Option<u16>]) -> Op
     let rows = math::select(rows, &labelled);
     let accuracy = quality::nearest_neighbour_accuracy(rows.view(), &classes, maps.som.distance);
     Some(LabelledFigures {
+        count: labelled.len(),
         accuracy,
         mixed_nodes: quality::mixed_nodes(lattice, &nodes, &classes),
         som_reduction: quality::rate_reduction(accuracy, quality::som_accuracy(lattice, &nodes, &classes)),

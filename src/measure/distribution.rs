@@ -5,6 +5,8 @@ use itertools::Itertools;
 /// D10, D50 and D90.
 pub const PERCENTS: [u8; 3] = [10, 50, 90];
 const MAX_BINS: f64 = 32.0;
+/// In bins. A value that is past an edge only by its rounding gets no bin of its own.
+const SLACK: f64 = 1e-4;
 /// Sizes that span more than this ratio get bins of equal ratio.
 const LOGARITHMIC_FROM: f64 = 12.0;
 
@@ -46,8 +48,8 @@ impl Bins {
         let (least, most) = if is_logarithmic { (least_size.log10(), most.log10()) } else { (least, most) };
         let span = if most > least { most - least } else { most.max(f64::from(f32::EPSILON)) };
         let step = round_step(span / MAX_BINS);
-        let first = (least / step).floor() as i64;
-        let last = ((most / step).ceil() as i64).max(first + 1);
+        let first = (least / step + SLACK).floor() as i64;
+        let last = ((most / step - SLACK).ceil() as i64).max(first + 1);
         let edge =
             |index: i64| if is_logarithmic { 10_f64.powf(index as f64 * step) } else { index as f64 * step } as f32;
         Some(Self { edges: (first..=last).map(edge).collect(), is_logarithmic })

@@ -4,8 +4,9 @@ use super::distance::{self, STEPS};
 use super::regions::{DisjointSets, Regions};
 use super::runs::{Padded, Run};
 
-/// A part stays apart if its neck is narrower than itself by more than the raggedness of pixels, and by a tenth.
-const MIN_DIP: u16 = STEPS * 3 / 4;
+/// A part stays apart if its neck is narrower than itself by a tenth, and by more than the one pixel by which
+/// the distance varies along a slanting bar.
+const MIN_DIP: u16 = STEPS;
 const MIN_DIP_ONE_IN: u16 = 10;
 /// Seven to five is about the square root of two, by which a corner is further than a side.
 const SLOPE_GAINS: [i32; 2] = [7, 5];

@@ -139,7 +139,8 @@ fn a_fitted_model_keeps_thin_things_and_serves_any_camera() {
     let model = trained(fitted, [stroked_particles()]).model;
     let (picture, truth) = particles(SIDE, SIDE, 120.0, 1);
     assert!(iou(&mask(&model, &picture), &truth) > 0.75);
-    assert!(iou(&mask(&model, &picture.resized(3 * SIDE, 3 * SIDE)), &truth.enlarged(3)) > 0.7);
+    let enlarged = Mask::from_fn(3 * SIDE, 3 * SIDE, |x, y| truth.at(x / 3, y / 3));
+    assert!(iou(&mask(&model, &picture.resized(3 * SIDE, 3 * SIDE)), &enlarged) > 0.7);
 }
 
 #[test]

@@ -160,3 +160,25 @@ export async function playFile(video, file, onFrame) {
   followVideo(video, onFrame, signal);
   stayAwake(signal);
 }
+
+/**
+ * @param {HTMLVideoElement} video
+ * @param {HTMLCanvasElement} canvas
+ * @param {Promise<(seconds: number) => void>} painter
+ * @param {OnFrame} onFrame
+ */
+export async function playCanvas(video, canvas, painter, onFrame) {
+  const { signal } = source;
+  const paint = await painter;
+  signal.throwIfAborted();
+  const start = performance.now();
+  const timer = setInterval(() => paint((performance.now() - start) / 1000), 1000 / 30);
+  paint(0);
+  video.srcObject = canvas.captureStream();
+  whenStopped(signal, () => {
+    clearInterval(timer);
+    video.srcObject = null;
+  });
+  await video.play();
+  followVideo(video, onFrame, signal);
+}

@@ -6,7 +6,7 @@ use crate::draw::lasso::Lasso;
 use crate::draw::lattice::{self, LatticePen};
 use crate::draw::pane::{Combine, Controls, Gesture, Pane};
 use crate::draw::pen::Pen;
-use crate::draw::scatter::{self, Scatter};
+use crate::draw::scatter::{Scatter, Stretched};
 use crate::parts::maps::{draw_pictures, point_colours, selected_shares};
 use crate::platform::keyboard;
 use crate::project::{OpenProject, use_project};
@@ -24,6 +24,7 @@ struct Canvas {
     compared: Arc<Compared>,
     kind: MapKind,
     pane: Pane,
+    stretched: Memo<Stretched>,
     scatter: Scatter,
     /// Of the drag in progress.
     path: RwSignal<Vec<Point>>,
@@ -32,16 +33,16 @@ struct Canvas {
 }
 
 pub fn view(compared: Arc<Compared>, kind: MapKind) -> AnyView {
-    let (padding, bounds) = match kind {
-        MapKind::Som => (4.0, lattice::bounds(compared.som.lattice())),
-        MapKind::Isomap => (16.0, scatter::bounds(&compared.comparison.isomap.points)),
-    };
-    let pane = Pane::new(padding, move || bounds);
+    let points = compared.comparison.isomap.points.clone();
+    let (of_points, stretched) = Stretched::in_pane(16.0, move || points.clone());
+    let bounds = lattice::bounds(compared.som.lattice());
+    let pane = if kind == MapKind::Som { Pane::on(of_points.surface, 4.0, move || bounds) } else { of_points };
     let canvas = Canvas {
         project: use_project(),
         compared,
         kind,
         pane,
+        stretched,
         scatter: Scatter::default(),
         path: RwSignal::default(),
         cursor: RwSignal::default(),
@@ -53,7 +54,7 @@ pub fn view(compared: Arc<Compared>, kind: MapKind) -> AnyView {
 
 impl Canvas {
     fn draw(&self, pen: &Pen, transform: Transform) {
-        let Compared { som, comparison, library, .. } = &*self.compared;
+        let Compared { som, library, .. } = &*self.compared;
         // When the library changes, this may be drawn once more before it is taken down.
         if self.project.library.shown().as_ref() != Some(library) {
             return;
@@ -61,7 +62,7 @@ impl Canvas {
         match self.kind {
             MapKind::Isomap => {
                 let colours = point_colours(self.project, &som.samples);
-                self.scatter.draw(pen, transform, &comparison.isomap.points, &colours, DOT_PIXELS);
+                self.scatter.draw(pen, transform, &self.stretched.read().points, &colours, DOT_PIXELS);
                 Lasso::draw(pen, transform, &self.path.read());
             }
             MapKind::Som => {
@@ -88,7 +89,8 @@ impl Canvas {
     }
 
     fn select_points(&self, is_inside: impl Fn(Point) -> bool) {
-        let points = self.compared.som.samples.iter().zip(&self.compared.comparison.isomap.points);
+        let stretched = self.stretched.read();
+        let points = self.compared.som.samples.iter().zip(&stretched.points);
         self.select(points.filter(|(_, point)| is_inside(point.map(f64::from))).map(|(&sample, _)| sample));
     }
 }

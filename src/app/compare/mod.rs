@@ -3,6 +3,7 @@
 mod canvas;
 mod comparing;
 mod measures;
+mod recommendation;
 mod screen;
 mod state;
 

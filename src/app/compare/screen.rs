@@ -1,13 +1,13 @@
 //! The columns of the Compare tab.
 
 use super::state::CompareTab;
-use super::{canvas, measures};
+use super::{canvas, measures, recommendation};
 use crate::actions::settings::{adopt_features, refitted};
 use crate::parts::maps::kind_buttons;
 use crate::parts::settings_fields::{preset_of, presets};
 use crate::platform::reactive::shared_memo;
 use crate::platform::words::counted;
-use crate::project::use_project;
+use crate::project::{OpenProject, use_project};
 use crate::stages::library::check_limits;
 use crate::widgets::{
     bare_choice, button, each, hint, icon_button, icons, nothing, placeholder, switch, text_box, when,
@@ -45,6 +45,7 @@ pub fn view() -> AnyView {
                 <span class="spacer"></span>
                 {when(has_room, move || button("Add a preset", add))}
             </div>
+            {recommendation::view()}
             {when(has_cluster_labels, caveat)}
             <div class="columns">{each(move || 0..columns(), column)}</div>
         </div>
@@ -57,6 +58,19 @@ fn options() -> Vec<(Option<FeatureSpec>, &'static str)> {
     let mut options = presets();
     options.insert(1, (Some(FeatureSpec::default().with_network(true)), "Automatic, with the network (Accurate)"));
     options
+}
+
+/// Its preset's name, or else its notation.
+pub fn title(spec: &FeatureSpec) -> String {
+    let preset = options().into_iter().find(|(own, _)| own.as_ref() == Some(spec));
+    preset.map_or_else(|| spec.to_string(), |(_, name)| name.into())
+}
+
+pub fn adopt(project: OpenProject, spec: FeatureSpec) {
+    match adopt_features(project, spec) {
+        Ok(()) => project.notices.tell("The project now uses these features. Your labels are unchanged."),
+        Err(error) => project.notices.refuse(error.to_string()),
+    }
 }
 
 fn column(index: usize) -> AnyView {
@@ -93,12 +107,10 @@ fn column(index: usize) -> AnyView {
             own.map_or_else(nothing, |own| measures::view(&own.comparison, &all, own.config.unit))
         },
     );
-    let adopt = move || match adopt_features(project, spec()) {
-        Ok(()) => project.notices.tell("The project now uses these features. Your labels are unchanged."),
-        Err(error) => project.notices.refuse(error.to_string()),
-    };
     let is_in_use = move || spec() == project.document.config.read().features;
-    let adoption = move |is_in_use| if is_in_use { hint("In use") } else { button("Use these features", adopt) };
+    let adoption = move |is_in_use| {
+        if is_in_use { hint("In use") } else { button("Use these features", move || adopt(project, spec())) }
+    };
     view! {
         <section class="panel" aria-label=format!("Preset {}", index + 1)>
             <div class="toolbar">

@@ -4,6 +4,7 @@ use crate::platform::reactive::effect;
 use crate::project::OpenProject;
 use leptos::prelude::*;
 use textonic::project::ImageId;
+use textonic::text::CountingOrder;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -33,7 +34,7 @@ pub struct DefectsTab {
 
 fn worst_first(project: OpenProject, mut rows: Vec<Row>) -> Vec<Row> {
     project.document.with_images(|document| {
-        rows.sort_by_cached_key(|row| document.images.get(&row.image).map(|entry| entry.name.clone()));
+        rows.sort_by_cached_key(|row| document.images.get(&row.image).map(|entry| CountingOrder::of(&entry.name)));
     });
     rows.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
     rows

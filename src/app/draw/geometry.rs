@@ -45,6 +45,18 @@ impl Area {
         (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
     }
 
+    /// The least area that has the point too.
+    pub fn with(self, [x, y]: Point) -> Self {
+        let left = self.x.min(x);
+        let top = self.y.min(y);
+        Self {
+            x: left,
+            y: top,
+            width: (self.x + self.width).max(x) - left,
+            height: (self.y + self.height).max(y) - top,
+        }
+    }
+
     /// With a margin on every side.
     pub fn grown(self, margin: f64) -> Self {
         Self {

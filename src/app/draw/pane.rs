@@ -8,8 +8,9 @@ use crate::widgets::{icon_button, icons};
 use leptos::ev::{KeyboardEvent, MouseEvent, PointerEvent, WheelEvent};
 use leptos::prelude::*;
 
-/// Enough to see the single pixels of a very large image.
+/// It goes further where a pixel of a very large image would stay smaller on the screen than the second.
 const MAX_ZOOM: f64 = 400.0;
+const MAX_SCALE: f64 = 32.0;
 const ZOOM_PER_KEY: f64 = 1.4;
 const PIXELS_PER_ARROW: f64 = 60.0;
 /// A hand that clicks moves a little too.
@@ -30,6 +31,8 @@ pub enum Combine {
     Add,
     /// With Alt.
     Remove,
+    /// A finger adds, as it holds no key, and may have meant to scroll.
+    Touch,
 }
 
 /// What a pointer does with the tool in hand. Points are in the content's coordinates.
@@ -67,6 +70,12 @@ pub trait Controls: 'static {
 }
 
 #[derive(Clone, Copy)]
+pub struct Viewpoint {
+    zoom: f64,
+    pan: Point,
+}
+
+#[derive(Clone, Copy)]
 pub struct Pane {
     pub surface: Surface,
     pub zoom: RwSignal<f64>,
@@ -78,8 +87,12 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(padding: f64, content: impl Fn() -> Area + Send + Sync + 'static) -> Self {
+        Self::on(Surface::new(), padding, content)
+    }
+
+    pub fn on(surface: Surface, padding: f64, content: impl Fn() -> Area + Send + Sync + 'static) -> Self {
         let content = Memo::new(move |_| content());
-        Self { surface: Surface::new(), zoom: RwSignal::new(1.0), pan: RwSignal::new([0.0; 2]), content, padding }
+        Self { surface, zoom: RwSignal::new(1.0), pan: RwSignal::new([0.0; 2]), content, padding }
     }
 
     pub fn transform(self) -> Transform {
@@ -92,6 +105,15 @@ impl Pane {
 
     pub fn draw(self, draw: impl Fn(&Pen, Transform) + 'static) {
         self.surface.draw(move |pen| draw(pen, self.transform()));
+    }
+
+    pub fn viewpoint(self) -> Viewpoint {
+        Viewpoint { zoom: self.zoom.get_untracked(), pan: self.pan.get_untracked() }
+    }
+
+    pub fn return_to(self, Viewpoint { zoom, pan }: Viewpoint) {
+        self.zoom.set(zoom);
+        self.pan.set(pan);
     }
 
     pub fn show_all(self) {
@@ -120,7 +142,8 @@ impl Pane {
     /// Zooms by `factor`, and brings what was under `from` to `to`.
     fn pan_and_zoom(self, from: Point, to: Point, factor: f64) {
         let held = self.transform().to_content(from);
-        self.zoom.update(|zoom| *zoom = (*zoom * factor).clamp(1.0, MAX_ZOOM));
+        let max_zoom = MAX_ZOOM.max(MAX_SCALE * self.zoom.get() / self.transform().scale);
+        self.zoom.update(|zoom| *zoom = (*zoom * factor).clamp(1.0, max_zoom));
         let there = self.transform().to_content(to);
         let content = self.content.get();
         // The content cannot be pushed out of sight, and zooming out brings it back to the middle.
@@ -306,11 +329,13 @@ fn on_canvas(event: &MouseEvent) -> Point {
     [f64::from(event.client_x()) - bounds.left(), f64::from(event.client_y()) - bounds.top()]
 }
 
-fn combine_of(event: &MouseEvent) -> Combine {
+fn combine_of(event: &PointerEvent) -> Combine {
     if event.alt_key() {
         Combine::Remove
     } else if event.shift_key() || event.ctrl_key() || event.meta_key() {
         Combine::Add
+    } else if event.pointer_type() == "touch" {
+        Combine::Touch
     } else {
         Combine::Replace
     }

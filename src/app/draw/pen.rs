@@ -79,6 +79,21 @@ impl Pen {
         self.rect(area.x, area.y, area.width, area.height);
     }
 
+    /// Starts a path around what lies between the two.
+    pub fn frame(&self, outer: Area, inner: Area) {
+        self.rectangle(outer);
+        // A rectangle that winds the other way is a hole.
+        self.rect(inner.x + inner.width, inner.y, -inner.width, inner.height);
+    }
+
+    /// Turns what is drawn there towards grey, all the way at a `share` of 1.
+    pub fn drain_colour(&self, area: Area, share: f64) {
+        self.set_global_composite_operation("saturation").unwrap_throw();
+        self.rectangle(area);
+        self.fill_with("#808080", share);
+        self.set_global_composite_operation("source-over").unwrap_throw();
+    }
+
     pub fn fill_with(&self, colour: &str, opacity: f64) {
         self.set_global_alpha(opacity);
         self.set_fill_style_str(colour);

@@ -1,19 +1,41 @@
 //! Very many points on a plain 2D canvas. They are written straight into its pixels, which needs no GPU.
 
 use super::geometry::{Area, Transform};
+use super::pane::Pane;
 use super::pen::Pen;
 use super::sprite::{Rgba, TRANSPARENT};
+use super::surface::Surface;
 use leptos::prelude::*;
 use textonic::maps::isomap::{self, Point};
 
-/// Points on a line still get an area to be fitted by.
-const MAX_ASPECT: f64 = 100.0;
+/// A direction with less than this share of the other's spread is mere rounding, and is not stretched.
+const MIN_SPREAD: f32 = 1e-4;
 
-pub fn bounds(points: &[Point]) -> Area {
-    let [low, high] = isomap::bounds(points).map(|corner| corner.map(f64::from));
-    let min_side = ((high[0] - low[0]).max(high[1] - low[1]) / MAX_ASPECT).max(1e-6);
-    let [width, height] = [0, 1].map(|axis| (high[axis] - low[axis]).max(min_side));
-    Area { x: (low[0] + high[0] - width) / 2.0, y: (low[1] + high[1] - height) / 2.0, width, height }
+/// Points that fill a pane, each axis at a scale of its own.
+#[derive(PartialEq)]
+pub struct Stretched {
+    pub points: Vec<Point>,
+}
+
+impl Stretched {
+    /// A pane whose content is as large as its canvas, less the padding, and the points spread over that.
+    pub fn in_pane(padding: f64, points: impl Fn() -> Vec<Point> + Send + Sync + 'static) -> (Pane, Memo<Self>) {
+        let surface = Surface::new();
+        let room = move || surface.size.get().map(|side| (side - 2.0 * padding).max(1.0));
+        let pane = Pane::on(surface, padding, move || Area::of_size(room()));
+        (pane, Memo::new(move |_| Self::to(points(), room().map(|side| side as f32))))
+    }
+
+    fn to(mut points: Vec<Point>, room: Point) -> Self {
+        let [low, high] = isomap::bounds(&points);
+        let spreads = [0, 1].map(|axis| high[axis] - low[axis]);
+        let least = (MIN_SPREAD * spreads[0].max(spreads[1])).max(f32::MIN_POSITIVE);
+        for point in &mut points {
+            let from_middle = |axis: usize| (point[axis] - (low[axis] + high[axis]) / 2.0) / spreads[axis].max(least);
+            *point = [0, 1].map(|axis| (0.5 + from_middle(axis)) * room[axis]);
+        }
+        Self { points }
+    }
 }
 
 /// Keeps its buffer from one drawing to the next.

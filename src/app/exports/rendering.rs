@@ -19,6 +19,7 @@ use textonic::learn::ranking::Thresholds;
 use textonic::measure::ObjectSettings;
 use textonic::model::Inspection;
 use textonic::project::{Document, ImageEntry, ImageId};
+use textonic::text::CountingOrder;
 
 /// Weighed in pixels.
 pub const BATCH: BatchSize = BatchSize { max_items: 100, max_weight: 2_000_000 };
@@ -40,7 +41,7 @@ impl ExportItem {
     pub fn list(images: impl IntoIterator<Item = (ImageId, ImageEntry, Slice)>) -> Vec<Self> {
         let mut items: Vec<Self> =
             images.into_iter().map(|(id, entry, file)| Self { id, entry, file, stem: String::new() }).collect();
-        items.sort_by(|a, b| a.entry.name.cmp(&b.entry.name));
+        items.sort_by_cached_key(|item| (CountingOrder::of(&item.entry.name), item.entry.name.clone()));
         let shared = shared_folder_len(&items);
         let files: Vec<&mut [Self]> =
             items.chunk_by_mut(|a, b| a.id.file == b.id.file && a.entry.name == b.entry.name).collect();

@@ -3,6 +3,7 @@
 use super::proposal::proposed_config;
 use crate::platform::words::counted;
 use crate::project::OpenProject;
+use leptos::prelude::*;
 use std::collections::{HashMap, HashSet};
 use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME, Layer};
 use textonic::project::{Document, Edit, ImageId, Record};
@@ -23,12 +24,13 @@ impl FolderLabels {
         let ending = if classes.remove(&IGNORED) { format!(", and \"{IGNORED_NAME}\"") } else { String::new() };
         let text = format!("Each image was labelled by its subfolder: {}{ending}.", counted(classes.len(), "class"));
         project.notices.offer(text, "They are not classes", move || {
-            project.document.commit("Remove the subfolders' labels", |document| self.dropping(document));
+            let wish = project.view.wants_whole_images.get_untracked();
+            project.document.commit("Remove the subfolders' labels", |document| self.dropping(document, wish));
         });
     }
 
     /// Removes the labels that are still as they were imported, and the new classes that nothing else uses.
-    fn dropping(&self, document: &Document) -> Vec<Record> {
+    fn dropping(&self, document: &Document, wants_whole_images: Option<bool>) -> Vec<Record> {
         let is_from_folder = |id: &ImageId, layer: &Layer| {
             self.labels.get(id).is_some_and(|&class| *layer == Layer::whole(&document.images[id].header, class))
         };
@@ -45,7 +47,7 @@ impl FolderLabels {
         records.push(Record::Classes(kept.cloned().collect()));
         // The folders made whole images the unit. With no label left, the images' sizes decide again.
         if used.is_empty() && self.chose_unit && !document.settings.config.finds_defects {
-            let config = proposed_config(document, None);
+            let config = proposed_config(document, wants_whole_images);
             records.push(document.change_settings(|settings| settings.config = config));
         }
         records

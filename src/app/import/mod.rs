@@ -10,7 +10,8 @@ mod planning;
 mod proposal;
 mod sorting;
 
-pub use adding::{ADDING, add, add_data_set, add_files, add_masks, open_model_file, read};
+use adding::add_data_set;
+pub use adding::{ADDING, add, add_files, add_masks, open_model_file, read};
 pub use images::ImportOptions;
 pub use incoming::{Incoming, ProjectFile};
 pub use planned::{MaskUse, carry_out};

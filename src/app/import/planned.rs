@@ -5,6 +5,7 @@ use super::images::{ImportOptions, NewImages};
 use crate::platform::words::counted;
 use crate::project::{OpenProject, PendingImport};
 use itertools::Itertools;
+use leptos::prelude::*;
 use textonic::Result;
 use textonic::exchange::mask_classes::Matching;
 use textonic::exchange::plan::{Plan, ProblemKind, Role};
@@ -24,7 +25,7 @@ pub fn carry_out(project: OpenProject, pending: &PendingImport, masks: &MaskUse)
     let mut plan = pending.plan.clone();
     let files = plan.images.iter().filter_map(|&entry| pending.offer.files[entry].picture.clone()).collect();
     let has_labels = !pending.masks.is_empty() || !plan.classes.is_empty();
-    let is_whole = has_labels.then_some(pending.masks.is_empty());
+    let is_whole = has_labels.then_some(pending.masks.is_empty()).or(project.view.wants_whole_images.get());
     let options = ImportOptions { finds_defects: plan.finds_defects, ..ImportOptions::default() };
     let mut images = NewImages::try_on(project, files, &options, is_whole)?;
 

@@ -74,12 +74,16 @@ async fn plan(project: OpenProject, task: Task, offer: Offer) -> Result<PendingI
     let readable = offer.files.iter().positions(|file| file.picture.is_some() || may_be_read(&file.name));
     let parts = attach(&offer, readable, &mut attachments);
     let job = project.document.content.with(|document| {
+        let config = &document.settings.config;
+        let has_patches = match document.images.is_empty() {
+            true => project.view.wants_whole_images.get() == Some(false),
+            false => config.unit.is_patch(),
+        };
+        let is_undecided = document.images.is_empty() && project.view.wants_whole_images.get().is_none();
         let options = Options {
             classes: document.classes.iter().map(|class| class.name.clone()).collect(),
-            has_patches: !document.images.is_empty()
-                && document.settings.config.unit.is_patch()
-                && !document.settings.config.finds_defects,
-            may_find_defects: document.images.is_empty() || document.settings.config.finds_defects,
+            has_patches: has_patches && !config.finds_defects,
+            may_find_defects: is_undecided || config.finds_defects,
             ..offer.options.clone()
         };
         let entries = offer.files.iter().map(OfferedFile::entry).chain(entries_of(document)).collect();

@@ -1,10 +1,10 @@
-//! The line under the map that says what to do next.
+//! The sentence that says what to do next.
 
 use super::guide;
 use super::state::{LabelTab, MapTool, use_tab};
 use crate::actions::{navigation, painting};
 use crate::project::{OpenProject, use_project};
-use crate::widgets::{button, switch};
+use crate::widgets::{button, nothing, primary, switch, when};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +14,7 @@ enum Advice {
     Wait,
     PaintWithoutClass,
     Name,
+    BetterMap,
     Painted,
     Superseded,
     PaintedOnFast,
@@ -35,6 +36,7 @@ impl Advice {
             _ if project.document.content.read().is_filled_by_painting() => Self::Superseded,
             _ if project.document.has_fast_painting() && project.document.is_accurate() => Self::PaintedOnFast,
             _ if project.document.has_painting() => Self::Painted,
+            _ if project.maps.has_better_map() && project.maps.depth() == 0 => Self::BetterMap,
             _ if project.maps.is_partial() => Self::Partial,
             _ if project.maps.is_outgrown() => Self::Outgrown,
             0 => Self::Select,
@@ -50,13 +52,16 @@ impl Advice {
             Self::AnswerInParts => return guide::closer_prompt(),
             Self::Wait => return guide::waiting(),
             Self::PaintWithoutClass => "Add a class first, then paint its nodes.",
-            Self::Name => "Now name it: click the box under Classes and type, or press a class's number.",
+            Self::Name => return nothing(),
+            Self::BetterMap => "The network has seen every image, and can sort them better than this map does.",
             Self::Painted => "The painted map is the classifier, until you label again.",
             Self::PaintedOnFast => "The painted map is the classifier, without the network, until you label again.",
             Self::Partial => "The new images join this map when the network has seen them.",
             Self::Superseded => painting::SUPERSEDED,
             Self::Outgrown => "The images have changed since this map was made.",
-            Self::Select => "Similar textures lie together. Drag across a part of the map that shows one thing.",
+            Self::Select => {
+                "Similar textures lie together. Drag across a part of the map that shows one thing, and type its name."
+            }
             Self::SecondClass => {
                 "Select something different and name that too. One class alone gives only a rough result."
             }
@@ -69,9 +74,12 @@ impl Advice {
             Self::Outgrown => Some(button("Rebuild it", move || navigation::rebuild_maps(project))),
             _ => None,
         };
+        let has_better_map = move || project.maps.has_better_map() && project.maps.depth() == 0;
+        let better_map = move || primary("Show the better map", move || navigation::show_better_map(project));
         view! {
             <p>{words}</p>
             {action}
+            {when(has_better_map, better_map)}
         }
         .into_any()
     }

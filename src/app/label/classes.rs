@@ -1,14 +1,13 @@
 //! The list of classes, and the box that names a new one.
 
-use super::state::MAP_CANVAS;
-use super::{helpers, sensitivity};
+use super::sensitivity;
+use super::state::use_tab;
 use crate::actions::labelling;
-use crate::platform::browser;
 use crate::platform::words::grouped;
 use crate::project::{Dialog, use_project};
 use crate::stages::labels::{SampleLabels, accepted_class};
 use crate::widgets::{class_key, each, icon, icon_button, icons};
-use leptos::ev::{MouseEvent, SubmitEvent};
+use leptos::ev::{KeyboardEvent, MouseEvent, SubmitEvent};
 use leptos::prelude::*;
 use std::collections::HashMap;
 use textonic::labels::{Class, ClassId, IGNORED};
@@ -54,14 +53,20 @@ fn row(index: usize, class: Class, counts: Memo<Counts>) -> AnyView {
 
 fn new_class_form() -> AnyView {
     let project = use_project();
+    let tab = use_tab();
     let name = RwSignal::new(String::new());
     let create = move |event: SubmitEvent| {
         event.prevent_default();
         labelling::create_class(project, &name.get());
         name.set(String::new());
-        browser::focus(MAP_CANVAS);
+        tab.focus_canvas();
     };
-    let has_selection = Memo::new(move |_| project.has_selection());
+    let on_key = move |event: KeyboardEvent| {
+        if event.key() == "Escape" {
+            name.set(String::new());
+            tab.focus_canvas();
+        }
+    };
     view! {
         <form on:submit=create>
             <input
@@ -70,10 +75,10 @@ fn new_class_form() -> AnyView {
                 aria-label="New class"
                 autocomplete="off"
                 maxlength="100"
-                placeholder=move || if has_selection.get() { "Click to name it" } else { "New class" }
-                class:inviting=has_selection
+                placeholder="New class"
                 prop:value=name
                 on:input=move |event| name.set(event_target_value(&event))
+                on:keydown=on_key
             />
             <button type="submit" aria-label="Add the class" title="Add the class">
                 {icon(icons::PLUS)}
@@ -88,7 +93,7 @@ pub fn view() -> AnyView {
     let counts = Memo::new(move |_| count_accepted(&project.labels.shown()));
     let rows = move || {
         let mut classes = project.document.classes.get();
-        if !classes.is_empty() || project.has_selection() {
+        if !classes.is_empty() || counts.read().contains_key(&IGNORED) {
             classes.extend(project.document.class(IGNORED));
         }
         classes.into_iter().enumerate()
@@ -99,7 +104,6 @@ pub fn view() -> AnyView {
             <ul>{each(rows, move |(index, class)| row(index, class, counts))}</ul>
             {new_class_form()}
             {sensitivity::view()}
-            {helpers::view()}
         </section>
     }
     .into_any()

@@ -1,11 +1,10 @@
 //! The selection's samples, the least typical first, so that strays are seen before they are labelled.
 
-use super::guide::learning_curve;
+use super::state::use_tab;
 use crate::actions::{labelling, navigation};
 use crate::parts::thumbnails;
-use crate::platform::reactive::effect;
 use crate::project::{Dialog, OpenProject, Selection, use_project};
-use crate::widgets::{button, css, each, icon_button, icons, menu, placeholder, when};
+use crate::widgets::{button, css, each, hint, icon_button, icons, menu, switch, when};
 use itertools::Itertools;
 use leptos::prelude::*;
 use textonic::labels::IGNORED;
@@ -14,8 +13,6 @@ use textonic::project::Paint;
 
 /// Enough to fill the panel.
 const PAGE: usize = 60;
-/// A question shows a fair draw of its node, of a size that is taken in at a glance.
-const QUESTION_SAMPLES: usize = 9;
 
 /// The selected samples that lie farthest from their nodes.
 fn least_typical(project: OpenProject, count: usize) -> Vec<u32> {
@@ -30,7 +27,8 @@ fn least_typical(project: OpenProject, count: usize) -> Vec<u32> {
     farthest.map(|(_, sample)| sample).collect()
 }
 
-fn tile(sample: u32) -> AnyView {
+/// A question's is larger, and shows what lies around the sample.
+fn tile((sample, is_asked): (u32, bool)) -> AnyView {
     let project = use_project();
     let colour = Memo::new(move |_| match project.labels.shown().of(sample) {
         Some(label) => css(project.document.palette().colour(label.class)),
@@ -55,7 +53,7 @@ fn tile(sample: u32) -> AnyView {
                 style:border-bottom-color=colour
                 on:click=move |_| navigation::focus(project, sample)
             >
-                {thumbnails::sample(sample)}
+                {if is_asked { thumbnails::sample_in_context(sample) } else { thumbnails::sample(sample) }}
             </button>
             {icon_button(icons::CLOSE, "Take out of the selection", deselect)}
         </li>
@@ -63,8 +61,17 @@ fn tile(sample: u32) -> AnyView {
     .into_any()
 }
 
-fn commands() -> AnyView {
+pub fn commands() -> AnyView {
     let project = use_project();
+    let tab = use_tab();
+    // The buttons go with the selection.
+    on_cleanup(move || {
+        request_animation_frame(move || {
+            if document().active_element() == document().body().map(Into::into) && !tab.was_on_image.is_disposed() {
+                tab.focus_canvas();
+            }
+        });
+    });
     let seed = move || project.focused.get().or_else(|| project.selection.with(Selection::samples).first().copied());
     let find_similar = move || {
         if let Some(seed) = seed() {
@@ -88,9 +95,13 @@ fn commands() -> AnyView {
         button("Invert the selection", invert),
         button("Ignore these", move || labelling::apply_class(project, IGNORED, Paint::Over)),
         button("Clear their labels", move || labelling::clear_labels(project)),
-        button("Select nothing", move || project.selection.clear()),
     ];
-    [button("Drill down", move || navigation::drill_down(project)), menu("More", more.into_any())].into_any()
+    [
+        button("Drill down", move || navigation::drill_down(project)),
+        menu("More", more.into_any()),
+        icon_button(icons::CLOSE, "Select nothing", move || project.selection.clear()),
+    ]
+    .into_any()
 }
 
 pub fn view() -> AnyView {
@@ -98,46 +109,30 @@ pub fn view() -> AnyView {
     let count = Memo::new(move |_| project.selection.with(Selection::count));
     let is_asking = Memo::new(move |_| project.guide.is_asking());
     let pages = RwSignal::new(1);
-    effect(move || {
-        if count.get() == 0 {
-            pages.set(1);
-        }
-    });
     let shown = Memo::new(move |_| {
         if is_asking.get() {
-            Random::new(0).choose(&project.selection.with(Selection::samples), QUESTION_SAMPLES)
+            let mut samples = project.selection.with(Selection::samples);
+            Random::new(0).shuffle(&mut samples);
+            samples.truncate(PAGE * pages.get());
+            samples
         } else {
             least_typical(project, PAGE * pages.get())
         }
     });
-    let title = Memo::new(move |_| match count.get() {
-        0 => "Selection".into(),
-        count => format!("{} selected", project.document.counted_samples(count)),
-    });
-    let order = Memo::new(move |_| match count.get() {
-        0 | 1 => None,
-        _ if is_asking.get() => Some("a fair sample"),
-        _ => Some("least typical first"),
-    });
-    let has_more = move || count.get() > shown.read().len() && !is_asking.get();
-    let invitation = || placeholder("What you select on the map, or in the image, is shown here.");
+    let order = move || match count.get() {
+        0 | 1 => "",
+        _ if is_asking.get() => "In random order.",
+        _ => "The least typical come first.",
+    };
+    let tiles = move || shown.get().into_iter().map(move |sample| (sample, is_asking.get()));
     view! {
-        <section class="panel gallery" aria-label="Selection">
-            <div class="toolbar">
-                <h2 data-testid="selection">{title}</h2>
-                <span class="hint">{order}</span>
-                <span class="spacer"></span>
-                {when(move || count.get() > 0, commands)}
-            </div>
-            <div class="scroller">
-                {when(move || count.get() == 0, invitation)}
-                <ul class="tiles" class:large=is_asking>
-                    {each(move || shown.get(), tile)}
-                </ul>
-                {when(has_more, move || button("Show more", move || *pages.write() += 2))}
-            </div>
-            {learning_curve()}
-        </section>
+        <ul class="tiles" class:large=is_asking>
+            {each(tiles, tile)}
+        </ul>
+        <div class="actions">
+            {when(move || count.get() > shown.read().len(), move || button("Show more", move || *pages.write() += 2))}
+            {switch(order, hint)}
+        </div>
     }
     .into_any()
 }

@@ -3,7 +3,7 @@
 use crate::actions::guide;
 use crate::draw::chart::{Chart, Series, Tick};
 use crate::project::use_project;
-use crate::widgets::{button, hint, nothing, switch};
+use crate::widgets::{button, nothing, switch};
 use leptos::prelude::*;
 use textonic::learn::confusion::percent;
 use textonic::learn::guide::CurvePoint;
@@ -27,7 +27,7 @@ fn stop_button() -> AnyView {
 
 pub fn prompt() -> AnyView {
     let project = use_project();
-    let words = "What do most of these show? Press its number, or name a new class.";
+    let words = "What do most of these show?";
     [question(words), button("Skip", move || guide::skip(project)), stop_button()].into_any()
 }
 
@@ -53,6 +53,7 @@ pub fn learning_curve() -> AnyView {
 }
 
 fn plot((points, is_measuring): (Vec<CurvePoint>, bool)) -> AnyView {
+    let project = use_project();
     let Some(last) = points.last() else { return nothing() };
     let known = points.iter().map(|point| [point.decisions as f32, point.known]);
     let changed = points.iter().filter_map(|point| Some([point.decisions as f32, point.changed?]));
@@ -74,9 +75,8 @@ fn plot((points, is_measuring): (Vec<CurvePoint>, bool)) -> AnyView {
         Some(_) => format!("{change} Go on until a whole round is near zero."),
     };
     view! {
-        <details class="disclosure curve" open>
-            <summary>"Learning curve"</summary>
-            {hint(advice)}
+        <details class="disclosure curve" open=move || !project.has_selection()>
+            <summary>"Learning curve: "<span>{advice}</span></summary>
             {chart.view()}
         </details>
     }

@@ -1,11 +1,12 @@
 //! The list of images. Only the rows in view exist, so any number scrolls smoothly.
 
+use super::state::{Panel, use_tab};
 use crate::draw::geometry::{Area, Transform};
 use crate::draw::pen::{Pen, Scaling};
 use crate::draw::sprite::{self, rgba};
 use crate::parts::thumbnails;
 use crate::platform::browser::PickedFile;
-use crate::platform::reactive::Scoped;
+use crate::platform::reactive::{Scoped, effect};
 use crate::platform::words::grouped;
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{Picker, css, each, hint, icon, icons, when};
@@ -62,7 +63,7 @@ fn grid(images: Memo<Vec<ImageId>>) -> AnyView {
     let first_row = RwSignal::new(0_usize);
     let columns = RwSignal::new(3);
     let measure = move || {
-        if let Some(list) = scroller.get_untracked() {
+        if let Some(list) = scroller.try_get_untracked().flatten() {
             first_row.set((f64::from(list.scroll_top()) / CELL_PIXELS) as usize);
             columns.set(((f64::from(list.client_width()) / CELL_PIXELS) as usize).max(1));
         }
@@ -70,6 +71,9 @@ fn grid(images: Memo<Vec<ImageId>>) -> AnyView {
     scroller.on_load(move |_| measure());
     let resizing = window_event_listener(leptos::ev::resize, move |_| measure());
     on_cleanup(move || resizing.remove());
+    // A list that is out of sight has no width.
+    let on_phone = use_tab().on_phone;
+    effect(move || on_phone.with(|_| request_animation_frame(measure)));
 
     // A window's height of rows, and one more above and below.
     let window_height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
@@ -103,6 +107,11 @@ fn cell(id: ImageId, place: usize, columns: RwSignal<usize>) -> AnyView {
         draw_classes(project, pen, transform, id);
     });
     let title = project.document.title(id);
+    let on_phone = use_tab().on_phone;
+    let show = move |_| {
+        project.view.image.set(id);
+        on_phone.set(Panel::Image);
+    };
     view! {
         <button
             type="button"
@@ -112,7 +121,7 @@ fn cell(id: ImageId, place: usize, columns: RwSignal<usize>) -> AnyView {
             class:excluded=move || project.document.image(id).is_some_and(|entry| entry.excluded)
             aria-current=move || (project.view.image.get() == Some(id)).to_string()
             style:translate=offset
-            on:click=move |_| project.view.image.set(id)
+            on:click=show
         >
             {thumbnail}
             {move || badge.get().map(|text| view! { <span class="badge">{text}</span> })}

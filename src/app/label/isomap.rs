@@ -3,11 +3,11 @@
 use super::state::{LabelTab, MapTool, use_tab};
 use crate::actions::navigation;
 use crate::draw::callouts::{self, Callout};
-use crate::draw::geometry::{Area, Point, Transform};
+use crate::draw::geometry::{Point, Transform};
 use crate::draw::lasso::Lasso;
 use crate::draw::pane::{Combine, Controls, Gesture, Pane};
 use crate::draw::pen::{Pen, Scaling};
-use crate::draw::scatter::{self, Scatter};
+use crate::draw::scatter::{self, Scatter, Stretched};
 use crate::draw::sprite::Rgba;
 use crate::parts::maps::{FADED, point_colours};
 use crate::platform::reactive::effect;
@@ -51,12 +51,13 @@ pub fn summary() -> AnyView {
 pub fn view() -> AnyView {
     let project = use_project();
     let shown = project.maps.isomap;
-    let pane =
-        Pane::new(PADDING, move || shown.get().map_or(Area::UNIT, |shown| scatter::bounds(&shown.isomap.points)));
+    let points = move || shown.get().map(|shown| shown.isomap.points.clone()).unwrap_or_default();
+    let (pane, stretched) = Stretched::in_pane(PADDING, points);
     let canvas = IsomapCanvas {
         project,
         tab: use_tab(),
         pane,
+        stretched,
         colours: Memo::new(move |_| {
             shown.get().map(|shown| point_colours(project, &shown.samples)).unwrap_or_default()
         }),
@@ -103,6 +104,7 @@ struct IsomapCanvas {
     project: OpenProject,
     tab: LabelTab,
     pane: Pane,
+    stretched: Memo<Stretched>,
     colours: Memo<Vec<Rgba>>,
     rested_at: ReadSignal<Option<Transform>>,
     scatter: Scatter,
@@ -116,7 +118,7 @@ struct IsomapCanvas {
 impl IsomapCanvas {
     fn draw(&self, pen: &Pen, transform: Transform) {
         let Some(shown) = self.project.maps.isomap.get() else { return };
-        let points = &shown.isomap.points;
+        let points = &self.stretched.read().points;
         let zoom = self.pane.zoom.get();
         let diameter = dot_diameter(points.len(), zoom);
         let in_view = self.scatter.draw(pen, transform, points, &self.colours.read(), diameter);
@@ -147,7 +149,7 @@ impl IsomapCanvas {
             let frame = area.grown(2.0);
             // A lasso takes points, so while one is drawn they show through.
             pen.set_global_alpha(if alpha == FADED || is_lassoing { 0.35 } else { 1.0 });
-            pen.line([area.centre(), transform.to_screen(shown.isomap.points[index].map(f64::from))]);
+            pen.line([area.centre(), transform.to_screen(self.stretched.read().points[index].map(f64::from))]);
             pen.stroke_with(&css([red, green, blue]), 1.0);
             pen.set_fill_style_str(&css([red, green, blue]));
             pen.fill_rect(frame.x, frame.y, frame.width, frame.height);
@@ -176,7 +178,7 @@ impl IsomapCanvas {
         let on_canvas = transform.to_screen(at);
         let index = match self.pictures.read_value().iter().find(|picture| picture.area.contains(on_canvas)) {
             Some(picture) => picture.index,
-            None => scatter::nearest(&shown.isomap.points, at, REACH_PIXELS / transform.scale)?,
+            None => scatter::nearest(&self.stretched.read().points, at, REACH_PIXELS / transform.scale)?,
         };
         shown.samples.get(index).copied()
     }
@@ -191,8 +193,8 @@ impl IsomapCanvas {
 
     fn mark_where(&self, is_inside: impl Fn(Point) -> bool) {
         let Some(shown) = self.project.maps.isomap.get() else { return };
-        let inside =
-            shown.samples.iter().zip(&shown.isomap.points).filter(|(_, point)| is_inside(point.map(f64::from)));
+        let points = &self.stretched.read().points;
+        let inside = shown.samples.iter().zip(points).filter(|(_, point)| is_inside(point.map(f64::from)));
         self.mark(inside.map(|(&sample, _)| sample));
         navigation::reveal_selection(self.project);
     }

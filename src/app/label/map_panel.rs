@@ -1,21 +1,20 @@
 //! The frame of the map: which map, its tools, and the way back up.
 
-use super::state::{MapTool, SomView, use_tab};
-use super::{advice, isomap, legend, som};
-use crate::actions::navigation::{close_maps_to, open_map_of, open_map_where, rebuild_maps, show_better_map};
+use super::screen::maximiser;
+use super::state::{MapTool, Panel, SomView, use_tab};
+use super::{isomap, legend, som};
+use crate::actions::navigation::{close_maps_to, open_map_of, open_map_where, rebuild_maps};
 use crate::parts::maps::kind_buttons;
 use crate::project::{Colouring, Dialog, OpenProject, use_project};
 use crate::stages::maps::MapKind;
-use crate::widgets::{
-    Face, bare_choice, button, each, icon_button, icons, menu, placeholder, primary, segmented, switch, when,
-};
+use crate::widgets::{Face, button, choice, each, icons, menu, placeholder, segmented, switch, when};
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
 use textonic::labels::{Class, IGNORED, Label};
 
-const SELECT: (MapTool, Face) = (MapTool::Select, Face::icon(icons::POINTER, "Select"));
+const SELECT: (MapTool, Face) = (MapTool::Select, Face::icon(icons::NODES, "Select"));
 const LASSO: (MapTool, Face) = (MapTool::Lasso, Face::icon(icons::LASSO, "Lasso"));
-const PAINT: (MapTool, Face) = (MapTool::Paint, Face::icon(icons::BRUSH, "Paint classes on the map"));
+const PAINT: (MapTool, Face) = (MapTool::Paint, Face::icon(icons::ROLLER, "Paint classes on the map"));
 const PAN: (MapTool, Face) = (MapTool::Pan, Face::icon(icons::MOVE, "Pan"));
 
 const SOM_VIEWS: [(SomView, &str); 5] = [
@@ -38,11 +37,7 @@ fn tools(kind: MapKind) -> AnyView {
     let tab = use_tab();
     let take = move |tool| tab.map_tool.set(tool);
     match kind {
-        MapKind::Som => view! {
-            {segmented("Map tool", &[SELECT, LASSO, PAINT, PAN], move || tab.map_tool.get(), take)}
-            {bare_choice("Show", SOM_VIEWS, move || tab.som_view.get(), move |view| tab.som_view.set(view))}
-        }
-        .into_any(),
+        MapKind::Som => segmented("Map tool", &[SELECT, LASSO, PAINT, PAN], move || tab.map_tool.get(), take),
         MapKind::Isomap => {
             // Without nodes, every tool that selects is a lasso.
             let in_hand = move || if tab.map_tool.get() == MapTool::Pan { MapTool::Pan } else { MapTool::Lasso };
@@ -88,10 +83,22 @@ fn map_menu() -> AnyView {
     menu("Map of…", items.into_any())
 }
 
+fn view_menu() -> AnyView {
+    let project = use_project();
+    let som_view = use_tab().som_view;
+    let colouring = project.view.colouring;
+    let nodes = move || choice("Show", SOM_VIEWS, move || som_view.get(), move |view| som_view.set(view));
+    let items = [
+        when(move || project.view.map_kind.get() == MapKind::Som, nodes),
+        choice("Colour", COLOURINGS, move || colouring.get(), move |chosen| colouring.set(chosen)),
+        button("Map options", move || project.view.open(Dialog::MapOptions)),
+    ];
+    menu("View", items.into_any())
+}
+
 pub fn view() -> AnyView {
     let project = use_project();
     let kind = move || project.view.map_kind.get();
-    let colouring = project.view.colouring;
     let titles = move || project.maps.trail().into_iter().map(|set| set.title.clone()).enumerate();
     // Each map gets a canvas of its own, which starts zoomed out.
     let which_map = move || (kind(), project.maps.top.get().map(|set| set.id));
@@ -103,29 +110,25 @@ pub fn view() -> AnyView {
         MapKind::Som => project.maps.som.read().is_none(),
         MapKind::Isomap => project.maps.isomap.read().is_none(),
     };
-    let has_better_map = move || project.maps.has_better_map() && project.maps.depth() == 0;
     view! {
         <section class="panel map" aria-label="Map">
             <div class="toolbar">
                 {kind_buttons(project.view.map_kind)}
                 {switch(kind, tools)}
-                {bare_choice("Colour", COLOURINGS, move || colouring.get(), move |chosen| colouring.set(chosen))}
-                {icon_button(icons::SLIDERS, "Map options", move || project.view.open(Dialog::MapOptions))}
-            </div>
-            <div class="trail">
-                <nav aria-label="Maps opened">
-                    <ol>{each(titles, |(depth, title)| crumb(depth, title))}</ol>
-                </nav>
-                {when(has_better_map, move || primary("Show the better map", move || show_better_map(project)))}
+                <span class="spacer"></span>
                 {map_menu()}
+                {view_menu()}
+                {maximiser(Panel::Map, "Maximise the map")}
             </div>
+            <nav class="trail" class:hidden=move || project.maps.depth() == 0 aria-label="Maps opened">
+                <ol>{each(titles, |(depth, title)| crumb(depth, title))}</ol>
+            </nav>
             <div class="stage">
                 {switch(which_map, canvas)}
                 {when(is_missing, || placeholder("The map will appear here."))}
             </div>
             {when(move || kind() == MapKind::Isomap, isomap::summary)}
             {legend::view()}
-            {advice::view()}
         </section>
     }
     .into_any()

@@ -3,6 +3,7 @@
 mod advice;
 mod class_dialog;
 mod classes;
+mod divider;
 mod gallery;
 mod guide;
 mod helpers;
@@ -13,6 +14,8 @@ mod keys;
 mod legend;
 mod map_options;
 mod map_panel;
+mod naming;
+mod next_step;
 mod screen;
 mod sensitivity;
 mod som;
@@ -20,6 +23,7 @@ mod state;
 mod viewer;
 
 pub use class_dialog::view as class_dialog;
+pub use helpers::dialog_view as helpers_dialog;
 pub use inspector::view as inspector_dialog;
 pub use map_options::view as map_options_dialog;
 pub use screen::view;

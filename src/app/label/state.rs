@@ -1,9 +1,32 @@
 //! The tools in hand on the Label tab, and what its panels show.
 
+use crate::draw::geometry::Area;
+use crate::platform::browser;
 use leptos::prelude::*;
+use textonic::jobs::overlay::TINT_OPACITY;
 
 /// The selector of the map's canvas. With the focus there, the number keys label instead of typing.
 pub const MAP_CANVAS: &str = "[data-testid=map]";
+const IMAGE_CANVAS: &str = "[data-testid=image]";
+pub const USUAL_MAP_PERCENT: f64 = 46.0;
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Panel {
+    Map,
+    Image,
+    Lists,
+}
+
+/// Where a selection is named.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NamingPlace {
+    Docked,
+    /// For the end of a gesture.
+    Waiting,
+    /// The part of the window that the gesture covered.
+    Beside(Area),
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum MapTool {
@@ -27,6 +50,8 @@ pub enum SomView {
 pub enum ImageTool {
     Select,
     Brush,
+    Rectangle,
+    Polygon,
     Fill,
     Erase,
     Pan,
@@ -53,6 +78,18 @@ pub struct LabelTab {
     /// In pixels of the screen.
     pub(super) brush_radius: RwSignal<f32>,
     pub(super) fill_tolerance: RwSignal<f32>,
+    /// Of the overlay, from 0 to 255.
+    pub(super) opacity: RwSignal<f32>,
+    pub(super) has_outlines_only: RwSignal<bool>,
+    /// The key that hides the overlay is held.
+    pub(super) is_peeking: RwSignal<bool>,
+    /// Of the width that the map and the image have together.
+    pub(super) map_percent: RwSignal<f64>,
+    pub(super) maximised: RwSignal<Option<Panel>>,
+    pub(super) on_phone: RwSignal<Panel>,
+    pub(super) naming: RwSignal<NamingPlace>,
+    /// Whether the last gesture was there, and not on the map.
+    pub(super) was_on_image: StoredValue<bool>,
 }
 
 impl LabelTab {
@@ -64,7 +101,25 @@ impl LabelTab {
             overlay: RwSignal::new(Overlay::Result),
             brush_radius: RwSignal::new(10.0),
             fill_tolerance: RwSignal::new(0.3),
+            opacity: RwSignal::new(TINT_OPACITY.into()),
+            has_outlines_only: RwSignal::default(),
+            is_peeking: RwSignal::default(),
+            map_percent: RwSignal::new(USUAL_MAP_PERCENT),
+            maximised: RwSignal::default(),
+            on_phone: RwSignal::new(Panel::Map),
+            naming: RwSignal::new(NamingPlace::Docked),
+            was_on_image: StoredValue::default(),
         }
+    }
+
+    /// The selector of the canvas that was last worked on.
+    pub(super) fn canvas(self) -> &'static str {
+        if self.was_on_image.get_value() { IMAGE_CANVAS } else { MAP_CANVAS }
+    }
+
+    /// For when the control with the focus is about to go.
+    pub(super) fn focus_canvas(self) {
+        browser::focus(self.canvas());
     }
 }
 

@@ -11,7 +11,7 @@ use crate::platform::tasks::SILENT;
 use crate::project::OpenProject;
 use js_sys::Date;
 use leptos::prelude::*;
-use textonic::features::{FeatureConfig, Scale};
+use textonic::features::FeatureConfig;
 use textonic::jobs::camera::KeepStill;
 use textonic::jobs::importing::KeepFrame;
 use textonic::labels::ClassId;
@@ -21,8 +21,6 @@ use textonic::project::ImageEntry;
 const FRAME_MILLISECONDS: f64 = 160.0;
 /// A long recording is added in parts, so that little is ever unsaved.
 const FRAMES_PER_PART: usize = 30;
-/// Frames are fitted to this long side, so that the model also serves a camera of another resolution.
-const FRAME_SIDE: usize = 400;
 const FOLDER: &str = "camera/";
 
 pub fn is_frame(entry: &ImageEntry) -> bool {
@@ -144,7 +142,7 @@ impl Recorder {
         }
         let frames = std::mem::take(&mut recording.frames);
         let options = ImportOptions {
-            config: Some(FeatureConfig { scale: Scale::Fit(FRAME_SIDE), ..FeatureConfig::default() }),
+            config: Some(FeatureConfig::for_camera()),
             label: Some(recording.class),
             group: Some(recording.name.clone()),
             ..ImportOptions::default()

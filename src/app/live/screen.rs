@@ -26,7 +26,6 @@ pub fn view() -> AnyView {
                 {when(move || !has_model_file(), teach::view)}
                 {model_card()}
                 {operator::view()}
-                {timeline::alarms()}
                 {when(has_model_file, apply::view)}
             </div>
         </div>

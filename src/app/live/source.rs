@@ -9,10 +9,15 @@ use crate::platform::camera::{self, Frame, Source};
 use crate::project::OpenProject;
 use leptos::prelude::*;
 use textonic::imaging::is_image_name;
+use textonic::text::CountingOrder;
 use web_sys::HtmlVideoElement;
 
 pub fn start_camera(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement) {
     start(project, tab, video, Source::Camera(tab.source.wish.get()));
+}
+
+pub fn start_belt(project: OpenProject, tab: LiveTab, video: &HtmlVideoElement) {
+    start(project, tab, video, Source::Belt);
 }
 
 /// Shows the images among the files one after the other, or else plays the first other file as a video.
@@ -21,7 +26,7 @@ pub fn play(project: OpenProject, tab: LiveTab, video: HtmlVideoElement, mut fil
     tab.source.error.set(None);
     project.notices.withdraw(SOURCE);
     let turn = tab.source.turn.get_value();
-    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files.sort_by_cached_key(|picked| CountingOrder::of(&picked.path));
     let film = files.iter().find(|picked| !is_image_name(&picked.path)).map(|picked| picked.file.clone());
     project.tasks.start("Reading files", async move |task| {
         let sorted = import::sort(project.pool, task, Incoming::all(files), Purpose::Classifying).await?;

@@ -14,6 +14,7 @@ use textonic::Result;
 use textonic::jobs::Original;
 use textonic::jobs::camera::ShowStill;
 use textonic::project::ImageId;
+use textonic::text::CountingOrder;
 
 /// Long enough to see an image with its verdict.
 const TIME_IN_VIEW: Duration = Duration::from_millis(500);
@@ -43,7 +44,7 @@ pub async fn play(project: OpenProject, tab: LiveTab, mut sorted: Sorted) {
     }
     sorted.report_errors(project.notices);
 
-    sorted.images.sort_by(|a, b| a.name.cmp(&b.name));
+    sorted.images.sort_by_cached_key(|file| CountingOrder::of(&file.name));
     let stills = sorted.images.iter().flat_map(|file| {
         file.pages().map(|(id, entry)| Still {
             name: entry.title(id),

@@ -9,7 +9,7 @@ use crate::platform::blobs::Slice;
 use crate::platform::browser;
 use crate::project::use_project;
 use crate::store::live_log::Alarm;
-use crate::widgets::{button, card, css, each, when};
+use crate::widgets::{button, css, each, hint, switch};
 use leptos::prelude::*;
 use textonic::labels::Class;
 use textonic::learn::monitor::{Reading, Timeline};
@@ -18,6 +18,7 @@ use web_sys::Url;
 
 /// Stretches overlap by this many pixels, so that no seam shows between them.
 const OVERLAP: f64 = 0.3;
+const TICKS: u32 = 4;
 
 pub fn colour_of(reading: Reading, classes: &[Class]) -> [u8; 3] {
     reading.class.and_then(|index| classes.get(index)).map_or(HIGHLIGHT, |class| class.colour)
@@ -51,6 +52,11 @@ pub fn view() -> AnyView {
         let readings = tab.with_timeline(|timeline| Vec::from(timeline.readings().clone()));
         draw_readings(pen, &readings, &tab.classes.read());
     });
+    let seconds = Timeline::CAPACITY as f64 * Timeline::TICK / 1000.0;
+    let tick = |step: u32| {
+        if step == 0 { "now".into() } else { format!("−{:.0} s", seconds * f64::from(step) / f64::from(TICKS)) }
+    };
+    let ticks = (0..=TICKS).rev().map(|step| view! { <li>{tick(step)}</li> }).collect_view();
     let clear = move || {
         if browser::confirm("Delete the log and the alarms' frames? This cannot be undone.") {
             project.live_log.clear();
@@ -65,6 +71,8 @@ pub fn view() -> AnyView {
                 {button("Clear it", clear)}
             </div>
             <canvas class="timeline" role="img" aria-label="The class over time" node_ref=surface.node></canvas>
+            <ol class="time-axis" aria-hidden="true">{ticks}</ol>
+            {alarms()}
         </section>
     }
     .into_any()
@@ -94,15 +102,21 @@ fn alarm_tile(Alarm { time, png }: Alarm) -> AnyView {
     .into_any()
 }
 
-pub fn alarms() -> AnyView {
+/// The newest first. Its place is kept, so that the picture does not jump at the first.
+fn alarms() -> AnyView {
     let alarms = use_project().live_log.alarms;
-    let list = move || {
-        let tiles = view! {
-            <ul class="review small" data-testid="alarms">
-                {each(move || alarms.get().into_iter().rev(), alarm_tile)}
-            </ul>
-        };
-        card("Frames that raised an alarm", tiles.into_any())
+    let list = move |has_any| match has_any {
+        true => view! {
+            <ul data-testid="alarms">{each(move || alarms.get().into_iter().rev(), alarm_tile)}</ul>
+        }
+        .into_any(),
+        false => hint("None so far. What the model does not know raises one, and its frame is kept here."),
     };
-    when(move || !alarms.read().is_empty(), list)
+    view! {
+        <div class="alarms">
+            <h3>"Alarms"</h3>
+            {switch(move || !alarms.read().is_empty(), list)}
+        </div>
+    }
+    .into_any()
 }

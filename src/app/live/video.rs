@@ -14,13 +14,13 @@ use crate::platform::reactive::effect;
 use crate::platform::tasks::SILENT;
 use crate::platform::words::grouped;
 use crate::project::use_project;
-use crate::widgets::{Picker, bare_choice, button, checkbox, css, nothing, placeholder, slider, switch, when};
+use crate::widgets::{Picker, bare_choice, button, checkbox, css, link, nothing, placeholder, slider, switch, when};
 use leptos::ev::PointerEvent;
 use leptos::html::Video;
 use leptos::prelude::*;
 use textonic::features::Scale;
 use textonic::imaging::{Framing, Region};
-use textonic::jobs::rasterising::TINT_OPACITY;
+use textonic::jobs::overlay::TINT_OPACITY;
 use textonic::labels::Class;
 
 const WHOLE_FRAME: Region = [0.0, 0.0, 1.0, 1.0];
@@ -166,7 +166,8 @@ fn zoom_slider(tab: LiveTab) -> AnyView {
     let zoom = RwSignal::new(1.0);
     effect(move || zoom.set(tab.saved_framing.get().zoom.unwrap_or(1.0)));
     let on_change = move |_| region::set_zoom(project, tab, zoom.get());
-    view! { <div on:change=on_change>{slider("Scale", Framing::ZOOMS, 0.05, zoom)}</div> }.into_any()
+    view! { <div on:change=on_change>{slider("Scale", Framing::ZOOMS, 0.05, zoom, |zoom| format!("{zoom:.2}×"))}</div> }
+        .into_any()
 }
 
 fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
@@ -223,14 +224,14 @@ fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
             <span class="spacer"></span>
             {when(move || state.can_lock.get(), lock_box)}
             {switch(move || tab.saved_framing.get().region.is_some(), region_button)}
-            {when(move || !tab.finds_defects(), move || slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds))}
+            {when(move || !tab.finds_defects(), move || slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds, |seconds| format!("{seconds:.1} s")))}
             {when(can_zoom, move || zoom_slider(tab))}
         </div>
     }
     .into_any()
 }
 
-fn message(phase: Phase, error: Option<String>) -> AnyView {
+fn message(phase: Phase, error: Option<String>, play_belt: impl Fn() + 'static) -> AnyView {
     match (phase, error) {
         (_, Some(error)) => view! {
             <p class="placeholder fault" role="alert">
@@ -238,9 +239,13 @@ fn message(phase: Phase, error: Option<String>) -> AnyView {
             </p>
         }
         .into_any(),
-        (Phase::Off, None) => {
-            placeholder("Start the camera, or play a video or some images. No picture leaves this browser.")
+        (Phase::Off, None) => view! {
+            <div class="placeholder">
+                <p>"Start the camera, or play a video or some images. No picture leaves this browser."</p>
+                {link("No camera? Play the example belt", play_belt)}
+            </div>
         }
+        .into_any(),
         (Phase::Starting, None) => placeholder("Waiting for the camera…"),
         (Phase::On, None) => nothing(),
     }
@@ -276,6 +281,21 @@ pub fn view() -> AnyView {
             "Drag on the picture to look at a part of it."
         }
     });
+    let play_belt = move || {
+        if let Some(video) = video.get() {
+            source::start_belt(project, tab, &video);
+        }
+    };
+    effect(move || {
+        if project.view.wants_belt.get()
+            && video.read().is_some()
+            && tab.model.read().is_some()
+            && !project.tasks.is_busy()
+        {
+            project.view.wants_belt.set(false);
+            untrack(play_belt);
+        }
+    });
     let state = move || (tab.source.phase.get(), tab.source.error.get());
     view! {
         <section class="panel" aria-label="Camera">
@@ -285,7 +305,7 @@ pub fn view() -> AnyView {
                 {switch(move || tab.source.still.get(), |still| still.map_or_else(nothing, still_view))}
                 {overlay(tab)}
                 {verdict(tab)}
-                {switch(state, |(phase, error)| message(phase, error))}
+                {switch(state, move |(phase, error)| message(phase, error, play_belt))}
             </div>
             <p class="legend">
                 <span>

@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use textonic::exchange::names::file_name;
 use textonic::measure::shares::Spread;
 use textonic::project::{ImageEntry, ImageId};
+use textonic::text::CountingOrder;
 
 #[derive(Clone, Copy, Default, PartialEq, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -109,7 +110,7 @@ impl Grouping {
         }
         let groups = measurements.images().into_group_map_by(|image| name(image.surveyed.id));
         let rows = groups.into_iter().map(|(name, images)| AreaRow::of(name, &images, units));
-        rows.sorted_by(|a, b| a.name.cmp(&b.name)).collect()
+        rows.sorted_by_cached_key(|row| CountingOrder::of(&row.name)).collect()
     }
 }
 

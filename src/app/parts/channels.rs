@@ -37,11 +37,13 @@ fn show_choice(project: OpenProject, channels: &Channels) -> AnyView {
     bare_choice("Channels shown", options, chosen, move |only| show(project, Vec::from_iter(only)))
 }
 
-/// For the viewer's toolbar, where the images have bands.
-pub fn toolbar_choice() -> AnyView {
+/// Where the images have bands.
+pub fn viewer_choice() -> AnyView {
     let project = use_project();
     let channels = move || has_bands(project).then(|| available(project));
-    switch(channels, move |channels| channels.map_or_else(nothing, |channels| show_choice(project, &channels)))
+    switch(channels, move |channels| {
+        channels.map_or_else(nothing, |channels| field("Channels", show_choice(project, &channels)))
+    })
 }
 
 /// A section of the settings, where the images have several channels.

@@ -14,14 +14,15 @@ use std::sync::Arc;
 use std::time::Duration;
 use textonic::imaging::Rect;
 use textonic::imaging::look::Look;
+use textonic::jobs::importing::MIN_PREVIEW_SIDE;
 use textonic::jobs::preview::Magnify;
 use textonic::labels::Layout;
 use textonic::project::ImageId;
 
 /// Up to this zoom the preview is sharp enough.
-const MAX_PREVIEW_ZOOM: f64 = 1.3;
+pub const MAX_PREVIEW_ZOOM: f64 = 1.3;
 /// The original is decoded only once the view has stayed put for this long.
-const REST: Duration = Duration::from_millis(150);
+pub const REST: Duration = Duration::from_millis(150);
 
 #[derive(Clone, PartialEq)]
 struct CloseUpInputs {
@@ -40,7 +41,10 @@ pub fn close_up(project: OpenProject, shown: Memo<Option<ShownImage>>, pane: Pan
         let image = shown.get()?;
         let look = project.tiles.look();
         let size = pane.surface.size.get();
-        let is_needed = pane.zoom.get() > MAX_PREVIEW_ZOOM || look != Look::Plain;
+        let long_side = image.layout.width.max(image.layout.height) as f64;
+        let needed_side = long_side * (pane.transform().scale * window().device_pixel_ratio()).min(1.0);
+        let zoom = pane.zoom.get().max(needed_side / MIN_PREVIEW_SIDE as f64);
+        let is_needed = zoom > MAX_PREVIEW_ZOOM || look != Look::Plain;
         (is_needed && size[0] > 0.0).then(|| CloseUpInputs {
             image: image.id,
             area: visible_part(&image.layout, pane.transform(), size),

@@ -12,4 +12,5 @@ pub mod scale_bar;
 pub mod settings_fields;
 pub mod sharp_image;
 pub mod shown_image;
+pub mod start;
 pub mod thumbnails;

@@ -8,6 +8,7 @@ use crate::draw::pen::{Pen, Scaling};
 use crate::platform::reactive::effect;
 use crate::project::OpenProject;
 use leptos::prelude::*;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// From this size on the screen, single pixels are shown as squares.
@@ -22,11 +23,21 @@ pub struct SharpImage {
 }
 
 impl SharpImage {
-    /// Another image is first shown whole.
+    /// Another image is first shown whole, and one that comes back is as it was left.
     pub fn new(project: OpenProject, shown: Memo<Option<ShownImage>>) -> Self {
         let pane = Pane::new(0.0, move || shown.get().map_or(Area::UNIT, |image| image.area()));
         let id = Memo::new(move |_| shown.get().map(|image| image.id));
-        effect(move || id.with(|_| pane.show_all()));
+        let last = StoredValue::new(None);
+        let viewpoints = StoredValue::new(HashMap::new());
+        effect(move || {
+            let id = id.get();
+            let left = std::mem::replace(&mut *last.write_value(), id);
+            viewpoints.write_value().insert(left, pane.viewpoint());
+            match viewpoints.read_value().get(&id) {
+                Some(&viewpoint) => pane.return_to(viewpoint),
+                None => pane.show_all(),
+            }
+        });
         Self { pane, project, shown, close_up: close_up(project, shown, pane) }
     }
 

@@ -11,6 +11,9 @@ use textonic::imaging::Rect;
 use textonic::labels::Layout;
 use textonic::project::ImageId;
 
+/// Enough to tell what a patch is part of.
+const CONTEXT_PATCHES: f32 = 9.0;
+
 /// Draws over a picture, in the coordinates of its image.
 type Decorate = Box<dyn Fn(&Pen, Transform)>;
 
@@ -34,15 +37,26 @@ pub fn image(image: ImageId, decorate: impl Fn(&Pen, Transform) + 'static) -> An
 
 /// A sample of the library as it is now, with its own patch marked where the picture shows much more than that.
 pub fn sample(sample: u32) -> AnyView {
+    sample_within(sample, 1.0)
+}
+
+pub fn sample_in_context(sample: u32) -> AnyView {
+    sample_within(sample, CONTEXT_PATCHES)
+}
+
+/// The picture is at least so many patches wide.
+fn sample_within(sample: u32, patches: f32) -> AnyView {
     let library = use_project().library.shown();
     let Some(library) = library.filter(|library| (sample as usize) < library.index.count()) else { return nothing() };
-    let crop = library.crop(sample);
     let (layout, patch) = library.patch_of(sample);
+    let crop =
+        Crop { image: library.image_of(sample), rect: layout.window(patch, library.config.reach().max(patches)) };
     let own = layout.rect(patch);
     let mark_patch = move |pen: &Pen, transform: Transform| {
         if 2 * own.width <= crop.rect.width {
             pen.rectangle(transform.area(own));
-            pen.stroke_with("#fff8", 1.0);
+            pen.stroke_with("#0006", 2.5);
+            pen.stroke_with("#fffc", 1.0);
         }
     };
     thumbnail(crop, Box::new(mark_patch))

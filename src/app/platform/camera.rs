@@ -4,7 +4,7 @@ use super::browser;
 use js_sys::{Array, Promise};
 use textonic::Result;
 use wasm_bindgen::prelude::*;
-use web_sys::{File, HtmlVideoElement};
+use web_sys::{Blob, File, HtmlVideoElement};
 
 #[wasm_bindgen(raw_module = "./camera.js")]
 extern "C" {
@@ -32,10 +32,28 @@ extern "C" {
     pub fn close(this: &Frame);
 }
 
+#[wasm_bindgen(raw_module = "./belt.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = playBelt)]
+    fn play_belt(video: &HtmlVideoElement, on_frame: &JsValue) -> Promise;
+    #[wasm_bindgen(js_name = beltFrames)]
+    fn frames_of_belt() -> Promise;
+}
+
+/// Frames of the example belt's materials, each with a path that begins with the material's name.
+pub async fn belt_frames() -> Result<Vec<(String, Blob)>> {
+    let frame = |pair: JsValue| {
+        let pair: Array = pair.unchecked_into();
+        Some((pair.get(0).as_string()?, pair.get(1).unchecked_into()))
+    };
+    Ok(browser::resolve::<Array>(frames_of_belt()).await?.iter().filter_map(frame).collect())
+}
+
 pub enum Source {
     /// By its id, or `user`, `environment` or nothing.
     Camera(String),
     Video(File),
+    Belt,
 }
 
 #[derive(Clone, PartialEq)]
@@ -67,6 +85,7 @@ pub fn start(
     let starting = match source {
         Source::Camera(wish) => start_camera(video, &wish, &on_frame, &on_lost),
         Source::Video(file) => play_file(video, &file, &on_frame),
+        Source::Belt => play_belt(video, &on_frame),
     };
     async move {
         let started: Started = browser::resolve(starting).await?;

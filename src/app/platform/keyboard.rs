@@ -26,6 +26,24 @@ pub fn class_index(event: &KeyboardEvent) -> Option<usize> {
     digit.checked_sub(1)
 }
 
+/// Whether the key begins a word, also by way of an accent or an input method.
+pub fn is_letter(event: &KeyboardEvent) -> bool {
+    let key = event.key();
+    let is_plain = !event.alt_key() && !is_command(event);
+    is_plain && (key.parse().is_ok_and(char::is_alphabetic) || ["Dead", "Process"].contains(&key.as_str()))
+}
+
+/// In lower case. With Alt a Mac types another character, so a letter is then told by its place.
+pub fn name(event: &KeyboardEvent) -> String {
+    let key = event.key();
+    let by_place = event
+        .code()
+        .strip_prefix("Key")
+        .filter(|_| event.alt_key() && (!key.is_ascii() || key == "Dead"))
+        .map(String::from);
+    by_place.unwrap_or(key).to_ascii_lowercase()
+}
+
 /// The step right and down that an arrow key asks for.
 pub fn arrow(key: &str) -> Option<[i32; 2]> {
     match key {

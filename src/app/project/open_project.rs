@@ -183,10 +183,10 @@ impl OpenProject {
         Services { pool: self.pool, network: self.network, tasks: self.tasks, notices: self.notices, cache: self.cache }
     }
 
-    /// One that finds defects has its own screen in place of the first four, and whole images have no masks to measure.
+    /// An empty one, and one that finds defects, have one screen in place of the first four. Whole images have no masks to measure.
     pub fn tabs(&self) -> &'static [Tab] {
         match self.document.is_whole() {
-            _ if self.document.finds_defects() => &[Tab::Label, Tab::Live],
+            _ if self.document.finds_defects() || !self.document.has_images() => &[Tab::Label, Tab::Live],
             true => &[Tab::Label, Tab::Compare, Tab::Results, Tab::Live],
             false => Tab::VARIANTS,
         }

@@ -26,6 +26,7 @@ pub enum Dialog {
     Keys,
     Inspector,
     MapOptions,
+    Helpers,
     Examples,
     Class(ClassId),
 }
@@ -113,6 +114,10 @@ pub struct ViewState {
     pub dragged_sensitivity: RwSignal<Option<(ClassId, i8)>>,
     /// What the viewer shows of its image.
     pub visible_part: StoredValue<Option<Rect>>,
+    /// What the person has said that a sample is, before there are any images: a whole one, or a patch.
+    pub wants_whole_images: RwSignal<Option<bool>>,
+    /// The Live tab plays the example's belt when it is next shown.
+    pub wants_belt: RwSignal<bool>,
     /// The project is new and was left Fast, and the person has not touched the switch.
     pub offers_accurate: RwSignal<bool>,
 }
@@ -133,6 +138,8 @@ impl ViewState {
             typed_unit: StoredValue::default(),
             dragged_sensitivity: RwSignal::default(),
             visible_part: StoredValue::default(),
+            wants_whole_images: RwSignal::default(),
+            wants_belt: RwSignal::default(),
             offers_accurate: RwSignal::default(),
         }
     }

@@ -14,6 +14,8 @@ use textonic::learn::evaluation::{Evaluation, Outcome};
 /// Beyond this many classes the matrix is unreadable, and so many of the commonest confusions are listed instead.
 const MAX_CLASSES_IN_MATRIX: usize = 16;
 const MAX_CONFUSIONS: usize = 25;
+/// A class that is found at least this often is not called weak.
+const GOOD_RECALL: f32 = 0.98;
 
 pub fn view() -> AnyView {
     let project = use_project();
@@ -44,7 +46,10 @@ pub fn view() -> AnyView {
             Some(Ok(evaluation)) => Report::new(evaluation).view(),
         },
     );
-    card("How good is it?", [when(has_truth, source), switch(move || truths.get().1, untested), figures].into_any())
+    card(
+        "How good is it?",
+        [figures, opened_samples(), when(has_truth, source), switch(move || truths.get().1, untested)].into_any(),
+    )
 }
 
 /// The figures without what can be clicked.
@@ -60,7 +65,7 @@ pub fn printed(evaluation: Arc<Evaluation>) -> AnyView {
 
 /// A cell of the confusion matrix, by the classes' places in the evaluation.
 #[derive(Clone, Copy, PartialEq)]
-struct Cell {
+pub struct Cell {
     truth: usize,
     predicted: usize,
 }
@@ -69,13 +74,11 @@ struct Report {
     evaluation: Arc<Evaluation>,
     /// There are enough direct labels to go by. Otherwise those given by the cluster stand in.
     is_direct: bool,
-    /// The cell whose samples are shown.
-    opened: RwSignal<Option<Cell>>,
 }
 
 impl Report {
     fn new(evaluation: Arc<Evaluation>) -> Self {
-        Self { is_direct: evaluation.has_enough_direct(), evaluation, opened: RwSignal::new(None) }
+        Self { is_direct: evaluation.has_enough_direct(), evaluation }
     }
 
     fn confusion(&self) -> &Confusion {
@@ -90,17 +93,41 @@ impl Report {
 
     fn view(self) -> AnyView {
         view! {
+            <p class="summary">{self.summary()}</p>
             <div class="figures" data-testid="figures">
                 {self.headlines()}
             </div>
             {self.remarks()}
-            <h3>{if self.is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}</h3>
-            {self.class_table()}
-            <h3>"What is taken for what"</h3>
-            <div class="matrix">{self.confusion_table()}</div>
-            {self.opened_samples()}
+            <div class="side-by-side">
+                <div>
+                    <h3>{if self.is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}</h3>
+                    {self.class_table()}
+                </div>
+                <div class="matrix">
+                    <h3>"What is taken for what"</h3>
+                    {self.confusion_table()}
+                </div>
+            </div>
         }
         .into_any()
+    }
+
+    fn summary(&self) -> String {
+        let confusion = self.confusion();
+        let share = percent(confusion.accuracy());
+        let unit = self.evaluation.unit();
+        let verdict = match self.is_direct {
+            true => format!("The model is right on {share} of the {unit} that it had not seen"),
+            false => format!("The model agrees with your labels on {share} of the {unit} that it had not seen"),
+        };
+        let recalls = (0..self.evaluation.classes.len()).filter_map(|class| Some((class, confusion.recall(class)?)));
+        let Some((worst, recall)) =
+            recalls.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, recall)| recall < GOOD_RECALL)
+        else {
+            return format!("{verdict}.");
+        };
+        let name = use_project().document.class_name(self.evaluation.classes[worst].id);
+        format!("{verdict}, and is weakest on {name}, of which it finds {}.", percent(Some(recall)))
     }
 
     fn headlines(&self) -> Vec<AnyView> {
@@ -187,7 +214,7 @@ impl Report {
         let label = format!("{} taken for {}: {text}", classes[cell.truth].name, classes[cell.predicted].name);
         let is_wrong = cell.truth != cell.predicted;
         let is_empty = count == 0;
-        let opened = self.opened;
+        let opened = use_tab().place.opened;
         view! {
             <button
                 type="button"
@@ -204,28 +231,30 @@ impl Report {
         }
         .into_any()
     }
+}
 
-    fn opened_samples(&self) -> AnyView {
-        let evaluation = self.evaluation.clone();
-        let Self { opened, is_direct, .. } = *self;
-        switch(
-            move || opened.get(),
-            move |cell| {
-                let Some(cell) = cell else { return hint("Click a cell to see its samples.") };
-                let is_in_cell = |outcome: &&Outcome| {
-                    let own = Cell { truth: outcome.truth.into(), predicted: outcome.predicted.into() };
-                    own == cell && outcome.is_direct == is_direct
-                };
-                review::samples(&evaluation, evaluation.outcomes.iter().filter(is_in_cell).copied().collect())
-            },
-        )
-    }
+/// Those of the cell that was clicked.
+fn opened_samples() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    let show = move |(evaluation, cell, _): (Option<Arc<Evaluation>>, Option<Cell>, _)| {
+        let Some(evaluation) = evaluation else { return nothing() };
+        let Some(cell) = cell else { return hint("Click a cell to see its samples.") };
+        let is_direct = evaluation.has_enough_direct();
+        let is_in_cell = |outcome: &&Outcome| {
+            let own = Cell { truth: outcome.truth.into(), predicted: outcome.predicted.into() };
+            own == cell && outcome.is_direct == is_direct
+        };
+        let outcomes = evaluation.outcomes.iter().filter(is_in_cell).copied().collect();
+        review::samples(&evaluation, outcomes, tab.place.cell_shown)
+    };
+    switch(move || (tab.lists(project).evaluation, tab.place.opened.get(), project.document.classes.get()), show)
 }
 
 pub fn doubts() -> AnyView {
     let project = use_project();
     let tab = use_tab();
-    let case = move || (tab.evaluation().and_then(Result::ok), project.document.classes.get());
+    let case = move || (tab.lists(project).evaluation, project.document.classes.get());
     switch(case, |(evaluation, _)| evaluation.map_or_else(nothing, |evaluation| doubts_card(&evaluation)))
 }
 
@@ -243,5 +272,5 @@ fn doubts_card(evaluation: &Evaluation) -> AnyView {
         "The surest objection comes first. Under each is the classifier's answer, and {below}. Click a picture to see \
          it in its image.",
     ));
-    card(title, [explanation, review::samples(evaluation, doubted)].into_any())
+    card(title, [explanation, review::samples(evaluation, doubted, use_tab().place.doubts_shown)].into_any())
 }

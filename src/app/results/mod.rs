@@ -2,6 +2,7 @@
 
 mod evaluating;
 mod figures;
+mod place;
 mod predictions;
 mod review;
 mod screen;

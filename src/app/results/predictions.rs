@@ -1,15 +1,16 @@
 //! The model's class for each whole image that has no label.
 
 use super::review;
+use super::state::use_tab;
 use crate::exports::results;
 use crate::platform::words::{counted, grouped};
 use crate::project::use_project;
-use crate::stages::labels::accepted_class;
-use crate::widgets::{bare_choice, button, card, cells, hint, paged, prediction_cells, switch, table};
+use crate::widgets::{bare_choice, button, card, cells, hint, paged_by, prediction_cells, switch, table};
 use leptos::prelude::*;
 use std::sync::Arc;
 use textonic::exchange::names::file_name;
 use textonic::learn::prediction::Prediction;
+use textonic::text::CountingOrder;
 
 const PAGE: usize = 10;
 
@@ -26,24 +27,23 @@ const ORDERS: [(Order, &str); 3] =
 pub fn view() -> AnyView {
     let project = use_project();
     let order = RwSignal::new(Order::LeastSure);
-    // Not the labels themselves: a row that gets one stays in its place until the model has learned from it.
+    let tab = use_tab();
     let case = move || {
-        let predictions = project.predictions.shown.get().filter(|_| !project.labels.shown().all().is_empty());
-        (predictions, order.get(), project.document.classes.get())
+        let lists = tab.lists(project);
+        (lists.predictions, lists.unlabelled, order.get(), project.document.classes.get())
     };
     let body = view! {
         <div class="actions">
             {bare_choice("Order", ORDERS, move || order.get(), move |chosen| order.set(chosen))}
             {button("Download predictions", move || results::predictions(project))}
         </div>
-        {switch(case, |(predictions, order, _)| predictions.map_or_else(|| hint("Classifying…"), |all| list(all, order)))}
+        {switch(case, |(predictions, samples, order, _)| predictions.map_or_else(|| hint("Classifying…"), |all| list(all, samples.to_vec(), order)))}
     };
     card("Predictions", body.into_any())
 }
 
-fn list(predictions: Arc<Vec<Prediction>>, order: Order) -> AnyView {
+fn list(predictions: Arc<Vec<Prediction>>, mut samples: Vec<u32>, order: Order) -> AnyView {
     let project = use_project();
-    let mut samples = project.labels.shown().samples_where(|label| accepted_class(label).is_none());
     if samples.is_empty() {
         return hint("Every image has a label. Add more images, or apply the model to new ones.");
     }
@@ -51,7 +51,7 @@ fn list(predictions: Arc<Vec<Prediction>>, order: Order) -> AnyView {
     match order {
         Order::LeastSure => samples.sort_by(|a, b| confidence(a).total_cmp(&confidence(b))),
         Order::MostSure => samples.sort_by(|a, b| confidence(b).total_cmp(&confidence(a))),
-        Order::Name => samples.sort_by_cached_key(|&sample| project.title_of_sample(sample)),
+        Order::Name => samples.sort_by_cached_key(|&sample| CountingOrder::of(&project.title_of_sample(sample))),
     }
     let unknown = match samples.iter().filter(|&&sample| predictions[sample as usize].is_unknown).count() {
         0 => String::new(),
@@ -70,7 +70,7 @@ fn list(predictions: Arc<Vec<Prediction>>, order: Order) -> AnyView {
             review::label_choice(sample),
         ]
     };
-    let rows = paged(PAGE, samples.len(), move |count| {
+    let rows = paged_by(use_tab().place.predictions_shown, PAGE, samples.len(), move |count| {
         let head = cells(["Image", "Class", "Confidence", "Your label"]);
         table("Predictions", head, samples.iter().take(count).map(&row).collect())
     });

@@ -71,7 +71,7 @@ fn download_ranking(project: OpenProject, sought: &[ClassId], hits: &[Hit]) {
 }
 
 /// Of a survey of the images that test the model.
-fn roc_curves(survey: &Survey, rank_by: RankBy) -> Option<AnyView> {
+fn roc_curves(survey: &Survey, ticked: &HashSet<ClassId>, rank_by: RankBy) -> Option<AnyView> {
     let project = use_project();
     let document = project.document.content.read();
     let true_classes = |image: &SurveyedImage| {
@@ -79,7 +79,7 @@ fn roc_curves(survey: &Survey, rank_by: RankBy) -> Option<AnyView> {
     };
     let tested: Vec<_> = survey.images.iter().filter_map(|image| Some((image, true_classes(image)?))).collect();
     let curve = |(index, id): (usize, &ClassId)| {
-        let class = project.document.class(*id)?;
+        let class = project.document.class(*id).filter(|_| ticked.contains(id))?;
         let scored = tested.iter().map(|(image, shown)| (Hit::of(image, &[index]).value(rank_by), shown.contains(id)));
         let (points, area) = ranking::roc(scored.collect())?;
         let name = format!("{} (area {area:.2})", class.name);
@@ -177,8 +177,8 @@ pub fn view() -> AnyView {
         |(survey, ticked, by)| survey.map_or_else(|| hint("Searching…"), |survey| findings(&survey, &ticked, by)),
     );
     let curves = switch(
-        move || (tab.test_survey.get(), tab.rank_by.get(), classes.get()),
-        |(survey, by, _)| survey.and_then(|survey| roc_curves(&survey, by)).into_any(),
+        move || (tab.test_survey.get(), tab.sought.get(), tab.rank_by.get(), classes.get()),
+        |(survey, ticked, by, _)| survey.and_then(|survey| roc_curves(&survey, &ticked, by)).into_any(),
     );
     let body = view! {
         <div class="actions">

@@ -1,6 +1,7 @@
 //! The stages of the Results tab, which run only while it is shown or the survey is measured, and what it keeps meanwhile.
 
 use super::evaluating::{TESTING, TestSet, cross_validate};
+use super::place::{HeldLists, Place};
 use super::search::RankBy;
 use super::smaller::Measurements;
 use super::spot_check::SpotCheckDialog;
@@ -8,6 +9,7 @@ use super::survey::Survey;
 use crate::platform::stage::{Run, Stage};
 use crate::platform::tasks::Task;
 use crate::project::{OpenProject, Tab};
+use crate::stages::labels::accepted_class;
 use crate::stages::training::ModelInUse;
 use leptos::prelude::*;
 use std::collections::{BTreeMap, HashSet};
@@ -60,12 +62,13 @@ pub struct ResultsTab {
     pub(super) thresholds: RwSignal<Thresholds>,
     pub(super) spot_check: SpotCheckDialog,
     pub(super) measurements: Measurements,
+    pub(super) place: Place,
     evaluation: Memo<Option<Arc<EvaluationOutcome>>>,
 }
 
 impl ResultsTab {
     pub fn new(project: OpenProject) -> Self {
-        let test_against = RwSignal::default();
+        let test_against = RwSignal::<TestAgainst>::default();
         let thresholds = RwSignal::default();
         let full_model_on = move |tabs: &[Tab]| {
             let is_wanted = tabs.contains(&project.view.tab.get());
@@ -132,6 +135,7 @@ impl ResultsTab {
             thresholds,
             spot_check: SpotCheckDialog::new(project),
             measurements: Measurements::new(project),
+            place: Place::new(project, move || (test_against.get(), project.document.settings.get())),
             evaluation,
         }
     }
@@ -145,6 +149,16 @@ impl ResultsTab {
             cross_validate(project, task, &in_use.library, &project.refinement.training_spec()).await
         };
         evaluation.map(Arc::new)
+    }
+
+    /// What the lists of samples show.
+    pub(super) fn lists(self, project: OpenProject) -> HeldLists {
+        let unlabelled = || project.labels.shown().samples_where(|label| accepted_class(label).is_none());
+        self.place.held.get().unwrap_or_else(|| HeldLists {
+            evaluation: self.evaluation().and_then(Result::ok),
+            predictions: project.predictions.shown.get().filter(|_| !project.labels.shown().all().is_empty()),
+            unlabelled: Arc::new(if project.document.is_whole() { unlabelled() } else { Vec::new() }),
+        })
     }
 
     pub(super) fn evaluation(self) -> Option<EvaluationOutcome> {

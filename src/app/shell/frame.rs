@@ -98,6 +98,7 @@ fn dialogs(workspace: Workspace) -> AnyView {
         None => nothing(),
         Some(Dialog::Settings) => settings::view(),
         Some(Dialog::MapOptions) => label::map_options_dialog(),
+        Some(Dialog::Helpers) => label::helpers_dialog(),
         Some(Dialog::Inspector) => label::inspector_dialog(),
         Some(Dialog::Class(id)) => label::class_dialog(id),
         Some(Dialog::Export) => export::view(),

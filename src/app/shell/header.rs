@@ -16,6 +16,7 @@ fn tab_button(workspace: Workspace, tab: Tab) -> AnyView {
     let is_shown = move || workspace.page.tab.get() == tab;
     let name = move || match tab {
         Tab::Label if workspace.project().document.finds_defects() => "Defects".into(),
+        Tab::Label if !workspace.project().document.has_images() => "Start".into(),
         _ => tab.to_string(),
     };
     let on_key = move |event: KeyboardEvent| {
@@ -103,7 +104,7 @@ fn commands(workspace: Workspace) -> AnyView {
             <button
                 type="button"
                 class="primary"
-                disabled=move || !workspace.project().document.has_images()
+                class:hidden=move || !workspace.project().document.has_images()
                 on:click=move |_| open(Dialog::Export)
             >
                 "Export"
@@ -117,6 +118,9 @@ pub fn view(workspace: Workspace) -> AnyView {
     let show_projects = move |_| workspace.project().view.open(Dialog::Projects);
     view! {
         <header>
+            <button type="button" class="skip" on:click=|_| browser::focus("main .pane, main .example, main .primary")>
+                "Skip to the work"
+            </button>
             <div class="identity">
                 <h1>
                     <img src="icon.svg" alt="" width="22" height="22" />

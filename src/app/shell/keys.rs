@@ -8,16 +8,17 @@ use crate::widgets::DialogStyle;
 use crate::workspace::Workspace;
 use leptos::prelude::*;
 
-const KEYS: [(&str, &str); 19] = [
+const KEYS: [(&str, &str); 21] = [
     (
         "1 … 9",
         "Give the selection that class. The next free number makes a class. On the Live tab, correct the verdict",
     ),
     ("Shift + 1 … 9", "The same, also over labels that were given more directly"),
-    ("N", "Name a new class for the selection"),
-    ("X", "Ignore the selection"),
+    ("A letter", "While something is selected: type its name. Hold Alt for the letter's shortcut"),
+    ("N", "Name a new class"),
+    ("Alt + X", "Ignore the selection"),
     ("Delete", "Clear the selection's labels"),
-    ("D", "Drill down: open a map of the selection. So does a double click on the SOM"),
+    ("Alt + D", "Drill down: open a map of the selection. So do Enter and a double click on the SOM"),
     ("Esc", "Clear the selection, go back up a map, or stop the questions"),
     ("A", "Select everything on this map"),
     ("Shift, Alt", "Held while selecting: add, or take away"),
@@ -25,8 +26,12 @@ const KEYS: [(&str, &str); 19] = [
     ("+  −  0", "On a map or the image: zoom in, zoom out, show all. Drag with the right button to pan"),
     ("F", "Find samples like the one last clicked"),
     ("I", "Inspect the sample last clicked"),
-    ("S", "Skip a suggested question"),
-    ("V  B  G  E", "In the image: select, brush, fill, erase. With Shift, a fill replaces direct labels too"),
+    ("Alt + S", "Skip a suggested question"),
+    (
+        "V  B  R  P  G  E",
+        "In the image: select, brush, rectangle, polygon, fill, erase. With Shift, a fill replaces direct labels too",
+    ),
+    ("H", "Held: peek under the overlay"),
     ("[  ]", "The previous or the next image"),
     ("Ctrl + Z", "Undo"),
     ("Ctrl + Shift + Z", "Redo"),

@@ -15,8 +15,8 @@ use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 
 fn row(workspace: Workspace, listing: Listing) -> AnyView {
-    let date = js_sys::Date::new(&listing.updated.into()).to_locale_date_string("default", &JsValue::UNDEFINED);
-    let facts = format!("{} · {date}", counted(listing.images, "image"));
+    let date = js_sys::Date::new(&listing.updated.into()).to_locale_string("default", &JsValue::UNDEFINED);
+    let facts = format!("{} · changed {date}", counted(listing.images, "image"));
     let name = listing.name.clone();
     let is_open = listing.id == use_project().store.listing().id;
     let listing = StoredValue::new(listing);

@@ -30,7 +30,6 @@ pub fn view(workspace: Workspace) -> AnyView {
                 type="button"
                 title=title
                 aria-pressed=move || (is_accurate.get() == value).to_string()
-                disabled=move || !has_images.get()
                 on:click=move |_| set_accurate(workspace.project(), value)
             >
                 {name}
@@ -38,7 +37,7 @@ pub fn view(workspace: Workspace) -> AnyView {
         }
     };
     view! {
-        <div class="segmented speed" role="group" aria-label="Fast or Accurate">
+        <div class="segmented speed" class:hidden=move || !has_images.get() role="group" aria-label="Fast or Accurate">
             {option("Fast", false, Signal::stored(FAST.into()))}
             {option("Accurate", true, accurate_title.into())}
         </div>

@@ -1,12 +1,12 @@
-//! The bottom line with progress and Cancel, the notices above it, and the banner of a failed save.
+//! The bottom line with progress, Cancel and the notices, and the banner of a failed save.
 
 use super::speed;
 use crate::exports::project_file;
-use crate::platform::notices::{NoticeButton, Notices};
+use crate::platform::notices::{Notice, NoticeButton, Notices};
 use crate::platform::reactive::effect;
 use crate::platform::tasks::{Progress, Tasks};
 use crate::platform::words::{counted, grouped};
-use crate::project::{Dialog, use_project};
+use crate::project::use_project;
 use crate::store::autosave::SaveStatus;
 use crate::widgets::{button, each, icon_button, icons, link, nothing, when};
 use crate::workspace::Workspace;
@@ -21,25 +21,37 @@ pub fn view(workspace: Workspace) -> AnyView {
         let library = workspace.project().library.shown().filter(|library| library.config.unit.is_patch())?;
         Some(format!(" · {}", counted(library.index.count() - library.empty_samples().count(), "patch")))
     };
-    let is_at_risk = move || workspace.page.database.is_persistent.get() == Some(false);
-    let caution = move || link("Storage is not guaranteed", move || workspace.project().view.open(Dialog::Projects));
-    let notice_ids = move || workspace.project().notices.with(|all| Vec::from_iter(all.iter().map(|notice| notice.id)));
+    let is_only_here =
+        move || workspace.page.database.is_persistent.get() == Some(false) && workspace.project().document.has_images();
+    let backup = move || {
+        let download = link("Download a backup", move || project_file::project(workspace.project()));
+        view! { <span class="backup" title="A browser may clear its storage when space runs short.">{download}</span> }
+            .into_any()
+    };
+    let notices = move |are_problems: bool| {
+        let ids = move || {
+            let is_listed = |notice: &&Notice| notice.is_problem == are_problems;
+            workspace.project().notices.with(|all| Vec::from_iter(all.iter().filter(is_listed).map(|notice| notice.id)))
+        };
+        each(ids, move |id| notice(workspace.project().notices, id))
+    };
     let project_tasks = Signal::derive(move || workspace.project().tasks);
     let refining_tasks = Signal::derive(move || workspace.project().refinement.tasks);
     view! {
         <footer>
+            <div class="notices problems">{notices(true)}</div>
             <div class="work">{work(shown_tasks(workspace), project_tasks, "Stopped before it was finished.")}</div>
             <div class="work refining">
                 {work(refining_tasks, refining_tasks, "Refining has stopped.")} {speed::offer(workspace)}
             </div>
-            {when(is_at_risk, caution)}
+            <div class="notices news" aria-live="polite">
+                {notices(false)}
+            </div>
+            {when(is_only_here, backup)}
             <span class="totals">
                 <span data-testid="image-count">{images}</span>
                 {patches}
             </span>
-            <div class="notices" aria-live="polite">
-                {each(notice_ids, move |id| notice(workspace.project().notices, id))}
-            </div>
         </footer>
     }
     .into_any()

@@ -12,6 +12,7 @@ use textonic::jobs::Original;
 use textonic::labels::{Class, ClassId, IGNORED, IGNORED_NAME};
 use textonic::measure::Calibration;
 use textonic::project::{Document, Edit, FileId, History, ImageEntry, ImageId, Record, Settings};
+use textonic::text::CountingOrder;
 use textonic::train::TrainingSpec;
 use textonic::{Result, error};
 
@@ -60,7 +61,7 @@ impl DocumentState {
             images_changed.track();
             let images = &content.read_untracked().images;
             let mut by_name: Vec<_> = images.iter().collect();
-            by_name.sort_by_key(|(_, entry)| &entry.name);
+            by_name.sort_by_cached_key(|(_, entry)| CountingOrder::of(&entry.name));
             by_name.into_iter().map(|(&id, _)| id).collect()
         });
         Self {
@@ -91,12 +92,13 @@ impl DocumentState {
         }
     }
 
-    pub fn undo(&self) {
-        self.step(History::undo);
+    /// Returns what it changed, as does `redo`.
+    pub fn undo(&self) -> Option<Edit> {
+        self.step(History::undo)
     }
 
-    pub fn redo(&self) {
-        self.step(History::redo);
+    pub fn redo(&self) -> Option<Edit> {
+        self.step(History::redo)
     }
 
     /// A change that the person did not make, and so is no undo step.
@@ -116,12 +118,11 @@ impl DocumentState {
         redo
     }
 
-    fn step(&self, step: impl FnOnce(&mut History, &mut Document) -> Option<Edit>) {
-        let applied = step(&mut self.history.write(), &mut self.writer.write());
-        if let Some(edit) = applied {
-            self.notices.note_edit();
-            self.changed(&edit.records);
-        }
+    fn step(&self, step: impl FnOnce(&mut History, &mut Document) -> Option<Edit>) -> Option<Edit> {
+        let edit = step(&mut self.history.write(), &mut self.writer.write())?;
+        self.notices.note_edit();
+        self.changed(&edit.records);
+        Some(edit)
     }
 
     fn changed(&self, records: &[Record]) {

@@ -84,3 +84,10 @@ pub async fn delete(database: Database, project: &Listing) -> Result<()> {
     let changes = [Change::Clear(project.key("")), Change::Delete(format!("{PREFIX}{}", project.id))];
     database.write(&changes, None).await
 }
+
+/// The name, with a number if one of the projects has it. One that is untitled is yet to be named by its files.
+pub fn unused_name(name: &str, stored: &[Listing]) -> String {
+    let mut names = (1..).map(|number| if number == 1 { name.into() } else { format!("{name} {number}") });
+    let is_free = |own: &String| name == UNTITLED || stored.iter().all(|listing| listing.name != *own);
+    names.find(is_free).expect("there are more numbers than projects")
+}

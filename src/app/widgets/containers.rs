@@ -1,8 +1,9 @@
-//! What holds other things: cards, disclosures, menus, long lists and dialogs.
+//! What holds other things: cards, disclosures, long lists and dialogs.
 
 use super::buttons::{button, icon_button};
 use super::flow::{nothing, switch, when};
 use super::icons;
+use crate::platform::browser;
 use crate::platform::notices::Notices;
 use leptos::prelude::*;
 use leptos::{ev, html};
@@ -34,43 +35,21 @@ pub fn disclosure(title: &'static str, body: AnyView) -> AnyView {
 
 /// Shows the first page of `total` rows, and more on request. `rows` is given how many to show.
 pub fn paged(page: usize, total: usize, rows: impl Fn(usize) -> AnyView + Send + Sync + 'static) -> AnyView {
-    let count = RwSignal::new(page);
-    let more = move || button("Show more", move || *count.write() += PAGES_PER_PRESS * page);
-    view! {
-        {switch(move || count.get(), rows)}
-        {when(move || count.get() < total, more)}
-    }
-    .into_any()
+    paged_by(RwSignal::new(page), page, total, rows)
 }
 
-/// A button that opens a short list of buttons.
-pub fn menu(title: &'static str, items: AnyView) -> AnyView {
-    let node = NodeRef::<html::Details>::new();
-    // A click on an item may remove the menu before it reaches the handlers here.
-    let details = move || node.try_get_untracked().flatten();
-    let close = move || {
-        if let Some(details) = details() {
-            details.set_open(false);
-        }
-    };
-    let outside = window_event_listener(ev::pointerdown, move |event| {
-        let target = event.target();
-        if !details().is_some_and(|details| details.contains(target.as_ref().and_then(JsCast::dyn_ref))) {
-            close();
-        }
-    });
-    on_cleanup(move || outside.remove());
-    let on_key = move |event: ev::KeyboardEvent| {
-        if event.key() == "Escape" {
-            close();
-            event.stop_propagation();
-        }
-    };
+/// For a list that keeps its length in `count` while it is built anew.
+pub fn paged_by(
+    count: RwSignal<usize>,
+    page: usize,
+    total: usize,
+    rows: impl Fn(usize) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let shown = move || count.get().max(page);
+    let more = move || button("Show more", move || count.set(shown() + PAGES_PER_PRESS * page));
     view! {
-        <details class="menu" node_ref=node on:keydown=on_key>
-            <summary>{title}</summary>
-            <div on:click=move |_| close()>{items}</div>
-        </details>
+        {switch(shown, rows)}
+        {when(move || shown() < total, more)}
     }
     .into_any()
 }
@@ -149,7 +128,12 @@ fn return_focus_on_cleanup() {
     let Some(opener) = document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok()) else {
         return;
     };
-    on_cleanup(move || request_animation_frame(move || opener.focus().unwrap_throw()));
+    on_cleanup(move || {
+        request_animation_frame(move || match opener.is_connected() {
+            true => opener.focus().unwrap_throw(),
+            false => browser::focus("main .pane"),
+        });
+    });
 }
 
 /// Repeats a problem that arises while a dialog is open. Notices lie behind it, neither seen nor read out.

@@ -89,6 +89,13 @@ fn boxed_text_box(label: &'static str, hint: &'static str, text: Signal<String>,
             refusal.set(take(event_target_value(&event).trim()).err().map(|error| error.to_string()));
         }
     };
+    // Leaving the box would enter what is in it.
+    let cancel = move |event: ev::KeyboardEvent| {
+        if event.key() == "Escape" {
+            event_target::<web_sys::HtmlInputElement>(&event).set_value(&text.get_untracked());
+            refusal.set(None);
+        }
+    };
     let alert = |reason: String| {
         view! {
             <small class="fault" role="alert">
@@ -104,6 +111,7 @@ fn boxed_text_box(label: &'static str, hint: &'static str, text: Signal<String>,
             prop:value=text
             aria-invalid=move || refusal.read().is_some().to_string()
             on:change=changed
+            on:keydown=cancel
         />
         {move || refusal.get().map(alert)}
     };
@@ -182,12 +190,31 @@ pub fn member_checkbox<T: Copy + Eq + std::hash::Hash + Send + Sync + 'static>(
     checkbox(label, move || set.read().contains(&member), change)
 }
 
-pub fn slider(label: &'static str, range: RangeInclusive<f32>, step: f32, value: RwSignal<f32>) -> AnyView {
+/// `words` gives the value with its unit.
+pub fn slider(
+    label: &'static str,
+    range: RangeInclusive<f32>,
+    step: f32,
+    value: RwSignal<f32>,
+    words: impl Fn(f32) -> String + Send + Sync + 'static,
+) -> AnyView {
     let (min, max) = range.into_inner();
+    let words = Memo::new(move |_| words(value.get()));
     let moved = move |event| value.set(event_target_value(&event).parse().unwrap_or(min));
     view! {
         <label class="slider">
-            {label}<input type="range" min=min max=max step=step prop:value=value on:input=moved />
+            <span>{label}</span>
+            <input
+                type="range"
+                aria-label=label
+                aria-valuetext=words
+                min=min
+                max=max
+                step=step
+                prop:value=value
+                on:input=moved
+            />
+            <span class="value">{words}</span>
         </label>
     }
     .into_any()

@@ -20,3 +20,10 @@ pub const FOLDER: &str = "M2.5 4.5h5l2 2h8v9h-15z";
 pub const BACK: &str = "m12 4-6 6 6 6";
 pub const FORWARD: &str = "m8 4 6 6-6 6";
 pub const RULER: &str = "M2 6.5h16v7H2zm3.2 0v3m3.2-3v4m3.2-4v3m3.2-3v4";
+pub const MAXIMISE: &str = "M12 3h5v5m0-5-5.5 5.5M8 17H3v-5m0 5 5.5-5.5";
+pub const RECTANGLE: &str = "M3.5 5h13v10h-13z";
+pub const POLYGON: &str = "m10 3 7 5-2.5 8.5L9 13l-5 3-1-8.5z";
+pub const ROLLER: &str = "M3 3h11v4H3zm11 2h3v5H9v3m-1.2 0h2.4v4.5H7.8z";
+pub const NODES: &str = "M3 3h6v6H3zm8 0h6v6h-6zM3 11h6v6H3zm8.5.5 2 6 1-3 3-1z";
+pub const HAND: &str = "M7 11V4.5a1.2 1.2 0 0 1 2.4 0V9m0-5.5a1.2 1.2 0 0 1 2.4 0V9m0-4.3a1.2 1.2 0 0 1 2.4 0V9.5\
+    m0-2.5a1.2 1.2 0 0 1 2.4 0v5c0 3.5-2 5.5-5 5.5-4 0-5-3-7.5-6.5C5 9.5 6 10 7 11.5";

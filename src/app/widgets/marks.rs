@@ -55,7 +55,7 @@ fn paragraph(class: &'static str, text: String) -> AnyView {
 
 /// The key that stands for the class at this place in the list, in its colour.
 pub fn class_key(index: usize, class: &Class) -> AnyView {
-    let key = if class.id == IGNORED { Some("X".into()) } else { (index < 9).then(|| (index + 1).to_string()) };
+    let key = if class.id == IGNORED { Some("×".into()) } else { (index < 9).then(|| (index + 1).to_string()) };
     view! {
         <kbd style:background=css(class.colour) style:color=text_colour_on(class.colour)>
             {key}

@@ -7,6 +7,7 @@ mod fields;
 mod flow;
 pub mod icons;
 mod marks;
+mod menu;
 
 pub use buttons::*;
 pub use colours::*;
@@ -14,3 +15,4 @@ pub use containers::*;
 pub use fields::*;
 pub use flow::*;
 pub use marks::*;
+pub use menu::*;

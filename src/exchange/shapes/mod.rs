@@ -9,7 +9,7 @@ pub use geojson::VectorLayer;
 
 use super::legend::Legend;
 use crate::imaging::Mask;
-use crate::labels::{Label, Layer};
+use crate::labels::{Label, Layer, polygon_spans};
 use crate::{Context, Result, ensure};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -78,7 +78,11 @@ impl Shape {
 
     pub fn draw(&self, mask: &mut Mask, id: u8) -> Result<()> {
         match self {
-            Self::Polygon(rings) => fill_polygon(mask, rings, id),
+            Self::Polygon(rings) => {
+                for (row, columns) in polygon_spans(mask.width, mask.height, rings) {
+                    mask.row_mut(row)[columns].fill(id);
+                }
+            }
             Self::Stroke { points, radius } => {
                 let reach = (mask.width + mask.height) as f32;
                 let is_near = points.as_flattened().iter().all(|place| place.abs() <= 2.0 * reach);
@@ -97,22 +101,5 @@ impl Shape {
             }
         }
         Ok(())
-    }
-}
-
-/// By the even-odd rule, row by row.
-fn fill_polygon(mask: &mut Mask, rings: &[Vec<[f32; 2]>], id: u8) {
-    // The first pixel whose centre is not before a place.
-    let pixel = |place: f32, len: usize| ((place - 0.5).ceil() as usize).min(len);
-    let mut crossings = Vec::new();
-    for (&[ax, ay], &[bx, by]) in rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1))) {
-        for row in pixel(ay.min(by), mask.height)..pixel(ay.max(by), mask.height) {
-            let x = ax + (row as f32 + 0.5 - ay) / (by - ay) * (bx - ax);
-            crossings.push((row, pixel(x, mask.width)));
-        }
-    }
-    crossings.sort_unstable();
-    for &[(row, left), (_, right)] in crossings.as_chunks().0 {
-        mask.row_mut(row)[left..right].fill(id);
     }
 }

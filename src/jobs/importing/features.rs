@@ -12,7 +12,7 @@ const WHOLE_IMAGE_PREVIEW_SIDE: usize = 640;
 /// With patches, each gets this many pixels of the preview so that it stays recognisable,
 const PREVIEW_PIXELS_PER_PATCH: usize = 16;
 /// within a side that fills a panel and one that browsers still take as a canvas.
-const MIN_PREVIEW_SIDE: usize = 1024;
+pub const MIN_PREVIEW_SIDE: usize = 1024;
 const MAX_PREVIEW_SIDE: usize = 4096;
 
 /// Makes a pack: the features of some images, and after them all, a JPEG of each to show.

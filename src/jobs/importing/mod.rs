@@ -7,7 +7,7 @@ mod probe;
 mod unpack;
 
 pub(super) use features::preview;
-pub use features::{ExtractFeatures, Extracted, ImageToExtract};
+pub use features::{ExtractFeatures, Extracted, ImageToExtract, MIN_PREVIEW_SIDE};
 pub use labels::{MakePlan, Parts, ReadMasks};
 pub use pictures::{KeepFrame, MakePaper};
 pub use probe::{Probe, Probed};

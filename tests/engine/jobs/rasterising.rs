@@ -1,9 +1,10 @@
 use super::FakeHost;
 use crate::support::config;
 use std::sync::Arc;
-use textonic::imaging::Mask;
+use textonic::imaging::{Mask, Rect};
 use textonic::jobs::Opaque;
-use textonic::jobs::rasterising::{DrawOverlay, LabelPatches, Overlay, TINT_OPACITY};
+use textonic::jobs::overlay::{DrawOverlay, Overlay, TINT_OPACITY};
+use textonic::jobs::rasterising::LabelPatches;
 use textonic::labels::{Class, Label, Layer, Origin};
 
 const SIDE: usize = 640;
@@ -19,12 +20,16 @@ fn layer() -> Arc<Layer> {
     Arc::new(layer)
 }
 
-/// The colours in the middle of the top left, top right and bottom left quarters.
-fn draw(overlay: Overlay) -> [[u8; 4]; 3] {
+fn job(overlay: Overlay) -> DrawOverlay {
     let classes = (0..).zip([[255, 0, 0], [0, 0, 255], [0, 255, 0]]);
     let classes = classes.map(|(id, colour)| Class { id, name: String::new(), colour, sensitivity: 0 }).collect();
     let layout = config("riu2:8,1", Some(16)).layout(SIDE, SIDE);
-    let drawn = FakeHost::default().run(DrawOverlay { layout, classes, overlay }).output;
+    DrawOverlay { layout, classes, overlay, opacity: Some(TINT_OPACITY), part: layout.area, side: 200 }
+}
+
+/// The colours in the middle of the top left, top right and bottom left quarters.
+fn draw(overlay: Overlay) -> [[u8; 4]; 3] {
+    let drawn = FakeHost::default().run(job(overlay)).output;
     let (pixels, _) = drawn.rgba.as_chunks();
     assert_eq!(pixels.len(), drawn.width * drawn.width);
     let quarter = drawn.width / 4;
@@ -49,4 +54,23 @@ fn a_layer_is_drawn_in_its_classes_colours_or_where_a_mask_differs() {
     let green = [0, 255, 0, TINT_OPACITY];
     assert_eq!(draw(Overlay::Result(result(2), Some(layer()))), [brushed, green, green]);
     assert_eq!(draw(Overlay::Errors(result(0), layer())).map(|[.., opacity]| opacity > 0), [false, true, false]);
+}
+
+#[test]
+fn a_close_up_has_single_pixels_and_a_rim_around_a_stroke_on_its_own_class() {
+    let result = Mask::from_fn(SIDE, SIDE, |x, _| if x == 322 { 2 } else { 0 });
+    let close_up = DrawOverlay {
+        part: Rect { x: 319, y: 100, width: 5, height: 1 },
+        side: 15,
+        opacity: None,
+        ..job(Overlay::Result(Arc::new(Opaque::of(&result)), Some(layer())))
+    };
+    let drawn = FakeHost::default().run(close_up).output;
+    let letter = |pixel: &[u8]| match pixel {
+        [.., 0] => '.',
+        [255, 255, 255, _] => 'w',
+        [255, ..] => 'r',
+        _ => 'g',
+    };
+    assert_eq!(String::from_iter(drawn.rgba.chunks(4).take(drawn.width).map(letter)), "..rw....rg.gr..");
 }

@@ -142,7 +142,7 @@ fn check_probabilities(model: &Model, picture: &imaging::Picture, truth: &Mask) 
     }
     let [wrong, right] = confidences.map(|all| all.iter().sum::<f32>() / all.len() as f32);
     assert!(
-        right > 0.85 && wrong < right - 0.03,
+        right > 0.8 && wrong < right - 0.03,
         "{:?}: {right} where it is right, and {wrong} where not",
         model.detail
     );

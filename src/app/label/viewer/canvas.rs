@@ -2,8 +2,6 @@
 
 use super::overlays::Overlays;
 use super::tools::ImageTools;
-use crate::draw::geometry::Area;
-use crate::draw::pen::Pen;
 use crate::label::state::use_tab;
 use crate::parts::close_up::visible_part;
 use crate::parts::scale_bar;
@@ -12,15 +10,12 @@ use crate::parts::shown_image::ShownImage;
 use crate::project::use_project;
 use leptos::prelude::*;
 
-/// From this size on the screen, single pixels of an overlay are shown as squares.
-const BLOCKY_OVERLAY_FROM: f64 = 2.5;
-
 pub fn view(shown: Memo<Option<ShownImage>>) -> AnyView {
     let project = use_project();
     let tab = use_tab();
     let sharp = SharpImage::new(project, shown);
     let pane = sharp.pane;
-    let overlays = Overlays::new(project, tab, shown);
+    let overlays = Overlays::new(project, tab, shown, pane);
     let tools = ImageTools::new(project, tab, shown, pane, overlays);
 
     pane.draw(move |pen, transform| {
@@ -31,24 +26,16 @@ pub fn view(shown: Memo<Option<ShownImage>>) -> AnyView {
         pen.save();
         pen.rectangle(kept);
         pen.clip();
-        if let Some(sprite) = overlays.sprite() {
-            sprite.draw(pen, transform, BLOCKY_OVERLAY_FROM);
-        }
+        overlays.draw(pen, transform);
         pen.restore();
         if kept != whole {
-            darken_margins(pen, whole, kept);
+            // What is cropped away.
+            pen.frame(whole, kept);
+            pen.fill_with("#000", 0.7);
         }
         tools.draw(pen, transform, &image.layout);
     });
     let canvas =
         pane.view("image", "The image. Arrows move from patch to patch, and Space uses the tool there.", tools);
     [canvas, scale_bar::view(pane, move || shown.get().map(|image| image.id))].into_any()
-}
-
-/// Shows what is cropped away.
-fn darken_margins(pen: &Pen, whole: Area, kept: Area) {
-    pen.rectangle(whole);
-    // A rectangle that winds the other way is a hole.
-    pen.rect(kept.x + kept.width, kept.y, -kept.width, kept.height);
-    pen.fill_with("#000", 0.7);
 }

@@ -1,102 +1,88 @@
-//! The frame of the image: its tools, its verdict and its menu.
+//! The frame of the image: its tools, its verdict and its name.
 
-use super::canvas;
+use super::{canvas, menus};
 use crate::actions::navigation::step_image;
-use crate::actions::settings::change_detail;
-use crate::import;
-use crate::label::state::{ImageTool, Overlay, use_tab};
+use crate::label::screen::maximiser;
+use crate::label::state::{ImageTool, Panel, use_tab};
+use crate::parts::scale_bar;
 use crate::parts::shown_image::ShownImage;
-use crate::parts::{channels, scale_bar};
-use crate::project::{Dialog, OpenProject, use_project};
+use crate::project::{OpenProject, use_project};
 use crate::widgets::{
-    Face, Picker, bare_choice, button, class_tag, icons, menu, nothing, prediction_cells, segmented, slider, switch,
-    toggle, when,
+    Face, class_tag, hint, icon_button, icons, nothing, prediction_cells, segmented, slider, switch, when,
 };
 use leptos::prelude::*;
 use textonic::exchange::names::file_name;
-use textonic::imaging::look::Look;
 use textonic::labels::{Label, Origin};
 use textonic::learn::prediction::Prediction;
-use textonic::model::Detail;
 
-const TOOLS: [(ImageTool, Face); 5] = [
+const TOOLS: [(ImageTool, Face); 7] = [
     (ImageTool::Select, Face::icon(icons::POINTER, "Select patches (V)")),
     (ImageTool::Brush, Face::icon(icons::BRUSH, "Brush (B)")),
+    (ImageTool::Rectangle, Face::icon(icons::RECTANGLE, "Rectangle (R)")),
+    (ImageTool::Polygon, Face::icon(icons::POLYGON, "Polygon (P)")),
     (ImageTool::Fill, Face::icon(icons::FILL, "Fill by texture (G)")),
     (ImageTool::Erase, Face::icon(icons::ERASER, "Eraser (E)")),
-    (ImageTool::Pan, Face::icon(icons::MOVE, "Pan the image")),
-];
-const LOOKS: [(Look, &str); 3] = [
-    (Look::Plain, "Contrast: as it is"),
-    (Look::Stretched, "Contrast: stretched"),
-    (Look::Equalised, "Contrast: equalised"),
+    (ImageTool::Pan, Face::icon(icons::HAND, "Pan the image")),
 ];
 
 pub fn view() -> AnyView {
     let project = use_project();
     let shown = Memo::new(move |_| ShownImage::of(project));
-    let name = move || {
+    let name = Memo::new(move |_| {
         let id = shown.get()?.id;
         let entry = project.document.image(id)?;
         let size =
             project.document.calibration(id).map_or(String::new(), |own| format!(" · {}", scale_bar::in_words(own)));
         Some(format!("{}{}{size}", file_name(&entry.title(id)), if entry.excluded { " (excluded)" } else { "" }))
-    };
+    });
     let verdict = move || (Verdict::of(project), project.document.classes.get());
     view! {
         <section class="panel viewer" aria-label="Image">
             <div class="toolbar">
-                {when(move || !project.document.is_whole(), toolbar)}
+                {when(move || !project.document.is_whole(), tools)}
                 {switch(verdict, |(verdict, _)| verdict.map_or_else(nothing, Verdict::view))}
                 <span class="spacer"></span>
-                {channels::toolbar_choice()}
-                {image_menu()}
+                {menus::image_menu()}
+                {menus::view_menu()}
+                {maximiser(Panel::Image, "Maximise the image")}
             </div>
-            <div class="stage">{canvas::view(shown)}<p class="readout">{name}</p></div>
+            <div class="stage">{canvas::view(shown)}</div>
+            <div class="toolbar caption">
+                {icon_button(icons::BACK, "Previous image", move || step_image(project, -1))}
+                {icon_button(icons::FORWARD, "Next image", move || step_image(project, 1))}
+                <p class="name" title=name>{name}</p>
+                {when(move || !project.document.is_whole(), tool_options)}
+            </div>
         </section>
     }
     .into_any()
 }
 
-fn toolbar() -> AnyView {
+fn tools() -> AnyView {
+    let tool = use_tab().image_tool;
+    segmented("Image tool", &TOOLS, move || tool.get(), move |chosen| tool.set(chosen))
+}
+
+fn tool_options() -> AnyView {
     let project = use_project();
     let tab = use_tab();
-    let has_discs = move || project.document.config.read().spec().check_discs().is_ok();
-    let tool_option = move |tool| match tool {
-        ImageTool::Brush | ImageTool::Erase => slider("Size", 1.0..=60.0, 1.0, tab.brush_radius),
-        ImageTool::Fill => slider("Reach", 0.05..=1.0, 0.05, tab.fill_tolerance),
-        ImageTool::Select | ImageTool::Pan => switch(has_discs, detail_choice),
+    let paints = move || !matches!(tab.image_tool.get(), ImageTool::Select | ImageTool::Erase | ImageTool::Pan);
+    let class = move || project.document.class(project.view.class.get().filter(|_| paints())?);
+    let option = move |tool| match tool {
+        ImageTool::Brush | ImageTool::Erase => {
+            slider("Size", 1.0..=60.0, 1.0, tab.brush_radius, |radius| format!("{} px", 2.0 * radius))
+        }
+        ImageTool::Fill => {
+            slider("Reach", 0.05..=1.0, 0.05, tab.fill_tolerance, |reach| format!("{:.0}%", 100.0 * reach))
+        }
+        ImageTool::Polygon => hint("A double click closes it."),
+        ImageTool::Select | ImageTool::Rectangle | ImageTool::Pan => nothing(),
     };
-    view! {
-        {segmented("Image tool", &TOOLS, move || tab.image_tool.get(), move |tool| tab.image_tool.set(tool))}
-        {switch(move || !project.document.content.read().truths.is_empty(), overlay_choice)}
-        {switch(move || tab.image_tool.get(), tool_option)}
-    }
+    [
+        switch(class, |class| class.as_ref().map_or_else(nothing, class_tag)),
+        switch(move || tab.image_tool.get(), option),
+    ]
     .into_any()
-}
-
-fn overlay_choice(has_truth: bool) -> AnyView {
-    let overlay = use_tab().overlay;
-    let mut options = vec![
-        (Overlay::Result, "Result"),
-        (Overlay::Labels, "My labels"),
-        (Overlay::Uncertainty, "Uncertainty"),
-        (Overlay::Nothing, "Image only"),
-    ];
-    if has_truth {
-        options.extend([(Overlay::Truth, "Ground truth"), (Overlay::Errors, "Errors")]);
-    }
-    bare_choice("Overlay", options, move || overlay.get(), move |chosen| overlay.set(chosen))
-}
-
-fn detail_choice(has_discs: bool) -> AnyView {
-    let project = use_project();
-    let mut options = vec![(Detail::Patches, "Patches"), (Detail::Context, "Context"), (Detail::Pixels, "Pixels")];
-    if has_discs {
-        options.push((Detail::Discs, "Discs"));
-    }
-    let detail = move || project.document.settings.read().training.detail;
-    bare_choice("Detail", options, detail, move |chosen| change_detail(project, chosen))
 }
 
 /// What is known of a whole image.
@@ -136,35 +122,4 @@ impl Verdict {
         });
         view! { <div class="legend">{label}{prediction}</div> }.into_any()
     }
-}
-
-fn image_menu() -> AnyView {
-    let project = use_project();
-    let current = move || project.view.image.get();
-    let is_excluded = move || current().and_then(|id| project.document.image(id)).is_some_and(|entry| entry.excluded);
-    let exclusion_button = move |is_excluded: bool| {
-        let title = if is_excluded { "Include this image" } else { "Exclude this image" };
-        button(title, move || {
-            project.document.commit(title, |all| all.change_image(current()?, |entry| entry.excluded = !is_excluded));
-        })
-    };
-    let remove = move || {
-        if let Some(id) = current() {
-            project.document.commit("Remove an image", |document| document.remove_image(id));
-        }
-    };
-    let tiles = project.tiles;
-    let look_button =
-        |(look, name)| toggle(Face::text(name), move || tiles.look() == look, move || tiles.set_look(look));
-    let add_masks = move |files| import::add_masks(project, files);
-    let items = [
-        LOOKS.map(look_button).into_any(),
-        button("Previous image", move || step_image(project, -1)),
-        button("Next image", move || step_image(project, 1)),
-        button("Pixel size…", move || project.view.open(Dialog::Scale)),
-        Picker::files("Import masks").test_id("add-masks").view("Import masks…", add_masks),
-        switch(is_excluded, exclusion_button),
-        button("Remove this image", remove),
-    ];
-    menu("Image", items.into_any())
 }

@@ -1,6 +1,7 @@
 //! What the pointer and the keys do in the image: select, brush, fill and erase.
 
 use super::overlays::Overlays;
+use super::shapes::ShapeTools;
 use crate::actions::painting::label_samples;
 use crate::draw::geometry::{Area, Point, Transform, between, distance};
 use crate::draw::pane::{Combine, Controls, Gesture, Pane};
@@ -31,6 +32,7 @@ pub struct ImageTools {
     tab: LabelTab,
     shown: Memo<Option<ShownImage>>,
     pane: Pane,
+    shapes: ShapeTools,
     cursor: RwSignal<Option<Point>>,
     /// Of the drag in progress.
     stroke: RwSignal<Vec<Point>>,
@@ -62,6 +64,7 @@ impl ImageTools {
             tab,
             shown,
             pane,
+            shapes: ShapeTools::new(project, tab, shown, pane),
             cursor: RwSignal::default(),
             stroke: RwSignal::default(),
             committed_stroke,
@@ -83,8 +86,10 @@ impl ImageTools {
                 draw_stroke(pen, transform, &stroke.read(), colour, radius);
             }
         }
+        self.shapes.draw(pen, transform, self.cursor.get());
         if let Some(at) = self.cursor.get().filter(|_| tool != ImageTool::Pan) {
-            pen.circle(transform.to_screen(at), if tool == ImageTool::Fill { 3.0 } else { radius });
+            let is_pointed = tool == ImageTool::Fill || self.draws_shapes();
+            pen.circle(transform.to_screen(at), if is_pointed { 3.0 } else { radius });
             pen.outline(1.0);
         }
         if let (Some(library), Some(sample)) = (self.project.library.shown(), self.project.hovered.get()) {
@@ -101,6 +106,10 @@ impl ImageTools {
     /// A whole image can only be selected.
     fn tool(&self) -> ImageTool {
         if self.project.document.is_whole() { ImageTool::Select } else { self.tab.image_tool.get() }
+    }
+
+    fn draws_shapes(&self) -> bool {
+        matches!(self.tool(), ImageTool::Rectangle | ImageTool::Polygon)
     }
 
     /// In the image's pixels.
@@ -139,7 +148,7 @@ impl ImageTools {
         self.fill_paint.set_value(if is_shifted { Paint::Replace } else { Paint::Over });
         self.is_adding.set_value(combine != Combine::Remove);
         self.stroke.set(vec![at]);
-        if combine == Combine::Replace {
+        if combine == Combine::Replace || (combine == Combine::Touch && self.tool() != ImageTool::Select) {
             self.project.selection.clear();
         }
         if self.tool() == ImageTool::Select {
@@ -171,7 +180,7 @@ impl ImageTools {
             (ImageTool::Brush | ImageTool::Fill, None) => {
                 self.project.notices.tell("Add a class first, to paint with.")
             }
-            (ImageTool::Select | ImageTool::Pan, _) => {}
+            (ImageTool::Select | ImageTool::Rectangle | ImageTool::Polygon | ImageTool::Pan, _) => {}
         }
     }
 
@@ -193,6 +202,12 @@ impl Controls for ImageTools {
     fn on_gesture(&self, gesture: Gesture) {
         match gesture {
             Gesture::Hover(at) => self.cursor.set(at),
+            _ if self.draws_shapes() => {
+                if let Gesture::Drag(at) | Gesture::Press { at, .. } = gesture {
+                    self.cursor.set(Some(at));
+                }
+                self.shapes.on_gesture(gesture);
+            }
             Gesture::Press { at, combine } => self.press(at, combine, combine == Combine::Add),
             Gesture::Drag(to) => self.drag(to),
             Gesture::Release { at, .. } => self.release(at),
@@ -206,6 +221,9 @@ impl Controls for ImageTools {
         let Some(ShownImage { layout, .. }) = self.shown.get().filter(|image| !image.layout.whole) else {
             return false;
         };
+        if self.shapes.on_key(&event.key()) {
+            return true;
+        }
         let cols = layout.grid.cols();
         let rows = layout.grid.rows();
         let middle = rows / 2 * cols + cols / 2;
@@ -217,7 +235,9 @@ impl Controls for ImageTools {
             None => return false,
         };
         let at = Area::from(layout.rect(patch)).centre();
-        if is_space || event.shift_key() {
+        if is_space && self.draws_shapes() {
+            self.shapes.add_corner(at);
+        } else if is_space || event.shift_key() {
             self.press(at, if event.alt_key() { Combine::Remove } else { Combine::Add }, is_space && event.shift_key());
             self.release(at);
         }

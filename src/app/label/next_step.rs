@@ -1,0 +1,38 @@
+//! The panel under the map: the selection while there is one, and otherwise what to do next.
+
+use super::guide::learning_curve;
+use super::{advice, gallery, helpers, naming};
+use crate::project::{Dialog, Selection, use_project};
+use crate::widgets::{button, switch, when};
+use leptos::prelude::*;
+
+pub fn view() -> AnyView {
+    let project = use_project();
+    let count = Memo::new(move |_| project.selection.with(Selection::count));
+    let has_selection = Memo::new(move |_| count.get() > 0);
+    let title = Memo::new(move |_| match count.get() {
+        0 => "Next step".into(),
+        count => format!("{} selected", project.document.counted_samples(count)),
+    });
+    let commands = move |has_selection| match has_selection {
+        true => gallery::commands(),
+        false => button("Help me label", move || project.view.open(Dialog::Helpers)),
+    };
+    let is_asking = Memo::new(move |_| project.guide.is_asking());
+    view! {
+        <section class="panel next-step" class:selected=has_selection class:asking=is_asking aria-label="Selection">
+            <div class="toolbar">
+                <h2 data-testid="selection">{title}</h2>
+                {switch(move || has_selection.get(), commands)}
+            </div>
+            {advice::view()}
+            {naming::docked()}
+            <div class="scroller">
+                {when(move || !has_selection.get(), helpers::suggestions)}
+                {learning_curve()}
+                {when(move || has_selection.get(), gallery::view)}
+            </div>
+        </section>
+    }
+    .into_any()
+}
