@@ -49,7 +49,7 @@ test("the whole walk can be done from the keyboard", async ({ app, page }) => {
       await page.keyboard.press("Tab");
     await expect(target).toBeFocused();
   };
-  await tabTo(app.button("Try an example"));
+  await tabTo(app.button("Try the Landscapes example"));
   await app.press("Enter");
   await tabTo(page.getByTestId("map"));
   await app.press("Space", ...Array(11).fill("Shift+ArrowDown"));

@@ -28,10 +28,20 @@ export class App {
   }
 
   button = (name) => this.page.getByRole("button", { name, exact: true });
+  /** A field in a menu is reached by opening that. */
+  async within(field, act) {
+    const summary = this.page.locator("details.menu:not([open])", { has: field }).locator("summary");
+    await field.last().waitFor({ state: "attached" });
+    const menu = (await summary.count()) > 0 && !(await field.last().isVisible()) && (await summary.last().elementHandle());
+    if (menu) await menu.click();
+    await act(field.last());
+    if (menu) await menu.evaluate((own) => (own.parentElement.open = false));
+  }
+
   choose = (label, option) =>
-    this.page.getByRole("combobox", { name: label, exact: true }).last().selectOption({ label: option });
+    this.within(this.page.locator(`select[aria-label="${label}"]`), (list) => list.selectOption({ label: option }));
   classNames = () => this.page.locator(".classes .name").allTextContents();
-  notices = () => this.page.locator(".notices");
+  notices = () => this.page.locator("footer");
 
   /** Waits for an alert with all the words on one line, such as a file's name and a word for the cause. */
   async alerts(...words) {
@@ -74,8 +84,15 @@ export class App {
   }
 
   async menu(title, item) {
-    await this.page.locator("summary", { hasText: new RegExp(`^${title}$`) }).click();
+    await this.page.locator("summary", { hasText: new RegExp(`^${title}$`) }).first().click();
     await this.click(item);
+  }
+
+  /** One of the ways to be helped. */
+  async help(way, prepare = () => {}) {
+    await this.click("Help me label");
+    await prepare();
+    await this.click(way);
   }
 
   /** Shows an image of the project in the viewer. */
@@ -85,6 +102,7 @@ export class App {
   }
 
   async example(name) {
+    if (!(await this.page.getByRole("dialog", { name: "Examples" }).isVisible())) await this.click("All examples");
     await this.page.getByRole("button", { name: new RegExp(`^${name} `) }).click();
     await this.idle();
   }

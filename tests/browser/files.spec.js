@@ -54,7 +54,7 @@ test("images are dropped as a folder, and pasted", async ({ app, page, context }
 
 test("what only the browser can decode is stored so that the command opens the project", async ({ app }) => {
   await app.add("tests/fixtures/checks.avif");
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   const project = await app.export("Download project");
   const [, stored] = Object.entries(project.unzip()).find(([name]) => name.startsWith("files/"));
   const { data, width, height } = PNG.sync.read(Buffer.from(stored));

@@ -8,13 +8,13 @@ const total = (counts) => counts.reduce((sum, count) => sum + count);
 test("the easy ones are suggested, and the guide asks about the hard ones", async ({ app, page }) => {
   await app.labelMaterials();
   const counts = await app.counts();
-  await app.click("Label the easy ones");
+  await app.help("Label the easy ones");
   await expect(page.locator(".suggestions")).toContainText(/^\d{3} /);
   await app.click("Clear");
   expect(await app.counts()).toEqual(counts);
 
   const advice = page.locator(".advice");
-  await app.click("Suggest what to label");
+  await app.help("Suggest what to label");
   await expect(advice).toContainText(/\b1 of 17\b/);
   expect(await page.locator(".tiles li").count()).toBeLessThanOrEqual(9);
   const asked = await app.selected();
@@ -28,17 +28,16 @@ test("the easy ones are suggested, and the guide asks about the hard ones", asyn
   await expect(advice).toContainText(/\b2 of 17\b/);
 
   const second = await app.selected();
-  await app.press("d");
+  await app.press("Alt+d");
   await expect(advice).toContainText(/\b2 of 17\b/);
   await app.press("Escape");
   expect(await app.selected(), "a look inside leaves the question whole").toBe(second);
-  await app.press("d");
-  await app.press("a", "2", "s");
+  await app.press("Alt+d");
+  await app.press("a", "2", "Alt+s");
   await expect(advice).toContainText(/\b4 of 17\b/);
   await app.click("Stop");
 
-  await page.getByText("More ways").click();
-  await app.click("Guide me");
+  await app.help("Guide me");
   for (let round = 0; round < 4; round++) await app.press("1", ...Array(16).fill("s"));
   await expect(page.locator(".suggestions"), "co-training follows four active rounds").toBeVisible();
   await expect(advice).toContainText(/\b1 of 17\b/);
@@ -50,29 +49,28 @@ test("the learning curve shows what the last round changed, for these features",
     const files = Object.entries((await app.export("Download masks")).unzip());
     return files.filter(([name]) => name.endsWith(".png")).flatMap(([, bytes]) => [...readMask(bytes).mask]);
   };
-  await page.getByText("More ways").click();
-  await app.click("Guide me");
+  await app.help("Guide me");
   await app.press("2", "Escape");
-  await app.click("Guide me");
+  await app.help("Guide me");
   await app.click("Stop");
   const before = await predicted();
-  await app.click("Guide me");
+  await app.help("Guide me");
   await app.press(...Array(17).fill("1"));
   const after = await predicted();
   const changed = (100 * before.filter((id, at) => id !== after[at]).length) / before.length;
   expect(changed).toBeGreaterThan(8);
 
-  const words = await page.locator(".curve .hint").textContent();
+  const words = await page.locator(".curve summary").textContent();
   expect(words).toContain("Go on");
   expect(Math.abs(parseFloat(words.match(/[\d.]+%/)) - changed)).toBeLessThan(3);
   await app.open();
-  await expect(page.locator(".curve .hint")).toHaveText(words);
+  await expect(page.locator(".curve summary")).toHaveText(words);
   await app.click("Settings");
   await app.choose("Describe texture by", "Fine to coarse, any rotation");
   await app.press("Escape");
   await expect(page.locator(".curve")).toHaveCount(0);
   await app.click("Undo");
-  await expect(page.locator(".curve .hint")).toHaveText(words);
+  await expect(page.locator(".curve summary")).toHaveText(words);
 });
 
 test("a stray number never labels the image in view", async ({ app, page }) => {
@@ -85,14 +83,13 @@ test("a stray number never labels the image in view", async ({ app, page }) => {
   await app.press("2");
   expect(await app.counts(), "images are labelled one by one").toEqual([1, 1, 0]);
 
-  await app.click("Suggest what to label");
+  await app.help("Suggest what to label");
   await page.locator(".tiles .tile").first().click();
   await app.press("Escape", "1");
   expect(total(await app.counts())).toBe(2);
   await expect(app.notices()).toContainText("Nothing is selected");
 
-  await page.getByText("More ways").click();
-  await app.click("Guide me");
+  await app.help("Guide me");
   const questions = Number((await page.locator(".advice").textContent()).match(/of (\d+)/)[1]);
   await app.press(...Array(questions - 1).fill("s"));
   const asked = await app.selected();
@@ -114,8 +111,7 @@ test("paper is graded from coarse to fine, and a proposal is replaced or cleared
   };
   const propose = async (count) => {
     await page.locator(".helpers details").evaluate((details) => (details.open = true));
-    await app.choose("How many", String(count));
-    await app.click("Propose ordered grades");
+    await app.help("Propose ordered grades", () => app.choose("Classes or grades to propose", String(count)));
     expect(await app.classNames()).toHaveLength(count + 1);
   };
   for (const count of [6, 5, 4, 3]) {
@@ -125,7 +121,7 @@ test("paper is graded from coarse to fine, and a proposal is replaced or cleared
     expect(means).toEqual(means.toSorted((a, b) => a - b));
     expect(means.at(-1) - means[0]).toBeGreaterThan(4);
     if (count === 3) {
-      await app.click("Reverse the grades");
+      await app.help("Reverse the grades");
       expect(await flocs(count)).toEqual(means.toReversed());
       await app.click("Undo");
     }

@@ -19,7 +19,7 @@ test("strokes, ignored nodes and the viewer's detail reach the download and the 
   await app.labelMaterials();
   const nodes = await app.nodes();
   await app.drag("map", [0.06, 0.06], [0.06, 0.94]);
-  await app.press("x");
+  await app.press("Alt+x");
   const ignored = nodes.filter(({ x }) => x === 0).flatMap((node) => node.patches);
   await app.show("all-three.jpg");
 
@@ -83,7 +83,7 @@ test("one class is told from the unknown, and suggestions are not my labels", as
   expect(row[1]).toBe(shareOfBrick("all-three").toFixed(6));
 
   const [labelled] = await app.counts();
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   const own = await exported(app, async () => {
     await page.getByText("What goes in the zip").click();
     await app.choose("Made from", "My labels alone");

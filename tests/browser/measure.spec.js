@@ -172,7 +172,7 @@ test("a map and its polygons come back as layers in the same place", async ({ ap
   ]);
   await expect(page.getByRole("dialog")).toContainText("1 file of shapes, held out for testing");
   await app.click("Import 2 masks");
-  await expect(page.locator(".viewer .readout")).toContainText("2 m a pixel, from the georeference");
+  await expect(page.locator(".viewer .name")).toContainText("2 m a pixel, from the georeference");
   await app.tab("Results");
   await expect(page.getByTestId("figures")).toContainText(`Accuracy, ${(3 * 76 * 50).toLocaleString("en")} pixels`);
 

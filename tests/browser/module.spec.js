@@ -54,6 +54,12 @@ test("the manual's program prints what its comments say", () => {
   expect(run("env", "FORCE_COLOR=0", "node", "manual.js").split("\n")).toEqual(promised);
 });
 
+test("a bundler finds the wasm and the weights by the package's name", () => {
+  const program = `for (const name of ["textonic_bg.wasm", "dinov2-small.safetensors"])
+    console.log(String(fs.statSync(new URL(import.meta.resolve("textonic/" + name))).size > 1e5));`;
+  expect(run("node", "--input-type=module", "--eval", `import fs from "node:fs"; ${program}`)).toBe("true\ntrue");
+});
+
 test("the types accept the manual and refuse a wrong option", () => {
   const wrong = 'import { som } from "textonic";\nsom(new Float32Array(4), 2, { grid: "round" });\n';
   // The program's last part knows which kind of answer each model gives, which the types cannot.

@@ -168,7 +168,7 @@ test("a map stays until the better one is asked for, and later images join that"
   await app.add(scenes(0, 1));
   const fast = await app.nodes();
   await app.lasso("map", [0.05, 0.05, 0.6, 0.6]);
-  await app.press("d");
+  await app.press("Alt+d");
   await app.press("a");
   const selected = await app.selected();
   await network.allow(2);

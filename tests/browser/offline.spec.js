@@ -29,7 +29,7 @@ test("the first screen works before the workers' code arrives, and work then goe
   expect(requested, "the page's own code has the network to itself").not.toContain("worker_bg.wasm");
   own.release();
   await app.idle();
-  await expect(app.button("Try an example")).toBeEnabled();
+  await expect(app.button("Try the Landscapes example")).toBeEnabled();
   await app.click("Keys");
   await expect(page.getByRole("dialog")).toBeVisible();
   await app.press("Escape");

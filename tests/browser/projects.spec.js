@@ -105,7 +105,7 @@ test("a project is deleted only when no tab has it, and then opens nowhere", asy
   await expect(page.locator("dialog .rows li")).toHaveCount(0);
   await waiting.click("Work on it here");
   await waiting.alerts("first", "has been deleted");
-  await expect(waiting.button("Try an example")).toBeVisible();
+  await expect(waiting.button("Try the Landscapes example")).toBeVisible();
   expect(await storedKeys(page)).toEqual([]);
 });
 
@@ -152,12 +152,12 @@ test("a notice's button acts only on what it is about", async ({ app, page }) =>
   await app.addFolder("first", classFolders(2));
   await page.getByTitle("Projects").click();
   await app.click("New project");
-  expect(await app.notices().textContent()).toBe("");
+  await expect(app.page.locator(".notice")).toHaveCount(0);
   await app.addFolder("second", classFolders(3));
   await page.getByTitle("Projects").click();
   await expect(app.button("They are not classes")).toBeVisible();
   await app.click("Open");
-  expect(await app.notices().textContent()).toBe("");
+  await expect(app.page.locator(".notice")).toHaveCount(0);
   expect(await app.counts()).toEqual([2, 2, 2, 0]);
 
   // Within a project it leaves the classes that were there, and a label that was given since.
@@ -209,5 +209,5 @@ test("work that is under way when another project opens delivers nothing to it",
   await expect(page.getByTestId("image-count")).toHaveText("0 images");
   await app.add(dozen());
   expect(await app.classNames()).toEqual([]);
-  expect(await app.notices().textContent()).toBe("");
+  await expect(app.page.locator(".notice")).toHaveCount(0);
 });

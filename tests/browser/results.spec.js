@@ -44,7 +44,9 @@ test("a folder of classes gives a classifier, its figures, and the label that it
   await page.getByRole("button", { name: "brick taken for gravel: 1" }).click();
   await expect(page.getByRole("button", { name: "Show materials/brick/stray.png" })).toHaveCount(2);
 
-  await page.locator(".card", { hasText: "doubts" }).getByRole("combobox").selectOption({ label: "gravel" });
+  await page.locator(".card", { hasText: "doubts" }).locator("summary").click();
+  await app.click("gravel");
+  await app.click("Refresh the lists");
   await expect(page.getByTestId("figures")).toContainText("100.0%Accuracy");
   await app.choose("Order", "By name");
   await expect(page.getByRole("group", { name: "Predictions" }).locator(".tag")).toHaveText(MATERIALS);
@@ -237,7 +239,7 @@ test("scenes get pixel figures, search and physical areas", async ({ app, page }
 
 test("suggestions are never evidence, and labels by cluster are only agreement", async ({ app, page }) => {
   await app.example("Materials");
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   await app.tab("Results");
   await expect(page.getByRole("heading", { name: "How good is it?" })).toBeVisible();
   await expect(page.getByTestId("figures")).toHaveCount(0);

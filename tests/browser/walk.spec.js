@@ -75,7 +75,7 @@ test("the page, the module and the command give one mask for one model", async (
   const files = Object.fromEntries(photos.map((photo, n) => [`${n}.png`, PNG.sync.write(photo)]));
   const folder = writeTree(`${app.folder}/photos`, files);
   await app.add(Object.keys(files).map((name) => `${folder}/${name}`));
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   const ofPage = readMask((await app.export("Download masks")).unzip()["masks/0.png"]).mask;
   expect(new Set(ofPage).size).toBeGreaterThan(2);
   const model = await app.export("Download model");
@@ -88,9 +88,9 @@ test("the page, the module and the command give one mask for one model", async (
 });
 
 test("an example is segmented in two clicks", async ({ app, page }) => {
-  await app.click("Try an example");
+  await app.click("Try the Landscapes example");
   const bare = await app.image(SIZE);
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   const [shown, palette] = [await app.image(SIZE), await app.palette()];
   const { mask } = readMask((await app.export("Download masks")).unzip()["masks/aitzgorri.png"]);
   const points = grid(SIZE, 30).map((point) => point.map(Math.floor));
@@ -152,7 +152,7 @@ test("a flat image, a single pixel and a thin strip all work", async ({ app, pag
       png(300, 1, (x) => x % 200),
     ),
   ]);
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   await app.click("Isomap");
   await expect(page.locator(".notice.problem")).toHaveCount(0);
   expect(readMask((await app.export("Download masks")).unzip()["masks/dot.png"]).mask).toHaveLength(1);

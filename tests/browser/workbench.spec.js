@@ -93,7 +93,7 @@ test("the Isomap shares the selection, zooms, shows a hovered patch and suggests
   const names = new Set();
   for (let step = 1; step < 40; step++) {
     await page.mouse.move(...(await app.at("map", [step / 40, 0.3 + (step % 5) / 10])));
-    names.add(await page.locator(".viewer .readout").textContent());
+    names.add(await page.locator(".viewer .name").textContent());
   }
   expect(names.size, "hovering shows patches in their own images").toBeGreaterThan(1);
   const pointsInView = async () => {
@@ -289,10 +289,10 @@ test("finding similar patches stays within the material, and the inspector expla
   await app.drag("image", [264 / 512, 56 / 512]);
   const isClicked = ({ image, centre }) => image === "all-three.jpg" && centre[0] === 264 && centre[1] === 56;
   expect(litNodes(nodes, unselected, await app.som())).toEqual(nodes.filter((node) => node.patches.some(isClicked)));
-  await app.press("f");
+  await app.press("Alt+f");
   expect(await app.selected()).toBe(81);
   await expect(page.locator(".image", { has: page.locator(".badge") })).toHaveCount(2);
-  await app.press("i");
+  await app.press("Alt+i");
   await expect(page.getByTestId("code")).toHaveText(/^riu2:8,1: code [01]{8}, bin \d$/);
 });
 
@@ -307,11 +307,11 @@ test("equalised contrast spreads the greys of the image and of the map's picture
   expect(distance(greys(await app.image([512, 512]), whole), original)).toBeLessThan(4);
   const map = await app.pixels("map");
 
-  await app.menu("Image", "Contrast: equalised");
+  await app.choose("Contrast", "Equalised");
   expect(distance(greys(await app.image([512, 512]), whole), [64, 128, 192])).toBeLessThan(16);
   const [dark, , light] = greys(await app.som(), [0, 0, 12, 12]);
   expect(Math.abs(light - dark - 128), "half of the greys span half of the range").toBeLessThan(32);
-  await app.menu("Image", "Contrast: as it is");
+  await app.choose("Contrast", "As it is");
   expect((await app.pixels("map")) === map, "contrast is for the eye only").toBe(true);
 });
 
@@ -341,7 +341,7 @@ test("patches are ignored, images excluded and the project cropped", async ({ ap
   await app.labelMaterials();
   await app.drag("image", [0.3, 0.4], [0.7, 0.4]);
   const ignored = await app.selected();
-  await app.press("x");
+  await app.press("Alt+x");
   await app.menu("Map of…", "Everything, rebuilt");
   await app.press("a");
   expect(await app.selected()).toBe(4096 - ignored);
@@ -400,7 +400,7 @@ test("presets are compared on the same samples, and one is adopted without losin
 
 test("a preset is scored at the patch size that adopting it gives", async ({ app, page }) => {
   await app.add(LANDSCAPES.slice(0, 2));
-  await app.click("Propose classes");
+  await app.help("Propose classes");
   await app.click("Accept");
   await app.tab("Compare");
   const figures = () => page.locator(".measures").allTextContents();
@@ -416,8 +416,7 @@ test("a preset is scored at the patch size that adopting it gives", async ({ app
 
 test("a suggestion that agrees with a label does not mix a node", async ({ app }) => {
   await app.example("Materials");
-  await app.choose("How many", "2");
-  await app.click("Propose classes");
+  await app.help("Propose classes", () => app.choose("Classes or grades to propose", "2"));
   await app.choose("Show", "Mixed nodes");
   await app.click("Edit Class 2");
   await app.choose("Merge into", "Class 1");

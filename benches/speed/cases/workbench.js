@@ -63,7 +63,7 @@ async function learning({ app, time }, input) {
   const peer = await scikitImage(PHOTO);
   /** @type {(work: string, act: () => Promise<unknown>) => Promise<void>} */
   const step = async (work, act) => timing([work, "page", input], (await time(act)).seconds, peer);
-  await step("Active learning: a round of questions", () => app.click("Suggest what to label"));
+  await step("Active learning: a round of questions", () => app.help("Suggest what to label"));
   await app.click("Stop");
   await app.click("Settings");
   for (const method of METHODS) await step(`Train and classify: ${method}`, () => app.choose("Method", method));

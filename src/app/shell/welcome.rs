@@ -3,8 +3,8 @@
 use crate::actions::defects;
 use crate::import::examples::{self, EXAMPLES, Example};
 use crate::parts::start::Start;
-use crate::project::{OpenProject, Tab, use_project};
-use crate::widgets::{Picker, hint, switch};
+use crate::project::{Dialog, OpenProject, Tab, use_project};
+use crate::widgets::{Picker, link, switch};
 use crate::workspace::Workspace;
 use leptos::prelude::*;
 
@@ -76,7 +76,7 @@ fn jobs(workspace: Workspace) -> AnyView {
                     {Picker::folder("Choose a folder").view("Choose a folder", add)}
                 </div>
             </div>
-            {hint("Nothing leaves this browser.")}
+            <p class="hint">"Nothing leaves this browser. "{link("All examples", move || workspace.project().view.open(Dialog::Examples))}</p>
         </div>
     }
     .into_any()
