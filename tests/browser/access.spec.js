@@ -38,7 +38,7 @@ for (const [colorScheme, width] of [
     await page.getByTitle("Projects").click();
     await check("Projects");
     await app.click("New project");
-    await app.tab("Label");
+    await app.tab("Start");
     await check("Welcome");
   });
 }
@@ -102,10 +102,34 @@ test.describe("on a phone", () => {
     );
     await expect(app.button("Show all")).toBeVisible();
     expect(await app.selected()).toBe(chosen);
-    await app.button("Add the class").tap();
-    await expect.poll(() => app.counts()).toEqual([chosen, 0]);
+    await app.button("Show all").tap();
+    await touch([[0.94, 0.06]], [[0.94, 0.5]]);
+    const both = await app.selected();
+    expect(both, "a swipe adds to the selection").toBeGreaterThan(chosen);
+    await app.fill("Name the selection", "brick");
+    expect(await app.counts()).toEqual([both, 0]);
     expect(
       await page.getByTestId("map").evaluate((canvas) => canvas.width / canvas.getBoundingClientRect().width),
     ).toBeCloseTo(3, 1);
+  });
+
+  test("the map, the image and the classes are a tap apart, upright and on its side", async ({ app, page }) => {
+    await app.example("Materials");
+    const panels = {
+      Image: page.getByTestId("image"),
+      "Classes and files": page.locator(".classes"),
+      Map: page.getByTestId("map"),
+    };
+    for (const size of [
+      { width: 390, height: 844 },
+      { width: 844, height: 390 },
+    ]) {
+      await page.setViewportSize(size);
+      for (const [name, panel] of Object.entries(panels)) {
+        await page.getByRole("group", { name: "Panel" }).getByRole("button", { name }).tap();
+        await expect(panel).toBeInViewport({ ratio: 0.99 });
+      }
+      await expect(app.button("Help me label")).toBeInViewport({ ratio: 1 });
+    }
   });
 });

@@ -32,7 +32,8 @@ export class App {
   async within(field, act) {
     const summary = this.page.locator("details.menu:not([open])", { has: field }).locator("summary");
     await field.last().waitFor({ state: "attached" });
-    const menu = (await summary.count()) > 0 && !(await field.last().isVisible()) && (await summary.last().elementHandle());
+    const menu =
+      (await summary.count()) > 0 && !(await field.last().isVisible()) && (await summary.last().elementHandle());
     if (menu) await menu.click();
     await act(field.last());
     if (menu) await menu.evaluate((own) => (own.parentElement.open = false));
@@ -84,7 +85,10 @@ export class App {
   }
 
   async menu(title, item) {
-    await this.page.locator("summary", { hasText: new RegExp(`^${title}$`) }).first().click();
+    await this.page
+      .locator("summary", { hasText: new RegExp(`^${title}$`) })
+      .first()
+      .click();
     await this.click(item);
   }
 

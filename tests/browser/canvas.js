@@ -53,6 +53,10 @@ export const grid = ([width, height], steps) =>
     (Math.floor(cell / steps) + 0.5) * (height / steps),
   ]);
 
+/** What is left of a colour under a result at its usual opacity, which drains it towards its own grey. */
+export const drained = (colour) =>
+  blend(colour, Array(3).fill(0.3 * colour[0] + 0.59 * colour[1] + 0.11 * colour[2]), 120 / 170);
+
 /** Which of the palette's colours was laid over `bare` to give `shown`, at least 30% opaque. Undefined for none. */
 export function tintOf(bare, shown, palette) {
   const explains = (colour) => {

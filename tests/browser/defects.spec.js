@@ -68,7 +68,7 @@ test.describe("with the network", () => {
   test.use({ isMetered: false });
 
   test("the example sets itself up, and flaws that are named on the map teach the kinds", async ({ app, page }) => {
-    await page.getByRole("button", { name: "Flaws generated here" }).click();
+    await app.button("Try the Defects example").click();
     await expect(page.getByRole("tab", { name: "Defects" })).toBeVisible();
     await app.refined();
     await expect(page.getByRole("main")).toContainText(/It misses [0-3] of 18 known defects/);

@@ -1,10 +1,10 @@
-// The main walk in a stock Firefox, which Playwright cannot drive but Puppeteer can.
+// Each job's main walk in a stock Firefox, which Playwright cannot drive but Puppeteer can.
 import { unzipSync } from "fflate";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import puppeteer from "puppeteer-core";
-import { expect, saveData, test } from "./app.js";
-import { LANDSCAPES, readMask } from "./pictures.js";
+import { expect, rows, saveData, test as base } from "./app.js";
+import { LANDSCAPES, readMask, sample, writeTree } from "./pictures.js";
 import { findProgram } from "./site.js";
 
 /** An MP4 as from a phone held upright: stored as 160 by 96 with its left half white, and to be turned clockwise. */
@@ -41,70 +41,138 @@ function hasUprightAlarm() {
   return grey(10, 20) > 200 && grey(86, 20) > 200 && grey(10, 140) < 50;
 }
 
-test("Firefox goes from photos to masks, and classifies its camera and a phone's video", async ({
-  site,
-  page: chromium,
-}, info) => {
-  const downloads = info.outputPath("downloads");
-  mkdirSync(downloads, { recursive: true });
-  const browser = await puppeteer.launch({
-    browser: "firefox",
-    executablePath: process.env.FIREFOX ?? findProgram("firefox-esr", "firefox"),
-    defaultViewport: { width: 1440, height: 900 },
-    extraPrefsFirefox: {
-      "browser.download.folderList": 2,
-      "browser.download.dir": downloads,
-      "media.navigator.streams.fake": true,
-      "media.navigator.permission.disabled": true,
-    },
-  });
-  try {
-    const [page, faults] = [await browser.newPage(), []];
+/** The few steps of `App` that these walks need. */
+class Firefox {
+  constructor(page, downloads) {
+    Object.assign(this, { page, downloads });
+  }
+
+  idle = () => this.page.waitForSelector('main[aria-busy="false"]');
+  texts = (selector) => this.page.$$eval(selector, (all) => all.map((one) => one.textContent));
+
+  async click(name) {
+    await this.page.locator(`::-p-xpath(//button[.="${name}" or @aria-label="${name}"])`).click();
+    await this.idle();
+  }
+
+  async add(paths, shown) {
+    await (await this.page.$("[data-testid=add-images]")).uploadFile(...paths.map((path) => resolve(path)));
+    await this.page.waitForSelector(shown);
+    await this.idle();
+  }
+
+  /** Sweeps down the map at a share of its middle square's width, and names what that selects. */
+  async nameColumn(share, name) {
+    const { mouse, keyboard } = this.page;
+    const box = await (await this.page.$("[data-testid=map]")).boundingBox();
+    const side = Math.min(box.width, box.height);
+    const x = box.x + box.width / 2 + (share - 0.5) * side;
+    await mouse.move(x, box.y + box.height / 2 - 0.45 * side);
+    await mouse.down();
+    await mouse.move(x, box.y + box.height / 2 + 0.45 * side, { steps: 12 });
+    await mouse.up();
+    await this.page.waitForSelector("#selection-name");
+    await keyboard.type(name);
+    await keyboard.press("Enter");
+    await this.idle();
+  }
+
+  /** Tries `check` on the file until it is written whole. */
+  async export(name, file, check) {
+    await this.click("Export");
+    await this.click(name);
+    await expect(() => check(readFileSync(`${this.downloads}/${file}`))).toPass({ timeout: 60_000 });
+  }
+}
+
+const test = base.extend({
+  firefox: async ({ site }, use, info) => {
+    const downloads = info.outputPath("downloads");
+    mkdirSync(downloads, { recursive: true });
+    const browser = await puppeteer.launch({
+      browser: "firefox",
+      executablePath: process.env.FIREFOX ?? findProgram("firefox-esr", "firefox"),
+      defaultViewport: { width: 1440, height: 900 },
+      extraPrefsFirefox: {
+        "browser.download.folderList": 2,
+        "browser.download.dir": downloads,
+        "media.navigator.streams.fake": true,
+        "media.navigator.permission.disabled": true,
+      },
+    });
+    const page = await browser.newPage();
+    const faults = [];
     page.setDefaultTimeout(120_000);
     page.on("pageerror", (fault) => faults.push(fault.message));
-    const idle = () => page.waitForSelector('main[aria-busy="false"]');
-    const click = (name) => page.locator(`::-p-xpath(//button[.="${name}"])`).click();
-    const counts = () => page.$$eval(".classes .count", (all) => all.map((one) => one.textContent));
     await page.evaluateOnNewDocument(saveData);
     await page.goto(site.url);
-    await idle();
-    await (await page.$("[data-testid=add-images]")).uploadFile(...LANDSCAPES.map((path) => resolve(path)));
-    const map = await page.waitForSelector("[data-testid=map]");
-    await idle();
-    const box = await ((await page.$("[data-testid=map]")) ?? map).boundingBox();
-    for (const [key, x] of [
-      ["1", 0.06],
-      ["2", 0.94],
-    ]) {
-      await page.mouse.move(box.x + x * box.width, box.y + 0.2 * box.height);
-      await page.mouse.down();
-      await page.mouse.move(box.x + x * box.width, box.y + 0.8 * box.height, { steps: 8 });
-      await page.mouse.up();
-      await page.keyboard.press(key);
-      await idle();
-    }
-    const labelled = await counts();
-    expect(labelled).toEqual([expect.stringMatching(/\d\d/), expect.stringMatching(/\d\d/), ""]);
-    await page.reload();
-    await idle();
-    expect(await counts()).toEqual(labelled);
-
-    await click("Export");
-    await click("Download masks");
-    await expect(() => {
-      const files = unzipSync(readFileSync(`${downloads}/Untitled project-masks.zip`));
-      expect(new Set(readMask(files["masks/aitzgorri.png"]).mask)).toEqual(new Set([1, 2]));
-    }).toPass({ timeout: 60_000 });
-
-    await click("Live");
-    await click("Start the camera");
-    await page.waitForSelector('::-p-xpath(//*[@data-testid="frames-classified"][. > 10])');
-    const film = info.outputPath("rotated.mp4");
-    writeFileSync(film, await rotatedVideo(chromium));
-    await (await page.$("[data-testid=open-video]")).uploadFile(film);
-    await page.waitForFunction(hasUprightAlarm, { timeout: 30_000 });
-    expect(faults).toEqual([]);
-  } finally {
+    const firefox = new Firefox(page, downloads);
+    await firefox.idle();
+    await use(firefox);
     await browser.close();
-  }
+    expect(faults).toEqual([]);
+  },
+});
+
+function writeSamples(info, material, count) {
+  const files = Object.fromEntries(
+    Array.from({ length: count }, (_, n) => [`${material}${n}.png`, sample(material, n)]),
+  );
+  const folder = writeTree(info.outputPath("samples"), files);
+  return Object.keys(files).map((name) => `${folder}/${name}`);
+}
+
+test("Firefox segments photos, keeps the labels, and measures", async ({ firefox }) => {
+  await firefox.click("Segment images");
+  await firefox.add(LANDSCAPES, "[data-testid=map]");
+  await firefox.nameColumn(0.06, "land");
+  await firefox.nameColumn(0.94, "sky");
+  const labelled = await firefox.texts(".classes .class");
+  expect(labelled).toEqual([expect.stringMatching(/land\d./), expect.stringMatching(/sky\d./), expect.anything()]);
+  await firefox.page.reload();
+  await firefox.idle();
+  expect(await firefox.texts(".classes .class")).toEqual(labelled);
+  await firefox.click("Measure");
+  await firefox.page.waitForSelector("[role=grid] tbody tr");
+  await firefox.export("Download masks", "Untitled project-masks.zip", (zip) =>
+    expect(new Set(readMask(unzipSync(zip)["masks/aitzgorri.png"]).mask)).toEqual(new Set([1, 2])),
+  );
+});
+
+test("Firefox sorts images", async ({ firefox }, info) => {
+  await firefox.click("Sort images");
+  await firefox.add([...writeSamples(info, "brick", 12), ...writeSamples(info, "grass", 12)], "[data-testid=map]");
+  await firefox.nameColumn(0.06, "left");
+  await firefox.nameColumn(0.94, "right");
+  await firefox.export("Download predictions", "Untitled project-predictions.csv", (table) => {
+    const pairs = new Set(
+      rows(table)
+        .slice(1)
+        .map(([image, label]) => `${image.slice(0, 5)} ${label}`),
+    );
+    expect([
+      ["brick left", "grass right"],
+      ["brick right", "grass left"],
+    ]).toContainEqual([...pairs]);
+  });
+});
+
+test("Firefox finds a defect", async ({ firefox }, info) => {
+  await firefox.click("Find defects");
+  await firefox.add(writeSamples(info, "grass", 8), "[aria-label=Parts] li");
+  await firefox.add(writeSamples(info, "brick", 1), "[data-testid=part-verdict]");
+  await expect.poll(() => firefox.texts("[aria-label=Parts] li")).toEqual([expect.stringMatching(/Fail.*brick0/)]);
+});
+
+test("Firefox classifies the belt, its camera and a phone's video", async ({ firefox, page: chromium }, info) => {
+  const { page } = firefox;
+  await firefox.click("Try the Belt example");
+  await page.waitForSelector('::-p-xpath(//*[@data-testid="verdict"][contains(., "grass")])');
+  await firefox.click("Stop");
+  await firefox.click("Start the camera");
+  await page.waitForSelector('::-p-xpath(//*[@data-testid="frames-classified"][. > 10])');
+  const film = info.outputPath("rotated.mp4");
+  writeFileSync(film, await rotatedVideo(chromium));
+  await (await page.$("[data-testid=open-video]")).uploadFile(film);
+  await page.waitForFunction(hasUprightAlarm, { timeout: 30_000 });
 });

@@ -16,8 +16,8 @@ test("the easy ones are suggested, and the guide asks about the hard ones", asyn
   const advice = page.locator(".advice");
   await app.help("Suggest what to label");
   await expect(advice).toContainText(/\b1 of 17\b/);
-  expect(await page.locator(".tiles li").count()).toBeLessThanOrEqual(9);
   const asked = await app.selected();
+  await expect(page.locator(".tiles li"), "a question shows all its samples").toHaveCount(asked);
   await app.press("2");
   expect((await app.counts())[1]).toBe(counts[1] + asked);
 
@@ -38,7 +38,7 @@ test("the easy ones are suggested, and the guide asks about the hard ones", asyn
   await app.click("Stop");
 
   await app.help("Guide me");
-  for (let round = 0; round < 4; round++) await app.press("1", ...Array(16).fill("s"));
+  for (let round = 0; round < 4; round++) await app.press("1", ...Array(16).fill("Alt+s"));
   await expect(page.locator(".suggestions"), "co-training follows four active rounds").toBeVisible();
   await expect(advice).toContainText(/\b1 of 17\b/);
 });
@@ -91,7 +91,7 @@ test("a stray number never labels the image in view", async ({ app, page }) => {
 
   await app.help("Guide me");
   const questions = Number((await page.locator(".advice").textContent()).match(/of (\d+)/)[1]);
-  await app.press(...Array(questions - 1).fill("s"));
+  await app.press(...Array(questions - 1).fill("Alt+s"));
   const asked = await app.selected();
   // The second comes while the next round is prepared.
   await page.evaluate(() => ["1", "1"].forEach((key) => window.dispatchEvent(new KeyboardEvent("keydown", { key }))));
@@ -110,7 +110,6 @@ test("paper is graded from coarse to fine, and a proposal is replaced or cleared
     });
   };
   const propose = async (count) => {
-    await page.locator(".helpers details").evaluate((details) => (details.open = true));
     await app.help("Propose ordered grades", () => app.choose("Classes or grades to propose", String(count)));
     expect(await app.classNames()).toHaveLength(count + 1);
   };

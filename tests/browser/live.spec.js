@@ -262,7 +262,7 @@ test("Stop and leaving the tab release the camera, and switching windows does no
   await app.click("Stop");
   expect(await camera.state()).toBe("ended");
   camera = await start();
-  await app.tab("Label");
+  await app.tab("Start");
   expect(await camera.state()).toBe("ended");
   await app.tab("Live");
   await (await start()).track.evaluate((own) => own.dispatchEvent(new Event("ended")));

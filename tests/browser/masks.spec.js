@@ -44,7 +44,10 @@ test("strokes, ignored nodes and the viewer's detail reach the download and the 
 
   const [bare, shown] = [await overlay(app, "Image only"), await overlay(app, "Result")];
   const palette = { ...(await app.palette()), Ignored: [70, 70, 76] };
-  const points = grid(SIZE, 32).map((point) => point.map(Math.floor));
+  // The first row would meet the white rim of the stroke.
+  const points = grid(SIZE, 32)
+    .map((point) => point.map(Math.floor))
+    .filter(([, y]) => y > 32);
   const tints = points.map((point) => tintOf(bare.at(...point), shown.at(...point), palette));
   const names = points.map(([x, y]) => MATERIALS[mask[512 * y + x] - 1] ?? "Ignored");
   expect(shareEqual(tints, names)).toBeGreaterThan(0.98);

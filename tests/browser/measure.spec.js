@@ -40,7 +40,9 @@ async function outlinedColumns(page) {
 
 test("from micrographs to a size histogram in micrometres, whose views share one selection", async ({ app, page }) => {
   await withParticles(app);
-  await expect(page.getByTestId("object-count")).toHaveText("48 objects in 3 images. In pixels, as no pixel size is known.");
+  await expect(page.getByTestId("object-count")).toHaveText(
+    "48 objects in 3 images. In pixels, as no pixel size is known.",
+  );
 
   await app.click("Set the pixel size");
   await app.click("Use for all 3 images");
@@ -71,7 +73,10 @@ test("from micrographs to a size histogram in micrometres, whose views share one
   await expect(page.getByTestId("selected-objects")).toHaveText(/^48 objects from [\d.]+ to [\d.]+ µm$/);
   await app.click("Clear");
 
-  await page.getByRole("button", { name: /Image$/ }).and(page.locator(".sorting")).click();
+  await page
+    .getByRole("button", { name: /Image$/ })
+    .and(page.locator(".sorting"))
+    .click();
   await app.click("Next image");
   await app.drag("objects", [0.875, 0.375]);
   await expect(selectedRows(page)).toHaveText([/^c\.png|^b\.png/]);
@@ -113,17 +118,24 @@ test("areas have totals and spreads, a spot check corrects them, and the report 
   await app.click("Areas");
   const pixels = Array.from({ length: SIDE ** 2 }, (_, at) => isParticle(at % SIDE, at >> 8)).filter(Boolean).length;
   const totals = page.getByRole("group", { name: "Areas of the classes" });
-  await expect(totals.locator("thead th")).toHaveText(["Class", "Area (px)", "Share", "Mean ± SD of 3 images", "Mean ± SD of 2 folders"]);
+  await expect(totals.locator("thead th")).toHaveText([
+    "Class",
+    "Area (px)",
+    "Share",
+    "Mean ± SD of 3 images",
+    "Mean ± SD of 2 folders",
+  ]);
   await expect(totals.locator("tbody tr").last()).toHaveText("Total196,608100.0%");
-  const share = async (column) => parseFloat(await totals.locator("tbody tr:nth-child(2) td").nth(column).textContent());
+  const share = async (column) =>
+    parseFloat(await totals.locator("tbody tr:nth-child(2) td").nth(column).textContent());
   expect(await share(1)).toBeCloseTo((100 * pixels) / SIDE ** 2, 0);
 
   const names = page.getByRole("group", { name: "Areas", exact: true }).locator("tbody th");
   await expect(names).toHaveText(["a.png", "b.png", "c.png"]);
-  await app.click("Image");
+  await app.click("↑ Image");
   await expect(names).toHaveText(["c.png", "b.png", "a.png"]);
   await app.choose("Rows", "By folder");
-  await expect(names).toHaveText(["alloy/images (1)", "No folder (2)"]);
+  await expect(names).toHaveText(["No folder (2)", "alloy/images (1)"]);
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 
   // If every random place is said to be a particle, only the labelled image's matrix is sure to be matrix.
@@ -138,19 +150,31 @@ test("areas have totals and spreads, a spot check corrects them, and the report 
   const report = await app.download(() => app.button("Report").click());
   const reader = await (await page.context().browser().newContext({ offline: true })).newPage();
   await reader.goto(pathToFileURL(report.path).href);
-  await expect(reader.locator("h2")).toHaveText(["Method", "How good the masks are", "Areas", "Objects", "Sample overlays", "Areas, one by one"]);
+  await expect(reader.locator("h2")).toHaveText([
+    "Method",
+    "How good the masks are",
+    "Areas",
+    "Objects",
+    "Sample overlays",
+    "Areas, one by one",
+  ]);
   await expect(reader.locator("section p").first()).toHaveText(
     /3 images into the classes matrix and <i>particle<\/i>\..*held-out pixels.*20 random places/,
   );
   await expect(reader.locator(".totals tbody tr:nth-child(2)")).toHaveText(corrected);
   await expect(reader.locator("i, script, button, link")).toHaveCount(0);
-  expect(await reader.locator("img").evaluateAll((all) => all.map((image) => image.naturalWidth))).toEqual([256, 256, 256]);
+  expect(await reader.locator("img").evaluateAll((all) => all.map((image) => image.naturalWidth))).toEqual([
+    256, 256, 256,
+  ]);
   await reader.context().close();
 });
 
 test("a map and its polygons come back as layers in the same place", async ({ app, page }) => {
   const [east, north] = [500_000, 6_000_000];
-  const values = Uint16Array.from({ length: SIDE ** 2 }, (_, at) => 1 + 16 * greyOf(MATERIALS[bandOf(0, at % SIDE)], at % SIDE, at >> 8));
+  const values = Uint16Array.from(
+    { length: SIDE ** 2 },
+    (_, at) => 1 + 16 * greyOf(MATERIALS[bandOf(0, at % SIDE)], at % SIDE, at >> 8),
+  );
   const tags = {
     33550: Float64Array.of(2, 2, 0),
     33922: Float64Array.of(0, 0, 0, east, north, 0),
@@ -159,7 +183,13 @@ test("a map and its polygons come back as layers in the same place", async ({ ap
   const plots = (top, bottom) => {
     const plot = (name, band) => {
       const [left, right] = [86 * band + 4, 86 * band + 80];
-      const ring = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
+      const ring = [
+        [left, top],
+        [right, top],
+        [right, bottom],
+        [left, bottom],
+        [left, top],
+      ];
       const coordinates = [ring.map(([x, y]) => [east + 2 * x, north - 2 * y])];
       return { type: "Feature", properties: { cover: name }, geometry: { type: "Polygon", coordinates } };
     };
@@ -190,26 +220,46 @@ test("a map and its polygons come back as layers in the same place", async ({ ap
   });
   const files = zip.unzip();
   for (const path of ["masks/scene.tif", "probabilities/scene.tif"]) {
-    for (const value of Object.values(tags)) expect(Buffer.from(files[path]).includes(Buffer.from(value.buffer))).toBe(true);
+    for (const value of Object.values(tags))
+      expect(Buffer.from(files[path]).includes(Buffer.from(value.buffer))).toBe(true);
   }
   const { crs, features } = JSON.parse(text(files["outlines/scene.geojson"]));
   expect(crs.properties.name).toBe("urn:ogc:def:crs:EPSG::32633");
   const { mask } = readMask(files["masks/scene.png"]);
   const brick = features.filter(({ properties }) => properties.class === "brick");
-  expect(brick.reduce((sum, { properties }) => sum + properties.area, 0)).toBe(4 * mask.filter((id) => id === mask[10]).length);
-  expect(brick[0].geometry.coordinates.flat(brick[0].geometry.type === "Polygon" ? 1 : 2)).toContainEqual([east, north]);
+  expect(brick.reduce((sum, { properties }) => sum + properties.area, 0)).toBe(
+    4 * mask.filter((id) => id === mask[10]).length,
+  );
+  expect(brick[0].geometry.coordinates.flat(brick[0].geometry.type === "Polygon" ? 1 : 2)).toContainEqual([
+    east,
+    north,
+  ]);
 });
 
 test("new images show their results, and a file that fails has its row", async ({ app, page }) => {
   await withParticles(app);
   await app.tab("Results");
-  const files = [upload("d.png", micrograph(3)), upload("cut.png", micrograph(4).subarray(0, 900)), upload("e.png", "text")];
-  const zip = (await app.apply(files, async () => {
-    await expect(page.getByRole("dialog")).toContainText("1 image classified, and 2 failed.");
-    await expect(page.getByRole("dialog").locator("tbody tr")).toHaveText([/^cut.pngFailed: /, /^e.pngFailed: /, /^d.pngmatrix 9\d.\d%/]);
-  })).unzip();
+  const files = [
+    upload("d.png", micrograph(3)),
+    upload("cut.png", micrograph(4).subarray(0, 900)),
+    upload("e.png", "text"),
+  ];
+  const zip = (
+    await app.apply(files, async () => {
+      await expect(page.getByRole("dialog")).toContainText("1 image classified, and 2 failed.");
+      await expect(page.getByRole("dialog").locator("tbody tr")).toHaveText([
+        /^cut.pngFailed: /,
+        /^e.pngFailed: /,
+        /^d.pngmatrix 9\d.\d%/,
+      ]);
+    })
+  ).unzip();
   const table = text(zip["predictions.csv"]).trimEnd().split("\n").slice(1);
-  expect(table).toEqual([expect.stringMatching(/^cut.png,,,,.+/), expect.stringMatching(/^d.png,0.9/), expect.stringMatching(/^e.png,,,,.+/)]);
+  expect(table).toEqual([
+    expect.stringMatching(/^cut.png,,,,.+/),
+    expect.stringMatching(/^d.png,0.9/),
+    expect.stringMatching(/^e.png,,,,.+/),
+  ]);
   expect(rows(zip["objects.csv"]).filter((row) => row[1] === "<i>particle</i>")).toHaveLength(16);
   await app.click("Show the last results");
   await expect(page.getByRole("dialog").locator("tbody tr")).toHaveCount(3);

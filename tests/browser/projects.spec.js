@@ -201,10 +201,15 @@ test("leaving a project during an import of masks asks before they are dropped",
 
 test("work that is under way when another project opens delivers nothing to it", async ({ app, page }) => {
   await app.example("Materials");
-  await page.getByTitle("Projects").click();
-  await page.evaluate(() => {
-    for (const name of ["Propose classes", "New project"])
-      [...document.querySelectorAll("button")].find((button) => button.textContent === name).click();
+  await app.click("Help me label");
+  await page.evaluate(async () => {
+    for (const name of ["Propose classes", "Projects", "New project"]) {
+      const find = () =>
+        [...document.querySelectorAll("button")].find((own) => [own.textContent, own.title].includes(name));
+      // Only microtasks pass, so no worker's answer can come between the clicks.
+      for (let turn = 0; turn < 1000 && !find(); turn++) await null;
+      find().click();
+    }
   });
   await expect(page.getByTestId("image-count")).toHaveText("0 images");
   await app.add(dozen());

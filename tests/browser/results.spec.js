@@ -127,6 +127,7 @@ test("one class, or one sample of each, gives a message that says what to do", a
   await expect(page.getByTestId("figures")).toHaveCount(0);
   await app.click("Undo");
   await app.addFolder("one", Object.fromEntries([0, 1, 2].map((n) => [`${n}.png`, sample("grass", n)])));
+  await app.tab("Results");
   await app.click("Go to Label");
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Label");
 });
@@ -207,10 +208,11 @@ test("scenes get pixel figures, search and physical areas", async ({ app, page }
   await app.click("Use the answers as labels");
   await expect(page.getByRole("main")).toContainText(/Tested on 4 images.*trained again/);
   await expect(page.getByTestId("figures")).toHaveText(figures);
+  await expect(page.locator(".chart"), "ROC waits for a ticked class").toHaveCount(0);
+  await page.getByRole("checkbox", { name: "gravel" }).check();
   await expect(page.getByRole("main")).toContainText("On 4 images with ground truth");
   await app.click("Undo");
 
-  await page.getByRole("checkbox", { name: "gravel" }).check();
   await app.tab("Label");
   await app.tab("Results");
   const ranking = rows((await app.download(() => app.button("Download the ranking").click())).bytes);
@@ -230,9 +232,7 @@ test("scenes get pixel figures, search and physical areas", async ({ app, page }
   await app.fill("Microns per pixel", "2");
   await app.press("Escape");
   await app.tab("Measure");
-  const [, [, name, pixels, share, physical]] = rows(
-    (await app.measurements("Areas (CSV)")).bytes,
-  );
+  const [, [, name, pixels, share, physical]] = rows((await app.measurements("Areas (CSV)")).bytes);
   expect([name, Number(physical)]).toEqual(["brick", 4 * pixels]);
   expect(Number(share)).toBeCloseTo([...Array(256).keys()].filter((x) => bandOf(0, x) === 0).length / 256, 1);
 });

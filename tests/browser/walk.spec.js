@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
 import { expect, rows, test, text, textonic } from "./app.js";
-import { blend, distance, grid, tintOf } from "./canvas.js";
+import { blend, distance, drained, grid, tintOf } from "./canvas.js";
 import { LANDSCAPES, png, readMask, sample, shareEqual, upload, writeTree } from "./pictures.js";
 
 /** The size of aitzgorri.jpg, the first of the landscapes. */
@@ -94,7 +94,7 @@ test("an example is segmented in two clicks", async ({ app, page }) => {
   const [shown, palette] = [await app.image(SIZE), await app.palette()];
   const { mask } = readMask((await app.export("Download masks")).unzip()["masks/aitzgorri.png"]);
   const points = grid(SIZE, 30).map((point) => point.map(Math.floor));
-  const tints = points.map((point) => tintOf(bare.at(...point), shown.at(...point), palette));
+  const tints = points.map((point) => tintOf(drained(bare.at(...point)), shown.at(...point), palette));
   const classes = points.map(([x, y]) => `Class ${mask[y * SIZE[0] + x]}`);
   expect(shareEqual(tints, classes), "the image is tinted by the mask").toBeGreaterThan(0.95);
   await expect(page.locator(".suggestions")).toContainText(/^[1-9][\d,]+ /);

@@ -58,7 +58,7 @@ test("the six steps of visual training (Turtinen 2007, 3.3)", async ({ app, page
   expect(await app.counts()).toEqual([kept - 1, 0]);
 
   await trail.first().click();
-  await expect(trail).toHaveCount(1);
+  await expect(trail).toHaveCount(0);
   await app.menu("Map of…", "What is unlabelled");
   await app.press("a");
   expect(await app.selected()).toBe(4096 - (kept - 1));
@@ -106,7 +106,7 @@ test("the Isomap shares the selection, zooms, shows a hovered patch and suggests
   await page.getByRole("region", { name: "Map" }).getByRole("button", { name: "Show all" }).click();
   expect(await pointsInView()).toBe(4096);
 
-  await app.click("Map options");
+  await app.menu("View", "Map options");
   await expect(page.getByRole("button", { name: /Use the suggested k = \d+/ })).toBeVisible();
   await page.getByRole("img", { name: /Residual variance/ }).click({ position: { x: 62, y: 80 } });
   await expect(page.getByRole("textbox", { name: "k", exact: true })).toHaveValue("3");
@@ -195,7 +195,7 @@ test("each view and colouring of the SOM shows its own quantity", async ({ app }
 
 test("a hexagonal SOM of a chosen size is exported with its features and its picture", async ({ app, page }) => {
   await app.example("Materials");
-  await app.click("Map options");
+  await app.menu("View", "Map options");
   await app.choose("Grid", "Hexagonal");
   await app.fill("Width, in nodes", "11");
   await app.fill("Height, in nodes", "7");
@@ -267,6 +267,7 @@ test("brush, fill and eraser label the image, and a cluster does not overwrite a
   const [brushed] = await app.counts();
   expect(brushed).toBeGreaterThan(25);
   await app.press("e");
+  await page.getByRole("slider", { name: "Size" }).fill("16");
   await app.drag("image", [0.515, 0.02], [0.515, 0.2]);
   const [left] = await app.counts();
   expect(left).toBeLessThan(brushed);
@@ -308,7 +309,7 @@ test("equalised contrast spreads the greys of the image and of the map's picture
   const map = await app.pixels("map");
 
   await app.choose("Contrast", "Equalised");
-  expect(distance(greys(await app.image([512, 512]), whole), [64, 128, 192])).toBeLessThan(16);
+  await expect.poll(async () => distance(greys(await app.image([512, 512]), whole), [64, 128, 192])).toBeLessThan(16);
   const [dark, , light] = greys(await app.som(), [0, 0, 12, 12]);
   expect(Math.abs(light - dark - 128), "half of the greys span half of the range").toBeLessThan(32);
   await app.choose("Contrast", "As it is");
@@ -430,7 +431,7 @@ test("a suggestion that agrees with a label does not mix a node", async ({ app }
 
 test("map options that were changed under a painting apply once it is removed", async ({ app, page }) => {
   await paintLeftColumn(app);
-  await app.click("Map options");
+  await app.menu("View", "Map options");
   await app.fill("Width, in nodes", "2");
   await app.press("Escape");
   await app.click("Remove the painting");
@@ -454,5 +455,6 @@ test("Compare shows nothing of the project before", async ({ app, page }) => {
   await page.getByTitle("Projects").click();
   await app.click("New project");
   await app.add([upload("one.png", sample("grass", 0))]);
+  await app.tab("Compare");
   await expect(page.locator(".measures")).toHaveCount(3);
 });

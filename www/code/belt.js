@@ -5,6 +5,8 @@ import { playCanvas } from "./camera.js";
 const MATERIALS = ["brick", "grass", "gravel"];
 const SECONDS_OF_EACH = 4;
 const FRAMES_OF_EACH = 24;
+/** The limit of what is known is tight only where it can be set on another recording. */
+const TAKES = 2;
 const WIDTH = 400;
 const HEIGHT = 300;
 
@@ -29,7 +31,7 @@ function draw(canvas, image, seconds) {
 }
 
 /**
- * Frames of the taught materials, each with its path.
+ * Frames of the taught materials, each with its path: material, take and number.
  * @returns {Promise<[string, Blob][]>}
  */
 export async function beltFrames() {
@@ -42,7 +44,10 @@ export async function beltFrames() {
       draw(canvas, image, frame);
       // Chromium can put toBlob off for seconds.
       const bytes = Uint8Array.from(atob(canvas.toDataURL().split(",")[1]), (byte) => byte.charCodeAt(0));
-      frames.push([`${name}/${frame + 1}.png`, new Blob([bytes])]);
+      frames.push([
+        `${name}/take ${1 + Math.floor((TAKES * frame) / FRAMES_OF_EACH)}/${frame + 1}.png`,
+        new Blob([bytes]),
+      ]);
     }
   }
   return frames;

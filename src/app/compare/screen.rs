@@ -42,8 +42,7 @@ pub fn view() -> AnyView {
             <div class="toolbar">
                 {kind_buttons(tab.kind)}
                 <p class="hint">{samples}"Select one texture on any map: good features keep it together on theirs."</p>
-                <span class="spacer"></span>
-                {when(has_room, move || button("Add a preset", add))}
+                <span class="spacer"></span> {when(has_room, move || button("Add a preset", add))}
             </div>
             {recommendation::view()}
             {when(has_cluster_labels, caveat)}

@@ -187,7 +187,10 @@ pub fn view() -> AnyView {
         let body = view! {
             {switch(plotted, plot)}
             {slider(project, percent)}
-            {switch(move || known_figures(tab), |words| words.map_or_else(nothing, |words| view! { <p>{words}</p> }.into_any()))}
+            {switch(
+                move || known_figures(tab),
+                |words| words.map_or_else(nothing, |words| view! { <p>{words}</p> }.into_any()),
+            )}
             <p class="hint">{basis}</p>
             {switch(move || doubt_of_fast(project, area.get()), doubt)}
             {when(move || area.read().is_some(), curve_and_area)}

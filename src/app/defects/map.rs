@@ -243,9 +243,20 @@ pub fn view() -> AnyView {
         match side {
             Side::Good => card(
                 "What good looks like",
-                view! { {stage} {hint("The good set's patches, sorted by likeness.")} }.into_any(),
+                view! {
+                    {stage}
+                    {hint("The good set's patches, sorted by likeness.")}
+                }
+                .into_any(),
             ),
-            Side::Inspected => card("The flaws, by likeness", view! { {naming(canvas)} {stage} }.into_any()),
+            Side::Inspected => card(
+                "The flaws, by likeness",
+                view! {
+                    {naming(canvas)}
+                    {stage}
+                }
+                .into_any(),
+            ),
         }
     };
     switch(move || nodes.read().is_some().then(|| tab.side.get()), body)

@@ -18,8 +18,7 @@ pub fn view(add_files: impl Fn(Vec<PickedFile>) + Copy + Send + Sync + 'static) 
         }
         view! {
             <div class="defects">
-                {list::view(add_files)} {viewer::view()}
-                <div class="side-column">{limit::view()}{map::view()}</div>
+                {list::view(add_files)} {viewer::view()} <div class="side-column">{limit::view()}{map::view()}</div>
             </div>
         }
         .into_any()

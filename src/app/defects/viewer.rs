@@ -175,16 +175,11 @@ fn flaw_card(inspected: &Inspected, inspection: &Inspection, flaw: &Flaw) -> Any
     let own = picture_of(project, Crop { image, rect: inspection.grid.around(flaw.peak, SHOWN_REACH) });
     let nearest = inspected.detector.origin(flaw.nearest).map(|crop| picture_of(project, crop));
     let picture = |crop: Crop, caption: &'static str| {
-        view! {
-            <figure>
-                {thumbnails::large(crop, |_, _| ())} <figcaption>{caption}</figcaption>
-            </figure>
-        }
+        view! { <figure>{thumbnails::large(crop, |_, _| ())} <figcaption>{caption}</figcaption></figure> }
     };
     view! {
         <li>
-            {picture(own, "Here")} {nearest.map(|crop| picture(crop, "Nearest good"))}
-            <div>
+            {picture(own, "Here")} {nearest.map(|crop| picture(crop, "Nearest good"))} <div>
                 <strong>{switch(kind, |kind| kind.map_or_else(|| "Flaw".into_any(), |kind| class_tag(&kind)))}</strong>
                 <span>{size_of(project, image, flaw)}</span>
                 <small>{format!("Area {} px", grouped(flaw.pixels))}</small>
@@ -302,13 +297,27 @@ pub fn view() -> AnyView {
                     {verdict}
                 </strong>
                 <span class="name">{move || tab.shown.get().map(|image| project.document.title(image))}</span>
-                {toggle(Face::text("Heat map"), move || shows_heat.get(), move || shows_heat.update(|is_on| *is_on = !*is_on))}
-                {toggle(Face::text("Paint out"), move || canvas.is_painting.get(), move || canvas.is_painting.update(|is_on| *is_on = !*is_on))}
+                {toggle(
+                    Face::text("Heat map"),
+                    move || shows_heat.get(),
+                    move || shows_heat.update(|is_on| *is_on = !*is_on),
+                )}
+                {toggle(
+                    Face::text("Paint out"),
+                    move || canvas.is_painting.get(),
+                    move || canvas.is_painting.update(|is_on| *is_on = !*is_on),
+                )}
                 {when(move || canvas.is_painting.get() && !saved_outside.read().is_empty(), clear)}
-                {switch(case, |case| case.map_or_else(nothing, |(image, role, fails)| role_buttons(image, role, fails)))}
+                {switch(
+                    case,
+                    |case| case.map_or_else(nothing, |(image, role, fails)| role_buttons(image, role, fails)),
+                )}
                 {icon_button(icons::CLOSE, "Remove this image", remove)}
             </div>
-            <div class="stage">{pane.view("image", "The part, with its heat map", canvas)}{scale_bar::view(pane, move || tab.shown.get())}</div>
+            <div class="stage">
+                {pane.view("image", "The part, with its heat map", canvas)}
+                {scale_bar::view(pane, move || tab.shown.get())}
+            </div>
             <div class="flaws" tabindex="0" role="group" aria-label="Flaws">
                 {switch(advice, move |advice| advice.map_or_else(|| flaws(inspected), hint))}
             </div>

@@ -117,10 +117,10 @@ impl Example {
             Source::Photographs(_) | Source::Paper => add_files(project, title, files, options()),
             Source::Parts(_) => add_data_set(project, title, files),
             Source::Belt => {
-                let material = |file: &Incoming| file.name.split('/').next().unwrap_or_default().to_owned();
+                let take = |file: &Incoming| file.name.rsplit_once('/').unwrap_or_default().0.to_owned();
                 let mut classes = Vec::new();
-                for (name, frames) in &files.into_iter().chunk_by(material) {
-                    let label = Some(find_or_add_class(&mut classes, &name));
+                for (name, frames) in &files.into_iter().chunk_by(take) {
+                    let label = Some(find_or_add_class(&mut classes, name.split_once('/').unwrap_or_default().0));
                     project.document.amend(vec![Record::Classes(classes.clone())]);
                     add_files(
                         project,

@@ -46,8 +46,7 @@ pub fn view(id: ClassId) -> AnyView {
         {hint(format!("{} labelled. Its value in masks is {id}.", project.document.counted_samples(samples().len())))}
         <div class="actions">
             {when(move || heir.read().is_some(), move || primary("Merge", move || remove(heir.get())))}
-            {button("Map of this class", open_map)}
-            {button("Delete the class", move || remove(None))}
+            {button("Map of this class", open_map)} {button("Delete the class", move || remove(None))}
         </div>
     };
     dialog("Edit class", DialogStyle::Narrow, body.into_any())

@@ -1,6 +1,6 @@
 //! The bar between the map and the image, which shares out their width.
 
-use super::state::{USUAL_MAP_PERCENT, use_tab};
+use super::state::use_tab;
 use crate::platform::{browser, keyboard};
 use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::html::Div;
@@ -14,18 +14,24 @@ const PERCENT_PER_KEY: f64 = 5.0;
 /// `screen` is the tab, which has the map's left side and the image's right.
 pub fn view(screen: NodeRef<Div>) -> AnyView {
     let percent = use_tab().map_percent;
-    let set = move |new: f64| percent.set(new.clamp(MIN_PERCENT, MAX_PERCENT));
+    let set = move |new: f64| percent.set(Some(new.clamp(MIN_PERCENT, MAX_PERCENT)));
+    let bounds = move |selector| Some(screen.get()?.query_selector(selector).ok()??.get_bounding_client_rect());
+    let panels = move || bounds(".map").zip(bounds(".viewer"));
+    // Until it is moved, the stylesheet decides.
+    let current = move || {
+        let laid_out = || panels().map(|(map, image)| 100.0 * map.width() / (map.width() + image.width()));
+        percent.get().or_else(laid_out).filter(|own| own.is_finite()).unwrap_or(MIN_PERCENT)
+    };
     let on_move = move |event: PointerEvent| {
-        let bounds = |selector| Some(screen.get()?.query_selector(selector).ok()??.get_bounding_client_rect());
         if event_target::<Element>(&event).has_pointer_capture(event.pointer_id())
-            && let Some((map, image)) = bounds(".map").zip(bounds(".viewer"))
+            && let Some((map, image)) = panels()
         {
             set(100.0 * (f64::from(event.client_x()) - map.left()) / (image.right() - map.left()));
         }
     };
     let on_key = move |event: KeyboardEvent| {
         if let Some([step, 0]) = keyboard::arrow(&event.key()) {
-            set(percent.get() + PERCENT_PER_KEY * f64::from(step));
+            set(current() + PERCENT_PER_KEY * f64::from(step));
         }
     };
     view! {
@@ -37,10 +43,10 @@ pub fn view(screen: NodeRef<Div>) -> AnyView {
             aria-orientation="vertical"
             aria-valuemin=MIN_PERCENT
             aria-valuemax=MAX_PERCENT
-            aria-valuenow=move || percent.get().round()
+            aria-valuenow=move || current().round()
             on:pointerdown=|event| browser::capture_pointer(&event)
             on:pointermove=on_move
-            on:dblclick=move |_| set(USUAL_MAP_PERCENT)
+            on:dblclick=move |_| percent.set(None)
             on:keydown=on_key
         ></div>
     }

@@ -176,12 +176,10 @@ fn report(seen: Arc<Inspected>, class: Option<ClassId>) -> AnyView {
     });
     view! {
         <div class="inspector">
-            {pixel_picker("The pixels. Point at one.", side, picked, grey)}
-            <figure>
+            {pixel_picker("The pixels. Point at one.", side, picked, grey)} <figure>
                 <canvas role="img" aria-label="The ring of neighbours" node_ref=ring.node></canvas>
                 <figcaption data-testid="code">{bits}</figcaption>
-            </figure>
-            {pixel_picker("The bin at each pixel, from dark to bright", side, picked, bin_colour)}
+            </figure> {pixel_picker("The bin at each pixel, from dark to bright", side, picked, bin_colour)}
             <figure class="bars">
                 <canvas role="img" aria-label="The features" node_ref=bars.node></canvas>
                 <figcaption>{caption}</figcaption>

@@ -133,10 +133,8 @@ fn isomap_options(form: Form) -> AnyView {
     let case = move || (trials.latest().unwrap_or_default(), form.get().isomap.neighbourhood);
     view! {
         <div class="fields">
-            {choice("Neighbours are", kinds, is_nearest, set_nearest)}
-            {switch(is_nearest, size_field)}
-            {choice("Separate groups", joins, move || form.get().isomap.join, set_join)}
-            {distance_field(form)}
+            {choice("Neighbours are", kinds, is_nearest, set_nearest)} {switch(is_nearest, size_field)}
+            {choice("Separate groups", joins, move || form.get().isomap.join, set_join)} {distance_field(form)}
         </div>
         {switch(case, move |(trials, chosen)| plot(form, trials, chosen))}
     }

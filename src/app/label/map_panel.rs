@@ -113,19 +113,14 @@ pub fn view() -> AnyView {
     view! {
         <section class="panel map" aria-label="Map">
             <div class="toolbar">
-                {kind_buttons(project.view.map_kind)}
-                {switch(kind, tools)}
-                <span class="spacer"></span>
-                {map_menu()}
-                {view_menu()}
-                {maximiser(Panel::Map, "Maximise the map")}
+                {kind_buttons(project.view.map_kind)} {switch(kind, tools)} <span class="spacer"></span> {map_menu()}
+                {view_menu()} {maximiser(Panel::Map, "Maximise the map")}
             </div>
             <nav class="trail" class:hidden=move || project.maps.depth() == 0 aria-label="Maps opened">
                 <ol>{each(titles, |(depth, title)| crumb(depth, title))}</ol>
             </nav>
             <div class="stage">
-                {switch(which_map, canvas)}
-                {when(is_missing, || placeholder("The map will appear here."))}
+                {switch(which_map, canvas)} {when(is_missing, || placeholder("The map will appear here."))}
             </div>
             {when(move || kind() == MapKind::Isomap, isomap::summary)}
             {legend::view()}

@@ -39,7 +39,13 @@ fn chip(index: usize, class: Class) -> AnyView {
     };
     let name = if id == IGNORED { "Ignore".into() } else { class.name.clone() };
     view! {
-        <button type="button" class="chip" title=if id == IGNORED { "Alt + X".into() } else { class.name.clone() } aria-label=format!("Label as {}", class.name) on:click=apply>
+        <button
+            type="button"
+            class="chip"
+            title=if id == IGNORED { "Alt + X".into() } else { class.name.clone() }
+            aria-label=format!("Label as {}", class.name)
+            on:click=apply
+        >
             {class_key(index, &class)}
             <span>{name}</span>
         </button>
@@ -177,6 +183,13 @@ pub fn floating() -> AnyView {
 pub fn docked() -> AnyView {
     let project = use_project();
     let tab = use_tab();
-    let show = || view! { <div class="naming" role="group" aria-label="Name it">{form()}</div> }.into_any();
+    let show = || {
+        view! {
+            <div class="naming" role="group" aria-label="Name it">
+                {form()}
+            </div>
+        }
+        .into_any()
+    };
     when(move || place(project, tab) == Some(NamingPlace::Docked), show)
 }

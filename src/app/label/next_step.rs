@@ -1,10 +1,31 @@
 //! The panel under the map: the selection while there is one, and otherwise what to do next.
 
 use super::guide::learning_curve;
+use super::state::{ImageTool, Panel, use_tab};
 use super::{advice, gallery, helpers, naming};
-use crate::project::{Dialog, Selection, use_project};
-use crate::widgets::{button, switch, when};
+use crate::actions::navigation::show_tab;
+use crate::project::{Dialog, Selection, Tab, use_project};
+use crate::widgets::{button, link, switch, when};
 use leptos::prelude::*;
+
+/// Where people go once there is a result.
+fn onward() -> AnyView {
+    let project = use_project();
+    let tab = use_tab();
+    let take_brush = move || {
+        tab.image_tool.set(ImageTool::Brush);
+        tab.on_phone.set(Panel::Image);
+    };
+    let has_pixels = !project.document.is_whole();
+    view! {
+        <div class="onward">
+            {has_pixels.then(|| link("Correct with the brush", take_brush))}
+            {link("See how good it is", move || show_tab(project, Tab::Results))}
+            {has_pixels.then(|| link("Measure areas and objects", move || show_tab(project, Tab::Measure)))}
+        </div>
+    }
+    .into_any()
+}
 
 pub fn view() -> AnyView {
     let project = use_project();
@@ -28,8 +49,8 @@ pub fn view() -> AnyView {
             {advice::view()}
             {naming::docked()}
             <div class="scroller">
-                {when(move || !has_selection.get(), helpers::suggestions)}
-                {learning_curve()}
+                {when(move || !has_selection.get() || is_asking.get(), helpers::suggestions)} {learning_curve()}
+                {when(move || !has_selection.get() && project.document.classes.read().len() >= 2, onward)}
                 {when(move || has_selection.get(), gallery::view)}
             </div>
         </section>

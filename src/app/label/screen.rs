@@ -37,8 +37,8 @@ pub fn view(add_files: impl Fn(Vec<PickedFile>) + 'static) -> AnyView {
             class:whole=move || project.document.is_whole()
             data-maximised=maximised
             data-on-phone=on_phone
-            style=("--map-width", move || format!("{}fr", tab.map_percent.get()))
-            style=("--image-width", move || format!("{}fr", 100.0 - tab.map_percent.get()))
+            style=("--map-width", move || tab.map_percent.get().map(|percent| format!("minmax(0, {percent}fr)")))
+            style=("--image-width", move || tab.map_percent.get().map(|percent| format!("{}fr", 100.0 - percent)))
         >
             {map_panel::view()}
             {naming::floating()}

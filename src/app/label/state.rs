@@ -6,9 +6,8 @@ use leptos::prelude::*;
 use textonic::jobs::overlay::TINT_OPACITY;
 
 /// The selector of the map's canvas. With the focus there, the number keys label instead of typing.
-pub const MAP_CANVAS: &str = "[data-testid=map]";
-const IMAGE_CANVAS: &str = "[data-testid=image]";
-pub const USUAL_MAP_PERCENT: f64 = 46.0;
+pub const MAP_CANVAS: &str = ".label-tab [data-testid=map]";
+const IMAGE_CANVAS: &str = ".label-tab [data-testid=image]";
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -83,8 +82,8 @@ pub struct LabelTab {
     pub(super) has_outlines_only: RwSignal<bool>,
     /// The key that hides the overlay is held.
     pub(super) is_peeking: RwSignal<bool>,
-    /// Of the width that the map and the image have together.
-    pub(super) map_percent: RwSignal<f64>,
+    /// Of the width that the map and the image have together, once the divider has been moved.
+    pub(super) map_percent: RwSignal<Option<f64>>,
     pub(super) maximised: RwSignal<Option<Panel>>,
     pub(super) on_phone: RwSignal<Panel>,
     pub(super) naming: RwSignal<NamingPlace>,
@@ -104,7 +103,7 @@ impl LabelTab {
             opacity: RwSignal::new(TINT_OPACITY.into()),
             has_outlines_only: RwSignal::default(),
             is_peeking: RwSignal::default(),
-            map_percent: RwSignal::new(USUAL_MAP_PERCENT),
+            map_percent: RwSignal::new(None),
             maximised: RwSignal::default(),
             on_phone: RwSignal::new(Panel::Map),
             naming: RwSignal::new(NamingPlace::Docked),

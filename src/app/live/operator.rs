@@ -276,7 +276,10 @@ pub fn view() -> AnyView {
                 {when(move || !has_model_file(), showing_choice)}
                 {switch(move || tab.classes.get(), move |classes| brush_choice(panel.brush, classes))}
             </div>
-            {when(move || panel.brush.read().is_some(), || hint("Once painted, this map is the classifier, until you teach again."))}
+            {when(
+                move || panel.brush.read().is_some(),
+                || hint("Once painted, this map is the classifier, until you teach again."),
+            )}
             {when(has_model_file, download_buttons)}
         };
         card("Where the material is", body.into_any())

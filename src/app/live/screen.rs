@@ -23,9 +23,7 @@ pub fn view() -> AnyView {
             <div class="main-column">{video::view()}{timeline::view()}</div>
             <div class="side-column">
                 // Teaching comes first, so that its buttons stay under the hand as the model's card grows.
-                {when(move || !has_model_file(), teach::view)}
-                {model_card()}
-                {operator::view()}
+                {when(move || !has_model_file(), teach::view)} {model_card()} {operator::view()}
                 {when(has_model_file, apply::view)}
             </div>
         </div>
@@ -71,8 +69,7 @@ fn model_card() -> AnyView {
         Memo::new(move |_| Some(format!("Score {:.2}, where 1 is the limit", tab.inspection.read().as_ref()?.score)));
     let body = view! {
         <div class="actions">
-            {switch(case, origin)}
-            <span class="spacer"></span>
+            {switch(case, origin)} <span class="spacer"></span>
             {Picker::files("Open a model").test_id("open-model").view("Open a model", open)}
         </div>
         <ul class="bars">{each(classes, |(index, class)| share_bar(index, class))}</ul>

@@ -105,12 +105,10 @@ fn row(index: usize, class: Class) -> AnyView {
     });
     view! {
         <li>
-            {class_key(index, &class)}
-            <div>
+            {class_key(index, &class)} <div>
                 <strong>{class.name.clone()}</strong>
                 <small>{examples}</small>
-            </div>
-            {record_button(&class)}
+            </div> {record_button(&class)}
         </li>
     }
     .into_any()

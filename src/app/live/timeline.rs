@@ -65,13 +65,15 @@ pub fn view() -> AnyView {
     view! {
         <section class="panel" aria-label="Timeline">
             <div class="toolbar">
-                <h2>"The last two minutes"</h2>
+                <h2>"Timeline"</h2>
                 <span class="spacer"></span>
                 {button("Download the log", move || project_file::live_log(project))}
                 {button("Clear it", clear)}
             </div>
             <canvas class="timeline" role="img" aria-label="The class over time" node_ref=surface.node></canvas>
-            <ol class="time-axis" aria-hidden="true">{ticks}</ol>
+            <ol class="time-axis" aria-hidden="true">
+                {ticks}
+            </ol>
             {alarms()}
         </section>
     }
@@ -106,10 +108,8 @@ fn alarm_tile(Alarm { time, png }: Alarm) -> AnyView {
 fn alarms() -> AnyView {
     let alarms = use_project().live_log.alarms;
     let list = move |has_any| match has_any {
-        true => view! {
-            <ul data-testid="alarms">{each(move || alarms.get().into_iter().rev(), alarm_tile)}</ul>
-        }
-        .into_any(),
+        true => view! { <ul data-testid="alarms">{each(move || alarms.get().into_iter().rev(), alarm_tile)}</ul> }
+            .into_any(),
         false => hint("None so far. What the model does not know raises one, and its frame is kept here."),
     };
     view! {

@@ -218,14 +218,14 @@ fn controls(tab: LiveTab, video: NodeRef<Video>) -> AnyView {
     let file_picker = Picker::files("Play a video, or images one after the other").test_id("open-video");
     view! {
         <div class="toolbar">
-            {switch(move || state.phase.get(), power_button)}
-            {switch(move || state.devices.get(), camera_choice)}
-            {file_picker.view("Play files", play)}
-            <span class="spacer"></span>
+            {switch(move || state.phase.get(), power_button)} {switch(move || state.devices.get(), camera_choice)}
+            {file_picker.view("Play files", play)} <span class="spacer"></span>
             {when(move || state.can_lock.get(), lock_box)}
             {switch(move || tab.saved_framing.get().region.is_some(), region_button)}
-            {when(move || !tab.finds_defects(), move || slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds, |seconds| format!("{seconds:.1} s")))}
-            {when(can_zoom, move || zoom_slider(tab))}
+            {when(
+                move || !tab.finds_defects(),
+                move || slider("Smoothing", 0.0..=2.0, 0.1, tab.smoothing_seconds, |seconds| format!("{seconds:.1} s")),
+            )} {when(can_zoom, move || zoom_slider(tab))}
         </div>
     }
     .into_any()

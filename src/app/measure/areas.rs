@@ -111,10 +111,23 @@ impl AreaTable {
                     <thead>
                         <tr>
                             {head(view! { <span>{name}</span> }.into_any(), Column::Name, signal)}
-                            <th scope="col" class="stack">{if shown.shows_areas { format!("Areas ({})", units.area) } else { "Shares".into() }}</th>
-                            {class_heads.collect_view()}
-                            {head(view! { <span>{format!("Total ({})", units.area)}</span> }.into_any(), Column::Total, signal)}
-                            {self.has_several_sizes().then(|| view! { <th scope="col" class="source">"Pixel size"</th> })}
+                            <th scope="col" class="stack">
+                                {if shown.shows_areas { format!("Areas ({})", units.area) } else { "Shares".into() }}
+                            </th> {class_heads.collect_view()}
+                            {head(
+                                view! { <span>{format!("Total ({})", units.area)}</span> }.into_any(),
+                                Column::Total,
+                                signal,
+                            )}
+                            {self
+                                .has_several_sizes()
+                                .then(|| {
+                                    view! {
+                                        <th scope="col" class="source">
+                                            "Pixel size"
+                                        </th>
+                                    }
+                                })}
                         </tr>
                     </thead>
                     <tbody>{rows.iter().take(count).map(row).collect_view()}</tbody>
@@ -180,8 +193,12 @@ fn cards(measurements: Arc<Measurements>, units: Units) -> AnyView {
     };
     let details = view! {
         <div class="actions">
-            {segmented("Figures", &faces, move || signal.get().shows_areas, move |chosen| signal.write().shows_areas = chosen)}
-            {grouping}
+            {segmented(
+                "Figures",
+                &faces,
+                move || signal.get().shows_areas,
+                move |chosen| signal.write().shows_areas = chosen,
+            )} {grouping}
         </div>
         {switch(move || signal.get(), rows)}
         {hint(basis)}

@@ -19,7 +19,7 @@ use textonic::measure::{Quantity, significant};
 const WIDTH: f32 = 520.0;
 const HEIGHT: f32 = 168.0;
 const LEFT: f32 = 50.0;
-const RIGHT: f32 = 506.0;
+const RIGHT: f32 = 498.0;
 const TOP: f32 = 21.0;
 const BOTTOM: f32 = 134.0;
 /// Nearer than this, the names of two percentiles would overlap.
@@ -188,7 +188,10 @@ impl Histogram {
             reveal(project, tab);
         };
         view! {
-            <figure class="chart sizes" class:selecting=move || tab.is_some_and(|tab| tab.selection.get() != Selection::Nothing)>
+            <figure
+                class="chart sizes"
+                class:selecting=move || tab.is_some_and(|tab| tab.selection.get() != Selection::Nothing)
+            >
                 <svg
                     viewBox=format!("0 0 {WIDTH} {HEIGHT}")
                     role="img"
@@ -230,7 +233,12 @@ impl Histogram {
 }
 
 fn label(x: f32, y: f32, anchor: &'static str, text: String) -> AnyView {
-    view! { <text x=x y=y text-anchor=anchor>{text}</text> }.into_any()
+    view! {
+        <text x=x y=y text-anchor=anchor>
+            {text}
+        </text>
+    }
+    .into_any()
 }
 
 impl Selection {
@@ -276,7 +284,9 @@ pub fn view() -> AnyView {
             (_, None) => return nothing(),
         };
         view! {
-            <span class="name" role="status" data-testid="selected-objects">{words}</span>
+            <span class="name" role="status" data-testid="selected-objects">
+                {words}
+            </span>
             {link("Clear", move || tab.selection.clear())}
         }
         .into_any()
@@ -290,10 +300,17 @@ pub fn view() -> AnyView {
     view! {
         <section class="panel distribution" aria-label="Size distribution">
             <div class="toolbar">
-                {bare_choice("Histogram of", options, move || tab.quantity.get(), move |chosen| tab.quantity.set(chosen))}
-                {switch(move || (tab.selection.get(), tab.histogram.get()), status)}
+                {bare_choice(
+                    "Histogram of",
+                    options,
+                    move || tab.quantity.get(),
+                    move |chosen| tab.quantity.set(chosen),
+                )} {switch(move || (tab.selection.get(), tab.histogram.get()), status)}
             </div>
-            {switch(move || (tab.histogram.get(), (project.document.classes.get(), tab.measurements.read().is_some())), body)}
+            {switch(
+                move || (tab.histogram.get(), (project.document.classes.get(), tab.measurements.read().is_some())),
+                body,
+            )}
         </section>
     }
     .into_any()

@@ -67,7 +67,15 @@ fn head(tab: MeasureTab, column: Column) -> AnyView {
         let is_descending = direction().map_or(matches!(column, Column::Of(_)), |is_descending| !is_descending);
         tab.sorting.set(Sorting { column, is_descending });
     };
-    sorting_head(view! { <span>{name}</span><small>{unit}</small> }.into_any(), direction, sort)
+    sorting_head(
+        view! {
+            <span>{name}</span>
+            <small>{unit}</small>
+        }
+        .into_any(),
+        direction,
+        sort,
+    )
 }
 
 fn select(project: OpenProject, tab: MeasureTab, object: usize) {
@@ -97,10 +105,18 @@ fn row(project: OpenProject, tab: MeasureTab, place: usize, index: usize) -> Any
         histogram.is_some_and(|histogram| tab.selection.get().has(index, &histogram))
     });
     view! {
-        <tr aria-rowindex=place + 2 aria-selected=move || is_selected.get().to_string() on:click=move |_| select(project, tab, index)>
-            <th scope="row" title=title.clone()>{file_name(&title).to_owned()}</th>
+        <tr
+            aria-rowindex=place + 2
+            aria-selected=move || is_selected.get().to_string()
+            on:click=move |_| select(project, tab, index)
+        >
+            <th scope="row" title=title.clone()>
+                {file_name(&title).to_owned()}
+            </th>
             <td title=about>
-                <span class="tag">{class.map(|class| swatch(class.colour))}{index + 1 - image.result.objects.start}</span>
+                <span class="tag">
+                    {class.map(|class| swatch(class.colour))}{index + 1 - image.result.objects.start}
+                </span>
             </td>
             {QUANTITIES.map(cell)}
         </tr>
@@ -185,9 +201,9 @@ fn table(measurements: Arc<Measurements>) -> AnyView {
                         <thead>
                             <tr aria-rowindex="1">{columns.map(|column| head(tab, column)).collect_view()}</tr>
                         </thead>
-                        <tbody style:translate=move || format!("0 {:.0}px", -ROW_HEIGHT * first.get().fract())>
-                            {each(shown, move |(place, index)| row(project, tab, place, index))}
-                        </tbody>
+                        <tbody style:translate=move || {
+                            format!("0 {:.0}px", -ROW_HEIGHT * first.get().fract())
+                        }>{each(shown, move |(place, index)| row(project, tab, place, index))}</tbody>
                     </table>
                 </div>
             </div>
@@ -208,7 +224,9 @@ pub fn view() -> AnyView {
     view! {
         <section class="panel objects" aria-label="All objects">
             {switch(case, |(measurements, ..)| measurements.map_or_else(nothing, table))}
-            <p class="hint" data-testid="object-count">{footer}</p>
+            <p class="hint" data-testid="object-count">
+                {footer}
+            </p>
         </section>
     }
     .into_any()

@@ -61,7 +61,9 @@ pub fn view() -> AnyView {
     view! {
         <section class="card finding" aria-label="What an object is">
             <h2>"Objects of"</h2>
-            <ul>{each(move || tab.survey.get().map(|survey| survey.classes.clone()).unwrap_or_default(), class_row)}</ul>
+            <ul>
+                {each(move || tab.survey.get().map(|survey| survey.classes.clone()).unwrap_or_default(), class_row)}
+            </ul>
             {hint("Thin is for cracks and fibres: their length follows their bends.")}
             <h2>"Options"</h2>
             {number("Least size, in pixels", "1", min_pixels, set_min_pixels)}

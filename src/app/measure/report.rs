@@ -76,7 +76,10 @@ fn figure(project: OpenProject, measurements: &Measurements, overlay: Overlay) -
     let caption = format!("{name}: {}", sizes_in_words([geometry].into_iter()));
     let figure = view! {
         <figure>
-            <div><img data-src=overlay.address alt=name />{bar}</div>
+            <div>
+                <img data-src=overlay.address alt=name />
+                {bar}
+            </div>
             <figcaption>{caption}</figcaption>
         </figure>
     };
@@ -84,7 +87,13 @@ fn figure(project: OpenProject, measurements: &Measurements, overlay: Overlay) -
 }
 
 fn section(title: &'static str, body: impl IntoView) -> AnyView {
-    view! { <section><h2>{title}</h2>{body.into_any()}</section> }.into_any()
+    view! {
+        <section>
+            <h2>{title}</h2>
+            {body.into_any()}
+        </section>
+    }
+    .into_any()
 }
 
 fn areas(project: OpenProject, measurements: &Measurements, units: Units, shown: AreaView) -> [AnyView; 2] {
@@ -167,7 +176,13 @@ pub fn download(project: OpenProject, tab: MeasureTab, results: ResultsTab) {
                 {section("How good the masks are", accuracy)}
                 {overall}
                 {sizes(project, &measurements, units, tab.quantity.get())}
-                {section("Sample overlays", view! { <p class="legend">{legend}</p><div class="overlays">{figures}</div> })}
+                {section(
+                    "Sample overlays",
+                    view! {
+                        <p class="legend">{legend}</p>
+                        <div class="overlays">{figures}</div>
+                    },
+                )}
                 {one_by_one}
             }
             .into_any()

@@ -28,7 +28,13 @@ fn scale_button() -> AnyView {
         if has_any { sizes_in_words(geometries.iter()) } else { "Set the pixel size".into() }
     });
     view! {
-        <button type="button" class="scale" title="Pixel size" data-testid="pixel-size" on:click=move |_| project.view.open(Dialog::Scale)>
+        <button
+            type="button"
+            class="scale"
+            title="Pixel size"
+            data-testid="pixel-size"
+            on:click=move |_| project.view.open(Dialog::Scale)
+        >
             {icon(icons::RULER)}
             <span class="name">{words}</span>
         </button>
@@ -48,10 +54,10 @@ fn toolbar() -> AnyView {
     view! {
         <div class="toolbar">
             {segmented("What is measured", &SIDES, move || tab.side.get(), move |side| tab.side.set(side))}
-            {scale_button()}
-            {when(move || !tab.units.get().are_pixels(), unit_choice)}
-            <span class="spacer"></span>
-            <fieldset disabled=move || tab.measurements.read().is_none()>
+            {scale_button()} {when(move || !tab.units.get().are_pixels(), unit_choice)} <span class="spacer"></span>
+            <fieldset disabled=move || {
+                tab.measurements.read().is_none()
+            }>
                 {menu("Download", files.into_any())}
                 {primary("Report", move || report::download(project, tab, results))}
             </fieldset>
@@ -62,26 +68,31 @@ fn toolbar() -> AnyView {
 
 fn workspace() -> AnyView {
     let tab = use_tab();
-    let side = |side| match side {
-        Side::Objects => view! {
-            <div class="linked">{options::view()}{viewer::view()}{histogram::view()}{object_table::view()}</div>
-        }
+    let side = |side| {
+        match side {
+        Side::Objects => view! { <div class="linked">{options::view()}{viewer::view()}{histogram::view()}{object_table::view()}</div> }
         .into_any(),
         Side::Areas => areas::view(),
+    }
     };
     view! {
-        <div class="measure">{toolbar()}{results::caveats()}{banners::view()}{switch(move || tab.side.get(), side)}</div>
+        <div class="measure">
+            {toolbar()}{results::caveats()}{banners::view()}{switch(move || tab.side.get(), side)}
+        </div>
     }
     .into_any()
 }
 
 pub fn view() -> AnyView {
     let project = use_project();
-    let screen = |has_model| {
-        match has_model {
+    let screen = |has_model| match has_model {
         true => workspace(),
-        false => view! { <div class="results"><div class="main-column">{results::no_model("measures the objects and areas in the masks")}</div></div> }.into_any(),
-    }
+        false => view! {
+            <div class="results">
+                <div class="main-column">{results::no_model("measures the objects and areas in the masks")}</div>
+            </div>
+        }
+        .into_any(),
     };
     switch(move || results::has_model(project), screen)
 }

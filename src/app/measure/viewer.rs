@@ -172,13 +172,11 @@ pub fn view() -> AnyView {
             <div class="toolbar">
                 {icon_button(icons::BACK, "Previous image", move || step(project, tab, -1))}
                 {icon_button(icons::FORWARD, "Next image", move || step(project, tab, 1))}
-                <span class="name">{move || caption.get().0}</span>
-                <span class="count">{move || caption.get().1}</span>
+                <span class="name">{move || caption.get().0}</span> <span class="count">{move || caption.get().1}</span>
             </div>
             <div class="stage">
                 {pane.view("objects", "The image, with its objects outlined", Picker { tab, shapes })}
-                {scale_bar::view(pane, move || project.view.image.get())}
-                <p class="readout">{pixel_size}</p>
+                {scale_bar::view(pane, move || project.view.image.get())} <p class="readout">{pixel_size}</p>
             </div>
         </section>
     }

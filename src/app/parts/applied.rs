@@ -50,20 +50,33 @@ fn answer(done: &Rendered, classes: &[Class]) -> AnyView {
         &Some(Finding::Part { score, flaws }) => {
             let fails = score > 1.0;
             let verdict = format!("{} {score:.2}", if fails { "Fail" } else { "Pass" });
-            view! { <p><strong class:fault=fails>{verdict}</strong>{fails.then(|| counted(flaws, "flaw"))}</p> }
-                .into_any()
+            view! {
+                <p>
+                    <strong class:fault=fails>{verdict}</strong>
+                    {fails.then(|| counted(flaws, "flaw"))}
+                </p>
+            }
+            .into_any()
         }
         None => {
             let shares = classes.iter().zip(done.areas.shares()).filter(|&(_, share)| share > 0.0);
             let largest = shares.sorted_by(|(_, a), (_, b)| b.total_cmp(a)).take(MAX_NAMED);
             let named =
                 largest.map(|(class, share)| view! { <span>{class_tag(class)}" "{percent(Some(share as f32))}</span> });
-            view! { {stacked_bar(classes, done.areas.shares())}<p>{named.collect_view()}</p> }.into_any()
+            view! {
+                {stacked_bar(classes, done.areas.shares())}
+                <p>{named.collect_view()}</p>
+            }
+            .into_any()
         }
     };
     let warning =
         done.warning.as_ref().map(|warning| view! { <small class="fault">{format!("In doubt: {warning}.")}</small> });
-    view! { {answer}{warning} }.into_any()
+    view! {
+        {answer}
+        {warning}
+    }
+    .into_any()
 }
 
 /// The files that failed come first.
@@ -79,7 +92,12 @@ pub fn view(results: Arc<Results>) -> AnyView {
             ),
             Err(error) => (nothing(), view! { <p class="fault">{format!("Failed: {error}.")}</p> }.into_any()),
         };
-        let name = view! { <span class="named"><span class="picture">{picture}</span><span title=own.title.clone()>{file_name(&own.title).to_owned()}</span></span> };
+        let name = view! {
+            <span class="named">
+                <span class="picture">{picture}</span>
+                <span title=own.title.clone()>{file_name(&own.title).to_owned()}</span>
+            </span>
+        };
         vec![name.into_any(), answer]
     };
     let rows = move |shown| table("Results", cells(["Image", "Result"]), order.iter().take(shown).map(&row).collect());

@@ -87,7 +87,11 @@ fn results_dialog(applied: Applied) -> AnyView {
         project.tasks.start("Writing the results", async move |task| results.download(project, task).await);
     };
     let body = view! {
-        <div class="actions"><p>{summary}"."</p><span class="spacer"></span>{primary("Download the results", download)}</div>
+        <div class="actions">
+            <p>{summary}"."</p>
+            <span class="spacer"></span>
+            {primary("Download the results", download)}
+        </div>
         {applied::view(results)}
     };
     modal("New images", DialogStyle::Wide, move || applied.is_shown.set(false), body.into_any())
@@ -107,11 +111,12 @@ pub fn view() -> AnyView {
             .view("Open a model file", move |files| import::open_model_file(project, files))
     });
     let body = view! {
-        <p class="hint">"Classifies them with "{source}", and shows the results to download. They are not added to the project."</p>
+        <p class="hint">
+            "Classifies them with "{source}", and shows the results to download. They are not added to the project."
+        </p>
         <div class="actions">
             {Picker::files("Apply the model to files").test_id("apply-model").view("Files", apply)}
-            {Picker::folder("Apply the model to a folder").view("A folder", apply)}
-            {open_model}
+            {Picker::folder("Apply the model to a folder").view("A folder", apply)} {open_model}
             {when(move || applied.results.read().is_some(), show_again)}
         </div>
         {switch(shown, move |shown| shown.map_or_else(nothing, |_| results_dialog(applied)))}

@@ -26,9 +26,9 @@ pub fn view(pane: Pane, image: impl Fn() -> Option<ImageId> + Send + Sync + 'sta
     });
     view! {
         <div class="scale-bar" class:hidden=move || bar.read().is_none()>
-            <strong style:width=move || bar.get().map(|(_, width)| width).unwrap_or_default()>
-                {move || bar.get().map(|(length, _)| length)}
-            </strong>
+            <strong style:width=move || {
+                bar.get().map(|(_, width)| width).unwrap_or_default()
+            }>{move || bar.get().map(|(length, _)| length)}</strong>
         </div>
     }
     .into_any()

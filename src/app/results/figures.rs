@@ -100,7 +100,9 @@ impl Report {
             {self.remarks()}
             <div class="side-by-side">
                 <div>
-                    <h3>{if self.is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}</h3>
+                    <h3>
+                        {if self.is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}
+                    </h3>
                     {self.class_table()}
                 </div>
                 <div class="matrix">

@@ -37,7 +37,12 @@ pub fn view() -> AnyView {
             {bare_choice("Order", ORDERS, move || order.get(), move |chosen| order.set(chosen))}
             {button("Download predictions", move || results::predictions(project))}
         </div>
-        {switch(case, |(predictions, samples, order, _)| predictions.map_or_else(|| hint("Classifying…"), |all| list(all, samples.to_vec(), order)))}
+        {switch(
+            case,
+            |(predictions, samples, order, _)| {
+                predictions.map_or_else(|| hint("Classifying…"), |all| list(all, samples.to_vec(), order))
+            },
+        )}
     };
     card("Predictions", body.into_any())
 }

@@ -18,12 +18,12 @@ pub fn view() -> AnyView {
     let columns = move |(has_model, _): (bool, bool)| {
         let tab = use_tab();
         view! {
-            <div class="main-column">{if has_model { reports() } else { no_model("tells how good the result is") }}</div>
+            <div class="main-column">
+                {if has_model { reports() } else { no_model("tells how good the result is") }}
+            </div>
             <div class="side-column">
-                {has_model.then(|| spot_check::view(tab.spot_check))}
-                {classifier_card()}
-                {has_model.then(|| smaller::view(tab.measurements))}
-                {apply::view()}
+                {has_model.then(|| spot_check::view(tab.spot_check))} {classifier_card()}
+                {has_model.then(|| smaller::view(tab.measurements))} {apply::view()}
             </div>
         }
         .into_any()

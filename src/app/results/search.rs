@@ -94,7 +94,12 @@ fn roc_curves(survey: &Survey, ticked: &HashSet<ClassId>, rank_by: RankBy) -> Op
     let curves = view! {
         <h3>"ROC curves: images found, of those that show the class"</h3>
         {chart.view()}
-        {hint(format!("On {} with ground truth that the model has not seen, ranked as above.", counted(tested.len(), "image")))}
+        {hint(
+            format!(
+                "On {} with ground truth that the model has not seen, ranked as above.",
+                counted(tested.len(), "image"),
+            ),
+        )}
     };
     Some(curves.into_any())
 }

@@ -145,8 +145,8 @@ fn dialog(check: SpotCheckDialog) -> AnyView {
     let is_first = move || check.questions.with(|all| all.current == 0);
     let body = view! {
         <p>
-            {if project.document.is_whole() { "What is this?" } else { "What is in the middle of the marked patch?" }}" "
-            <span class="hint">{to_go}</span>
+            {if project.document.is_whole() { "What is this?" } else { "What is in the middle of the marked patch?" }}
+            " " <span class="hint">{to_go}</span>
         </p>
         {switch(move || check.sample(), |sample| sample.map_or_else(nothing, picture))}
         <div class="actions">
@@ -252,7 +252,10 @@ pub fn view(check: SpotCheckDialog) -> AnyView {
         {switch(move || score.get(), move |score| score.map_or_else(invitation, Score::view))}
         <div class="actions">
             {primary(format!("Check {SAMPLES} random samples"), move || check.begin(project))}
-            {when(move || score.read().is_some(), move || button("Use the answers as labels", move || use_as_labels(project)))}
+            {when(
+                move || score.read().is_some(),
+                move || button("Use the answers as labels", move || use_as_labels(project)),
+            )}
         </div>
         {when(is_running, move || dialog(check))}
     };

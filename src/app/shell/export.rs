@@ -4,7 +4,7 @@ use crate::exports::map::{Format, Numbers};
 use crate::exports::{labels, map, model, project_file, results};
 use crate::parts::dialog::dialog;
 use crate::project::{OpenProject, use_project};
-use crate::widgets::{DialogStyle, button, choice, disclosure, member_checkbox};
+use crate::widgets::{DialogStyle, button, choice, disclosure, each, member_checkbox};
 use leptos::prelude::*;
 use std::collections::HashSet;
 use textonic::jobs::exporting::Product;
@@ -51,8 +51,12 @@ fn export(name: &'static str, act: impl Fn(OpenProject) + 'static) -> AnyView {
 fn rows_for_patches() -> AnyView {
     let ticked = RwSignal::new(HashSet::from([Product::Masks]));
     let made_from = RwSignal::new(MadeFrom::Model);
+    let offered = move || {
+        let has_model = made_from.get() == MadeFrom::Model;
+        PRODUCTS.into_iter().filter(move |&(product, _)| has_model || product != Product::Probabilities)
+    };
     let download = move |project| {
-        let products = PRODUCTS.iter().map(|&(product, _)| product).filter(|product| ticked.read().contains(product));
+        let products = offered().map(|(product, _)| product).filter(|product| ticked.read().contains(product));
         match made_from.get() {
             MadeFrom::Model => results::model_masks(project, products.collect()),
             MadeFrom::Labels => results::label_masks(project, products.collect()),
@@ -60,7 +64,7 @@ fn rows_for_patches() -> AnyView {
     };
     let sources = [(MadeFrom::Model, "The result, as it is shown"), (MadeFrom::Labels, "My labels alone")];
     let options = view! {
-        {PRODUCTS.map(|(product, name)| member_checkbox(name, ticked, product))}
+        {each(offered, move |(product, name)| member_checkbox(name, ticked, product))}
         {choice("Made from", sources, move || made_from.get(), move |chosen| made_from.set(chosen))}
     };
     view! {
@@ -99,7 +103,11 @@ fn rows_for_whole_images() -> AnyView {
 fn rows_for_parts() -> AnyView {
     let maps = |project| results::model_masks(project, results::PRODUCTS_OF_PARTS.into());
     view! {
-        {row("Table", "Each inspected image's verdict, score and flaws.", export("Download table", results::predictions))}
+        {row(
+            "Table",
+            "Each inspected image's verdict, score and flaws.",
+            export("Download table", results::predictions),
+        )}
         {row(
             "Heat maps and masks",
             "The table, and for each image its scores, its heat map and the mask of its flaws.",
@@ -154,8 +162,7 @@ pub fn view() -> AnyView {
                 "Project",
                 "Images, labels and settings, to keep or to open elsewhere.",
                 export("Download project", project_file::project),
-            )}
-            {(!document.finds_defects()).then(map)}
+            )} {(!document.finds_defects()).then(map)}
         </ul>
     };
     dialog("Export", DialogStyle::Normal, rows.into_any())

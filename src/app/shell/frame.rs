@@ -4,6 +4,7 @@ use super::{export, header, import_plan, keys, listeners, projects, scale, setti
 use crate::draw::surface::Screen;
 use crate::parts::apply::Applied;
 use crate::parts::dialog::dialog;
+use crate::platform::browser;
 use crate::platform::reactive::effect;
 use crate::project::{Dialog, Tab, use_project};
 use crate::widgets::{DialogStyle, nothing, switch, when};
@@ -80,16 +81,25 @@ fn screen(workspace: Workspace) -> AnyView {
         tab if tab == Tab::Live || project.document.has_images() => Shown::Tab(tab),
         _ => Shown::Welcome,
     };
-    switch(shown, move |shown| match shown {
-        Shown::Nothing => nothing(),
-        Shown::Welcome => welcome::view(workspace),
-        Shown::Tab(Tab::Label) => label::view(move |files| workspace.add_picked(files)),
-        Shown::Defects => defects::view(move |files| workspace.add_picked(files)),
-        Shown::Tab(Tab::Compare) => compare::view(),
-        Shown::Tab(Tab::Results) => results::view(),
-        Shown::Tab(Tab::Measure) => measure::view(),
-        Shown::Tab(Tab::Live) => live::view(),
-    })
+    let shown = Memo::new(move |_| shown());
+    // The box that scrolls outlasts its screens.
+    effect(move || {
+        shown.track();
+        browser::element::<web_sys::Element>("#screen").inspect(|screen| screen.set_scroll_top(0));
+    });
+    switch(
+        move || shown.get(),
+        move |shown| match shown {
+            Shown::Nothing => nothing(),
+            Shown::Welcome => welcome::view(workspace),
+            Shown::Tab(Tab::Label) => label::view(move |files| workspace.add_picked(files)),
+            Shown::Defects => defects::view(move |files| workspace.add_picked(files)),
+            Shown::Tab(Tab::Compare) => compare::view(),
+            Shown::Tab(Tab::Results) => results::view(),
+            Shown::Tab(Tab::Measure) => measure::view(),
+            Shown::Tab(Tab::Live) => live::view(),
+        },
+    )
 }
 
 fn dialogs(workspace: Workspace) -> AnyView {

@@ -125,13 +125,32 @@ fn length_fields(draft: Draft, on_enter: impl Fn() + 'static) -> AnyView {
         <div class="scale-fields">
             <label class="field">
                 <span>{label}</span>
-                <input id="scale-length" type="text" inputmode="decimal" autocomplete="off" autofocus on:input=typed on:keydown=on_key />
+                <input
+                    id="scale-length"
+                    type="text"
+                    inputmode="decimal"
+                    autocomplete="off"
+                    autofocus
+                    on:input=typed
+                    on:keydown=on_key
+                />
             </label>
             {choice("Unit", units, move || draft.unit.get(), move |unit| draft.unit.set(unit))}
             <p role="status">{outcome}</p>
             {when(move || draft.line_pixels().is_some(), move || link("Remove the line", move || draft.line.set(None)))}
         </div>
-        {move || draft.refusal.get().map(|reason| view! { <p class="fault" role="alert">{reason}</p> })}
+        {move || {
+            draft
+                .refusal
+                .get()
+                .map(|reason| {
+                    view! {
+                        <p class="fault" role="alert">
+                            {reason}
+                        </p>
+                    }
+                })
+        }}
     }
     .into_any()
 }
@@ -182,14 +201,24 @@ fn form(id: ImageId) -> AnyView {
     let overrule = move || draft.commit(project, for_every_image);
     let state = present.map_or("has no pixel size".into(), |own| format!("has {}", scale_bar::in_words(own)));
     view! {
-        <p><strong>{file_name(&entry.title(id)).to_owned()}</strong>" "{state}". "{reset_link(project, id, &entry)}</p>
+        <p>
+            <strong>{file_name(&entry.title(id)).to_owned()}</strong>
+            " "
+            {state}
+            ". "
+            {reset_link(project, id, &entry)}
+        </p>
         {ruler(draft, id)}
         {hint("Drag along a scale bar or anything of known length, or type the size of a pixel. Scroll to zoom in.")}
         {length_fields(draft, move || if offers_default { as_default() } else { for_this() })}
         <div class="actions">
             <span class="spacer"></span>
             {(all > 1 && silent < all).then(|| button("Use for all, overruling the files", overrule))}
-            {if offers_default { button("Use for this image", for_this) } else { primary("Use for this image", for_this) }}
+            {if offers_default {
+                button("Use for this image", for_this)
+            } else {
+                primary("Use for this image", for_this)
+            }}
             {offers_default.then(|| primary(default_title, as_default))}
         </div>
     }

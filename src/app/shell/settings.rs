@@ -35,7 +35,16 @@ pub fn view() -> AnyView {
         <h3>"Features"</h3>
         {feature_fields()}
         {speed::explanation()}
-        {when(move || !project.document.finds_defects(), || view! { <h3>"Classifier"</h3> {classifier::view()} }.into_any())}
+        {when(
+            move || !project.document.finds_defects(),
+            || {
+                view! {
+                    <h3>"Classifier"</h3>
+                    {classifier::view()}
+                }
+                    .into_any()
+            },
+        )}
         {hint("Labels belong to the images, so none is lost by a change here, and any change can be undone.")}
     };
     dialog("Settings", DialogStyle::Normal, body.into_any())
@@ -142,7 +151,8 @@ fn range_fields(channels: Vec<(Option<usize>, String)>) -> AnyView {
         {channel_choice}
         {range_end("Value of black", channel, |range| &mut range.black)}
         {range_end("Value of white", channel, |range| &mut range.white)}
-        {can_fit.then(|| view! { <div class="actions beside-fields">{button("Fit the range to the images", refit)}</div> })}
+        {can_fit
+            .then(|| view! { <div class="actions beside-fields">{button("Fit the range to the images", refit)}</div> })}
     }
     .into_any()
 }

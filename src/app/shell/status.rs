@@ -25,8 +25,12 @@ pub fn view(workspace: Workspace) -> AnyView {
         move || workspace.page.database.is_persistent.get() == Some(false) && workspace.project().document.has_images();
     let backup = move || {
         let download = link("Download a backup", move || project_file::project(workspace.project()));
-        view! { <span class="backup" title="A browser may clear its storage when space runs short.">{download}</span> }
-            .into_any()
+        view! {
+            <span class="backup" title="A browser may clear its storage when space runs short.">
+                {download}
+            </span>
+        }
+        .into_any()
     };
     let notices = move |are_problems: bool| {
         let ids = move || {

@@ -67,8 +67,12 @@ fn jobs(workspace: Workspace) -> AnyView {
     view! {
         <div class="welcome wide">
             <h2>"Label textures by the cluster"</h2>
-            <p class="lead">"Your images are sorted on a map by texture. Name a region of it, and all of them follow."</p>
-            <ul class="examples jobs" aria-label="Jobs">{JOBS.map(|job| job_card(workspace, job))}</ul>
+            <p class="lead">
+                "Your images are sorted on a map by texture. Name a region of it, and all of them follow."
+            </p>
+            <ul class="examples jobs" aria-label="Jobs">
+                {JOBS.map(|job| job_card(workspace, job))}
+            </ul>
             <div class="dropzone brief">
                 <p>"Or drop images, a data set, a project or a model here"</p>
                 <div class="actions">
@@ -76,7 +80,10 @@ fn jobs(workspace: Workspace) -> AnyView {
                     {Picker::folder("Choose a folder").view("Choose a folder", add)}
                 </div>
             </div>
-            <p class="hint">"Nothing leaves this browser. "{link("All examples", move || workspace.project().view.open(Dialog::Examples))}</p>
+            <p class="hint">
+                "Nothing leaves this browser. "
+                {link("All examples", move || workspace.project().view.open(Dialog::Examples))}
+            </p>
         </div>
     }
     .into_any()

@@ -97,7 +97,12 @@ pub fn sorting_head(
 ) -> AnyView {
     let direction = Memo::new(move |_| is_descending().map(|own| if own { "descending" } else { "ascending" }));
     let button = any_button(Some("sorting"), None, face, Box::new(sort));
-    view! { <th scope="col" aria-sort=direction>{button}</th> }.into_any()
+    view! {
+        <th scope="col" aria-sort=direction>
+            {button}
+        </th>
+    }
+    .into_any()
 }
 
 /// A file input that looks like a button.

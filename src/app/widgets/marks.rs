@@ -78,10 +78,21 @@ pub fn figure(value: String, caption: impl Into<String>) -> AnyView {
 /// Each class's share of the bar's length, side by side.
 pub fn stacked_bar(classes: &[Class], shares: impl Iterator<Item = f64>) -> AnyView {
     let part = |(class, share): (&Class, f64)| {
-        view! { <span title=class.name.clone() style:background=css(class.colour) style:width=format!("{:.2}%", 100.0 * share)></span> }
+        view! {
+            <span
+                title=class.name.clone()
+                style:background=css(class.colour)
+                style:width=format!("{:.2}%", 100.0 * share)
+            ></span>
+        }
     };
     let parts = classes.iter().zip(shares).filter(|&(_, share)| share > 0.0).map(part).collect_view();
-    view! { <div class="stacked" aria-hidden="true">{parts}</div> }.into_any()
+    view! {
+        <div class="stacked" aria-hidden="true">
+            {parts}
+        </div>
+    }
+    .into_any()
 }
 
 /// A table whose first column names its rows. It scrolls sideways where it must.

@@ -34,7 +34,11 @@ fn form(ShownImport(pending): ShownImport, is_ground_truth: RwSignal<bool>) -> A
         Err(error) => {
             return view! {
                 {files}
-                <p class="fault" role="alert">"These masks cannot be used: "{error.to_string()}"."</p>
+                <p class="fault" role="alert">
+                    "These masks cannot be used: "
+                    {error.to_string()}
+                    "."
+                </p>
                 <div class="actions">{cancel}</div>
             }
             .into_any();
@@ -43,12 +47,7 @@ fn form(ShownImport(pending): ShownImport, is_ground_truth: RwSignal<bool>) -> A
     let matching = RwSignal::new(proposal.matching.clone());
     let has_masks = !pending.masks.is_empty();
     let masks = has_masks.then(|| {
-        view! {
-            <div class="plan-masks">
-                {pairs::view(&pending, &proposal, matching)}
-                {values::view(&proposal, matching)}
-            </div>
-        }
+        view! { <div class="plan-masks">{pairs::view(&pending, &proposal, matching)} {values::view(&proposal, matching)}</div> }
     });
     let uses = (has_masks && !pending.plan.has_splits)
         .then(|| choice("Use them as", USES, move || is_ground_truth.get(), move |chosen| is_ground_truth.set(chosen)));
@@ -69,8 +68,8 @@ fn form(ShownImport(pending): ShownImport, is_ground_truth: RwSignal<bool>) -> A
     view! {
         {files}
         {masks}
-        <div class="actions plan-actions">{uses}<span class="spacer"></span>{cancel}
-            // A correction may still be on its way.
+        <div class="actions plan-actions">
+            {uses}<span class="spacer"></span>{cancel} // A correction may still be on its way.
             <fieldset disabled=move || project.tasks.has_essential_work()>{primary(title, confirm)}</fieldset>
         </div>
     }

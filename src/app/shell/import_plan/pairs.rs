@@ -51,14 +51,18 @@ pub fn view(pending: &Arc<PendingImport>, proposal: &Arc<Proposal>, matching: Rw
         };
         view! {
             <figure>
-                {canvas(picture, || None)}
-                {canvas(picture, tint)}
+                {canvas(picture, || None)} {canvas(picture, tint)}
                 <figcaption title=label.path.clone()>{file_name(&label.path).to_owned()}</figcaption>
             </figure>
         }
     };
     let shown = masks.iter().step_by(masks.len().div_ceil(PAIRS)).map(pair);
-    view! { <div class="plan-pairs" data-testid="pairs">{shown.collect_view()}</div> }.into_any()
+    view! {
+        <div class="plan-pairs" data-testid="pairs">
+            {shown.collect_view()}
+        </div>
+    }
+    .into_any()
 }
 
 async fn pixels(project: OpenProject, pending: &PendingImport, id: ImageId, area: Rect) -> Result<Pixels> {

@@ -53,18 +53,16 @@ pub fn view(proposal: &Arc<Proposal>, matching: RwSignal<Matching>) -> AnyView {
         view! {
             <div class="actions">
                 {checkbox("All rows", move || ticked.read().len() == count, tick_all)}
-                <fieldset disabled=move || ticked.read().is_empty()>
-                    {bare_choice("Class of the ticked rows", options, || None, set_ticked)}
-                </fieldset>
+                <fieldset disabled=move || {
+                    ticked.read().is_empty()
+                }>{bare_choice("Class of the ticked rows", options, || None, set_ticked)}</fieldset>
             </div>
         }
     });
     let by_number = "No list of classes names these values, so they are matched by number alone. Check each.";
     view! {
         <div class="plan-values">
-            {proposal.set.guess.clone().map(hint)}
-            {proposal.is_by_number.then(|| hint(by_number))}
-            {at_once}
+            {proposal.set.guess.clone().map(hint)} {proposal.is_by_number.then(|| hint(by_number))} {at_once}
             {widgets::table("Mask values", cells(["Value", "Area", "Class"]), values.iter().map(row).collect())}
         </div>
     }
