@@ -35,11 +35,12 @@ test("the job that is chosen decides what a sample is", async ({ app, page }) =>
   await expect(app.button("Brush (B)")).toHaveCount(0);
 });
 
-test("the camera's example plays without a camera, and what it was not taught raises an alarm", async ({
+test("the camera's example plays without a camera, and what it was not taught raises an alarm @camera", async ({
   app,
   page,
 }) => {
   await app.click("Try the Belt example");
+  for (const verdict of ["grass", "gravel", "Unknown"]) await expect(page.getByTestId("verdict")).toHaveText(verdict);
   await expect(page.getByTestId("alarms").locator("img").first()).toBeInViewport();
 });
 

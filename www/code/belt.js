@@ -2,7 +2,7 @@
 import { playCanvas } from "./camera.js";
 
 /** The last is not taught, so it raises an alarm. */
-const MATERIALS = ["brick", "grass", "gravel"];
+const MATERIALS = ["grass", "gravel", "brick"];
 const SECONDS_OF_EACH = 4;
 const FRAMES_OF_EACH = 24;
 /** The limit of what is known is tight only where it can be set on another recording. */

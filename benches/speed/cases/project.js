@@ -7,6 +7,7 @@ import { PHOTO, photos } from "../inputs.js";
 import { sceneModel } from "../models.js";
 import { options, sized } from "../options.js";
 import { extractionEnd } from "../probe.js";
+import { python } from "../python.js";
 import { scikitImage } from "../references.js";
 import { figure, inBytes, percent, timing } from "../report.js";
 import { inTab } from "../tab.js";
@@ -25,10 +26,11 @@ export async function project() {
   );
   figure(["Code, gzipped", "page", ""], inBytes(bytes), { target: { words: "3 MB", holds: bytes <= 3e6 } });
 
-  const [paths, peer] = [await photos(COUNT), await scikitImage(PHOTO, { count: COUNT })];
+  const paths = await photos(COUNT);
+  const peer = { name: "Pillow, scikit-image and numbasom", seconds: await python("first_map.seconds", paths) };
   await inTab(async ({ add, reopen }) => {
     const { seconds, blocked } = await add(paths);
-    timing(["Import, to the map", "page", INPUT], seconds, peer, { least: 12 });
+    timing(["Import, to the map", "page", INPUT], seconds, peer, { least: 2 });
     figure(["Blocked meanwhile", "page", INPUT], percent(blocked), { target: { words: "5%", holds: blocked < 0.05 } });
     timing(["Reopen", "page", INPUT], (await reopen()).seconds, await scikitImage(PHOTO), { least: 2 });
   });

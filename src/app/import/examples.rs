@@ -91,7 +91,7 @@ pub const DEFECTS: Example = Example {
 pub const BELT: Example = Example {
     name: "Belt",
     cover: "materials",
-    summary: "Watch brick and grass drift by, and gravel raise an alarm.",
+    summary: "Watch grass and gravel drift by, and brick raise an alarm.",
     credit: MATERIALS.credit,
     config: || Some(FeatureConfig::for_camera()),
     source: Source::Belt,

@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use textonic::imaging::{self, Header};
 use textonic::work;
 
-/// For all the images in work. One that needs more is classified alone, by all cores.
+/// For all the images in work. One that needs more is classified alone.
 const BUDGET_BYTES: u64 = 1_000_000_000;
+/// The allocator keeps some megabytes for each thread that has helped, so the threads are bounded with the images.
+const THREADS_PER_LANE: usize = 16;
 /// For each pixel, the planes of the watershed or of the skeleton.
 const SPLITTING_BYTES: u64 = 10;
 
@@ -31,13 +33,16 @@ pub fn peak_bytes(predictor: &Predictor, inputs: &[&Input]) -> u64 {
 
 /// In order, and on as many cores as there is room for if each item takes that many bytes.
 pub fn map_within_budget<I: Sync, T: Send>(items: &[I], bytes: u64, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
-    let lanes = (BUDGET_BYTES / bytes.max(1)).clamp(1, rayon::current_num_threads() as u64);
+    let cores = rayon::current_num_threads();
+    let lanes = (BUDGET_BYTES / bytes.max(1)).clamp(1, cores as u64) as usize;
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(cores.min(lanes * THREADS_PER_LANE));
     let next = AtomicUsize::new(0);
     let lane = |_| {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         Vec::from_iter(places.map_while(|place| Some((place, work(items.get(place)?)))))
     };
-    let mut results: Vec<(usize, T)> = work::map(lanes as usize, lane).into_iter().flatten().collect();
+    let by_lane = threads.build().expect("threads start").install(|| work::map(lanes, lane));
+    let mut results: Vec<(usize, T)> = by_lane.into_iter().flatten().collect();
     results.sort_by_key(|&(place, _)| place);
     results.into_iter().map(|(_, result)| result).collect()
 }
