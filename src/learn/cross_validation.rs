@@ -3,7 +3,7 @@
 use super::evaluation::{Evaluation, EvaluationMethod};
 use crate::classify::examples;
 use crate::features::FeatureSource;
-use crate::labels::{ClassId, Label, Layer};
+use crate::labels::{ClassId, Label, Layer, Origin};
 use crate::math::{self, Random};
 use crate::train::near_duplicates::{self, NearDuplicates};
 use crate::train::{Effort, Grouping, LabelledImage, PatchLabels, TrainingSpec};
@@ -15,6 +15,9 @@ use std::sync::Arc;
 /// Each fold is a whole training, and one on patches takes much longer than one on whole images.
 const PATCH_FOLDS: usize = 3;
 const IMAGE_FOLDS: usize = 5;
+/// A fold cannot learn a class that lies in its own group alone. Beyond this share of the labels, such classes would
+/// decide the figures.
+const MAX_CONFINED_SHARE: f32 = 0.05;
 
 /// All folds in turn. Groups are kept whole and classes balanced, as in scikit-learn's `StratifiedGroupKFold`.
 pub fn run(spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Evaluation> {
@@ -40,6 +43,10 @@ pub struct Folds {
 impl Folds {
     pub fn new(spec: &TrainingSpec, source: &dyn FeatureSource) -> Result<Self> {
         let mut images = LabelledImage::on_data(&spec.labelled_images, source)?;
+        // Suggestions come from a model that saw every label, and would pass the held-out ones on.
+        for image in &mut images {
+            image.layer = Arc::new(image.layer.map(|label| (label.origin != Origin::Suggested).then_some(label)));
+        }
         let has_given_groups = !images.iter().map(|image| image.group).all_unique();
         let near_duplicates = near_duplicates::join_groups(&mut images, source)?;
         let (all_labels, grouping) = PatchLabels::of(&images);
@@ -54,7 +61,9 @@ impl Folds {
         let (method, split) = if spec.painted_classifier().is_some() {
             (EvaluationMethod::PaintedMap, Split::of_painted_map(spec, fold))
         } else if grouping == Grouping::Regions {
-            (EvaluationMethod::Regions, Split::by_region(spec, &all_labels[0], fold))
+            (EvaluationMethod::Regions, Split::by_region(spec, all_labels, fold))
+        } else if spec.config.unit.is_patch() && confined_share(all_labels) > MAX_CONFINED_SHARE {
+            (EvaluationMethod::RegionsOfSeveral, Split::by_region(spec, all_labels, fold))
         } else {
             let folds = all_labels.iter().map(|image| image.group).unique().count().min(most_folds(spec));
             let method = if grouping == Grouping::Groups {
@@ -72,6 +81,14 @@ impl Folds {
         }
         Ok(evaluation)
     }
+}
+
+/// Of the labelled patches, those whose class lies in a single group.
+fn confined_share(all_labels: &[PatchLabels]) -> f32 {
+    let in_groups = all_labels.iter().flat_map(|image| image.classes().map(|class| (class, image.group))).unique();
+    let groups = in_groups.counts_by(|(class, _)| class);
+    let labels = || all_labels.iter().flat_map(|image| image.labels.iter().flatten());
+    labels().filter(|label| groups[&label.class] == 1).count() as f32 / labels().count() as f32
 }
 
 /// What one fold trains on and is tested on. A fold with nothing on one side has none.
@@ -105,8 +122,14 @@ impl Split {
         (!train.is_empty() && !test.is_empty()).then_some(Self { train, test, effort: Effort::Answers })
     }
 
-    /// With one image, holds out a third of each class from left to right, and trains on nothing next to it.
-    fn by_region(spec: &TrainingSpec, patches: &PatchLabels, fold: usize) -> Option<Self> {
+    fn by_region(spec: &TrainingSpec, all_labels: &[PatchLabels], fold: usize) -> Option<Self> {
+        let (mut train, test): (Vec<_>, Vec<_>) = all_labels.iter().map(|own| Self::of_image(spec, own, fold)).unzip();
+        train.retain(|image| image.labels.iter().any(Option::is_some));
+        (!train.is_empty()).then_some(Self { train, test, effort: Effort::Draft })
+    }
+
+    /// Holds out a third of each class from left to right, and trains on nothing next to it.
+    fn of_image(spec: &TrainingSpec, patches: &PatchLabels, fold: usize) -> (PatchLabels, LabelledImage) {
         let cols = patches.cols;
         let rows = patches.labels.len() / cols;
         let mut is_held_out = vec![false; patches.labels.len()];
@@ -125,15 +148,12 @@ impl Split {
                 train.labels[near] = None;
             }
         }
-        if train.labels.iter().all(Option::is_none) {
-            return None;
-        }
 
         let image = spec.labelled_images.iter().find(|image| image.image == patches.image);
         let image = image.expect("patch labels come from a labelled image");
         // Only where this layer has a label matters, and not which.
         let region = Layer::from_patches(&image.layout, |patch| is_held_out[patch].then_some(Label::direct(0)));
         let layer = Arc::new(image.layer.combine(&region, |label, inside| inside.and(label)));
-        Some(Self { train: vec![train], test: vec![LabelledImage { layer, ..image.clone() }], effort: Effort::Draft })
+        (train, LabelledImage { layer, ..image.clone() })
     }
 }

@@ -91,7 +91,7 @@ test("from micrographs to a size histogram in micrometres, whose views share one
   await expect(objectRows(page).last()).toHaveAttribute("aria-rowindex", "49");
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 
-  await app.fill("Least size, in pixels", "100");
+  await app.fill("Least area, in pixels", "100");
   await expect(summary(page).first()).toHaveText("36");
   await page.reload();
   await app.idle();

@@ -66,6 +66,11 @@ test("letters name the selection, beside it, and run no shortcut", async ({ app,
   expect([await app.classNames(), await app.selected()]).toEqual([["dregs x2", "Ignored"], more]);
   await app.click("Label as dregs x2");
   expect(await app.counts()).toEqual([count + more, 0]);
+
+  await app.drag("map", [0.9, 0.1]);
+  const last = await app.selected();
+  await page.getByRole("textbox", { name: "Name the selection" }).press("1");
+  await expect.poll(() => app.counts(), "a number in the box is that class").toEqual([count + more + last, 0]);
 });
 
 test("the divider and the maximisers share out the room", async ({ app, page }) => {

@@ -64,6 +64,35 @@ fn only_direct_labels_count_as_accuracy_and_suggestions_as_nothing() {
 }
 
 #[test]
+fn suggestions_pass_on_no_held_out_label() {
+    // Each label has a twin that is suggested, by which a fold would know the label that it holds out.
+    let image = |seed: u64, origin| {
+        let label = Label { class: (seed % 2) as u16, origin };
+        (
+            Texture::new(0, seed).picture(64, 0.0, 1.0).oriented(if origin == Origin::Direct { 1 } else { 3 }),
+            Layer::filled(64, 64, Some(label)),
+        )
+    };
+    let accuracy = |origins: &[Origin]| {
+        let images = itertools::iproduct!(origins, 0..24).map(|(&origin, seed)| image(seed, origin));
+        let (mut document, all_features) = project(FeatureConfig::default(), images);
+        document.settings.training.classifier = Options { classifier: Method::Knn, k: 1, ..Options::default() };
+        cross_validate(&document, &all_features).unwrap().direct.accuracy().unwrap()
+    };
+    assert!(accuracy(&[Origin::Direct, Origin::Suggested]) < 0.7);
+}
+
+#[test]
+fn a_class_in_one_image_is_tested_by_regions_and_not_called_wrong() {
+    let (picture, layer) = labelled_mosaic(1);
+    let of_one_class = (picture, layer.map(|label| (label.class == 2).then_some(label)));
+    let (document, all_features) = project(config("auto", Some(8)), [labelled_mosaic(0), of_one_class]);
+    let evaluation = cross_validate(&document, &all_features).unwrap();
+    assert_eq!(evaluation.method, evaluation::EvaluationMethod::RegionsOfSeveral);
+    assert!(evaluation.direct.balanced_accuracy().unwrap() > 0.75);
+}
+
+#[test]
 fn a_single_image_is_tested_by_regions_and_says_so() {
     let (document, all_features) = project(config("auto", Some(8)), [labelled_mosaic(0)]);
     let evaluation = cross_validate(&document, &all_features).unwrap();

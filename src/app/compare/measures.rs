@@ -24,27 +24,10 @@ struct Measure {
 const RATE_REDUCTION: &str =
     "The share of correct answers lost by going from the features to the map. Zero if the map has more";
 
+/// Only those that bear on the labels have a winner.
 const MEASURES: [Measure; 7] = [
     Measure {
-        name: "Quantisation error",
-        meaning: "How far samples are from their nodes, against their spread",
-        better: Better::Lower,
-        value: |comparison| Some(comparison.quantisation_error),
-    },
-    Measure {
-        name: "Topographic error",
-        meaning: "Samples whose two best nodes do not touch",
-        better: Better::Lower,
-        value: |comparison| Some(comparison.topographic_error),
-    },
-    Measure {
-        name: "Residual variance",
-        meaning: "What the Isomap's plane leaves out",
-        better: Better::Lower,
-        value: |comparison| Some(comparison.isomap.residual_variance),
-    },
-    Measure {
-        name: "3-NN accuracy",
+        name: "Labels right (3-NN)",
         meaning: "Leave-one-out, on your labels. It compares features and is no estimate for new images",
         better: Better::Higher,
         value: |comparison| Some(comparison.labelled?.accuracy),
@@ -56,13 +39,31 @@ const MEASURES: [Measure; 7] = [
         value: |comparison| Some(comparison.labelled?.mixed_nodes),
     },
     Measure {
-        name: "CRR on the SOM",
+        name: "Quantisation error",
+        meaning: "How far samples are from their nodes, against their spread",
+        better: Better::Neither,
+        value: |comparison| Some(comparison.quantisation_error),
+    },
+    Measure {
+        name: "Topographic error",
+        meaning: "Samples whose two best nodes do not touch",
+        better: Better::Neither,
+        value: |comparison| Some(comparison.topographic_error),
+    },
+    Measure {
+        name: "Residual variance",
+        meaning: "What the Isomap's plane leaves out",
+        better: Better::Neither,
+        value: |comparison| Some(comparison.isomap.residual_variance),
+    },
+    Measure {
+        name: "Lost on the SOM (CRR)",
         meaning: RATE_REDUCTION,
         better: Better::Neither,
         value: |comparison| Some(comparison.labelled?.som_reduction.max(0.0)),
     },
     Measure {
-        name: "CRR on the Isomap",
+        name: "Lost on the Isomap (CRR)",
         meaning: RATE_REDUCTION,
         better: Better::Neither,
         value: |comparison| Some(comparison.labelled?.isomap_reduction.max(0.0)),

@@ -68,6 +68,13 @@ fn summary() -> AnyView {
             _ if lacking > 0 => format!("Add {} to begin.", counted(lacking, "more good image")),
             Side::Good => "The least usual come first. Check them: a flaw among these would pass from then on.".into(),
             Side::Inspected if rows.is_empty() => "Drop new images, and they are listed here, the worst first.".into(),
+            Side::Inspected if project.refinement.is_behind() => {
+                format!(
+                    "{} of {} fail by Fast. The network is still looking, and may find more.",
+                    grouped(failing),
+                    grouped(rows.len())
+                )
+            }
             Side::Inspected => format!("{} of {} fail.", grouped(failing), grouped(rows.len())),
         }
     };
@@ -99,10 +106,7 @@ pub fn view(add_files: impl Fn(Vec<PickedFile>) + Copy + Send + Sync + 'static) 
             ImportOptions { are_good: true, ..Default::default() },
         );
     };
-    let picker = move |side| match side {
-        Side::Good => Picker::files("Add good images").view("Add good images", add_good),
-        Side::Inspected => Picker::files("Add images to inspect").view("Add images to inspect", add_files),
-    };
+    let good_picker = move || Picker::files("Add good images").view("Add good images", add_good);
     let sides = [(Side::Inspected, Face::text("Inspected")), (Side::Good, Face::text("Good set"))];
     let count = RwSignal::new(PAGE);
     // The one in view is always listed.
@@ -122,7 +126,10 @@ pub fn view(add_files: impl Fn(Vec<PickedFile>) + Copy + Send + Sync + 'static) 
                 <ul>{each(move || listed.get(), row)}</ul>
                 {switch(move || listed.read().len() < tab.rows().read().len(), more)}
             </div>
-            <div class="head">{switch(move || tab.side.get(), picker)}</div>
+            <div class="head">
+                {when(move || tab.side.get() == Side::Good, good_picker)}
+                {Picker::files("Add images to inspect").view("Add images to inspect", add_files)}
+            </div>
         </section>
     }
     .into_any()

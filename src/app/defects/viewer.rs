@@ -312,7 +312,7 @@ pub fn view() -> AnyView {
                     case,
                     |case| case.map_or_else(nothing, |(image, role, fails)| role_buttons(image, role, fails)),
                 )}
-                {icon_button(icons::CLOSE, "Remove this image", remove)}
+                {icon_button(icons::BIN, "Remove this image", remove)}
             </div>
             <div class="stage">
                 {pane.view("image", "The part, with its heat map", canvas)}

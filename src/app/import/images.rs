@@ -59,7 +59,7 @@ impl NewImages {
         let mut records = Vec::new();
         for (file, (id, entry)) in files.iter().flat_map(|file| file.pages().map(move |page| (file, page))) {
             if let Some(known) = document.images.get(&id) {
-                repeats.extend((id.page == 0).then(|| format!("{} is the same as {}", file.name, known.name)));
+                repeats.extend((id.page == 0).then(|| repeat_in_words(&file.name, &known.name)));
                 continue;
             }
             let entry = ImageEntry { group: options.group.clone(), ..entry };
@@ -71,6 +71,9 @@ impl NewImages {
         }
         // A camera that looks at a still scene gives the same frame again, which is no news.
         let mut news = Vec::from_iter(news_of_repeats(&repeats).filter(|_| options.group.is_none()));
+        if added.is_empty() && !repeats.is_empty() && options.group.is_some() {
+            news.push("The project already has these very frames. Move the material while you record.".into());
+        }
         if !added.is_empty() {
             check_image_count(document.images.len())?;
             let ranges = files.iter().filter_map(|file| file.range);
@@ -137,7 +140,8 @@ impl NewImages {
             project.store.suggest_name(first.name.split_once('/').map_or("", |(folder, _)| folder));
             project.library.expect_new_images(&self.added);
         }
-        let title = title.map_or_else(|| format!("Add {}", counted(self.added.len(), "image")), String::from);
+        let noun = if self.are_recorded { "recorded frame" } else { "image" };
+        let title = title.map_or_else(|| format!("Add {}", counted(self.added.len(), noun)), String::from);
         project.document.commit(title, |_| self.records.into_iter().chain(more));
         if !self.news.is_empty() {
             project.notices.tell(self.news.join(" "));
@@ -152,6 +156,10 @@ fn packs_of(files: &[ImageFile]) -> impl Iterator<Item = Pack> {
         pack.files.push((file.id, file.span.clone()));
     }
     packs.into_values()
+}
+
+fn repeat_in_words(name: &str, known: &str) -> String {
+    if name == known { format!("{name} is in the project") } else { format!("{name} is the same as {known}") }
 }
 
 fn news_of_repeats(repeats: &[String]) -> Option<String> {

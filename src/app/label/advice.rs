@@ -4,7 +4,7 @@ use super::guide;
 use super::state::{LabelTab, MapTool, use_tab};
 use crate::actions::{navigation, painting};
 use crate::project::{OpenProject, use_project};
-use crate::widgets::{button, nothing, primary, switch, when};
+use crate::widgets::{button, nothing, switch, when};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl Advice {
             _ if project.document.content.read().is_filled_by_painting() => Self::Superseded,
             _ if project.document.has_fast_painting() && project.document.is_accurate() => Self::PaintedOnFast,
             _ if project.document.has_painting() => Self::Painted,
-            _ if project.maps.has_better_map() && project.maps.depth() == 0 => Self::BetterMap,
+            2.. if project.maps.has_better_map() && project.maps.depth() == 0 => Self::BetterMap,
             _ if project.maps.is_partial() => Self::Partial,
             _ if project.maps.is_outgrown() => Self::Outgrown,
             0 => Self::Select,
@@ -65,6 +65,9 @@ impl Advice {
             Self::SecondClass => {
                 "Select something different and name that too. One class alone gives only a rough result."
             }
+            Self::Refine if project.document.is_whole() => {
+                "Name the rest, or let the model do it. Drill down into a mixed area."
+            }
             Self::Refine => "Where the result is wrong, label more. Drill down into a mixed area.",
         };
         let action = match self {
@@ -75,7 +78,7 @@ impl Advice {
             _ => None,
         };
         let has_better_map = move || project.maps.has_better_map() && project.maps.depth() == 0;
-        let better_map = move || primary("Show the better map", move || navigation::show_better_map(project));
+        let better_map = move || button("Show the better map", move || navigation::show_better_map(project));
         view! {
             <p>{words}</p>
             {action}

@@ -3,8 +3,8 @@
 use super::state::{LabelTab, NamingPlace, use_tab};
 use crate::actions::labelling;
 use crate::draw::geometry::{Area, Point};
-use crate::platform::browser;
 use crate::platform::reactive::effect;
+use crate::platform::{browser, keyboard};
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{class_key, each, nothing, switch, when};
 use leptos::ev::{self, KeyboardEvent, MouseEvent, PointerEvent, SubmitEvent};
@@ -69,6 +69,15 @@ fn form() -> AnyView {
         if event.key() == "Escape" {
             event.stop_propagation();
             leave();
+        }
+        // A class's number means that class here too, unless it is part of a name.
+        let numbered =
+            keyboard::class_index(&event).and_then(|index| project.document.classes.read().get(index).cloned());
+        if let Some(class) = numbered.filter(|_| name.read().is_empty() && event.key().parse::<u8>().is_ok()) {
+            event.prevent_default();
+            event.stop_propagation();
+            leave();
+            labelling::apply_class(project, class.id, Paint::Over);
         }
     };
     let matching = move || {

@@ -19,9 +19,9 @@ fn onward() -> AnyView {
     let has_pixels = !project.document.is_whole();
     view! {
         <div class="onward">
-            {has_pixels.then(|| link("Correct with the brush", take_brush))}
-            {link("See how good it is", move || show_tab(project, Tab::Results))}
-            {has_pixels.then(|| link("Measure areas and objects", move || show_tab(project, Tab::Measure)))}
+            {has_pixels.then(|| link("Correct by brush", take_brush))}
+            {link("Check the result", move || show_tab(project, Tab::Results))}
+            {has_pixels.then(|| link("Measure it", move || show_tab(project, Tab::Measure)))}
         </div>
     }
     .into_any()
@@ -46,10 +46,11 @@ pub fn view() -> AnyView {
                 <h2 data-testid="selection">{title}</h2>
                 {switch(move || has_selection.get(), commands)}
             </div>
+            {when(move || !has_selection.get() || is_asking.get(), helpers::suggestions)}
             {advice::view()}
             {naming::docked()}
             <div class="scroller">
-                {when(move || !has_selection.get() || is_asking.get(), helpers::suggestions)} {learning_curve()}
+                {learning_curve()}
                 {when(move || !has_selection.get() && project.document.classes.read().len() >= 2, onward)}
                 {when(move || has_selection.get(), gallery::view)}
             </div>

@@ -20,7 +20,7 @@ const WIDTH: f32 = 520.0;
 const HEIGHT: f32 = 168.0;
 const LEFT: f32 = 50.0;
 const RIGHT: f32 = 498.0;
-const TOP: f32 = 21.0;
+const TOP: f32 = 25.0;
 const BOTTOM: f32 = 134.0;
 /// Nearer than this, the names of two percentiles would overlap.
 const NAME_WIDTH: f32 = 26.0;

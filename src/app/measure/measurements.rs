@@ -86,7 +86,7 @@ impl Measurements {
             count.set(count.get() + reply.output.iter().map(|own| own.objects.len()).sum::<usize>());
             ensure!(
                 count.get() <= MAX_OBJECTS,
-                "there are more than the limit of {} objects; raise the least size, or use the command",
+                "there are more than the limit of {} objects; raise the least area, or use the command",
                 grouped(MAX_OBJECTS)
             );
             Ok(reply.output.into_iter().map(|own| (reply.blob.at(own.kept.clone()), own)).collect())

@@ -111,7 +111,7 @@ fn row(project: OpenProject, tab: MeasureTab, place: usize, index: usize) -> Any
             on:click=move |_| select(project, tab, index)
         >
             <th scope="row" title=title.clone()>
-                {file_name(&title).to_owned()}
+                <bdi>{file_name(&title).to_owned()}</bdi>
             </th>
             <td title=about>
                 <span class="tag">

@@ -3,11 +3,16 @@
 use super::measurements::chosen_settings;
 use super::state::{MeasureTab, use_tab};
 use crate::actions::settings::change;
+use crate::platform::words::grouped;
 use crate::project::{OpenProject, use_project};
-use crate::widgets::{Face, checkbox, class_tag, each, hint, marked_checkbox, nothing, number, switch, toggle};
+use crate::widgets::{Face, button, checkbox, class_tag, each, hint, marked_checkbox, nothing, number, switch, toggle};
 use leptos::prelude::*;
 use textonic::labels::ClassId;
 use textonic::measure::ObjectSettings;
+
+/// Objects of fewer pixels are mostly noise along borders. They are pointed out when they are this common.
+const SPECK_PIXELS: u32 = 8;
+const MAX_SHARE_OF_SPECKS: f32 = 0.1;
 
 fn settings(project: OpenProject, tab: MeasureTab) -> ObjectSettings {
     tab.survey.get().map(|survey| chosen_settings(project, &survey)).unwrap_or_default()
@@ -58,6 +63,16 @@ pub fn view() -> AnyView {
         set(project, |settings| settings.min_pixels = pixels.unwrap_or(0));
         Ok(())
     };
+    let specks = move || {
+        let measurements = tab.measurements.get()?;
+        let count = measurements.objects.iter().filter(|object| object.pixels < SPECK_PIXELS).count();
+        (count as f32 > MAX_SHARE_OF_SPECKS * measurements.objects.len() as f32).then_some(count)
+    };
+    let offer = move |count: usize| {
+        let words = format!("Specks under {SPECK_PIXELS} pixels pull the sizes down: {} of them.", grouped(count));
+        let leave_out = move || set(project, |settings| settings.min_pixels = SPECK_PIXELS);
+        view! { <div class="doubt">{hint(words)}{button("Leave them out", leave_out)}</div> }.into_any()
+    };
     view! {
         <section class="card finding" aria-label="What an object is">
             <h2>"Objects of"</h2>
@@ -66,7 +81,8 @@ pub fn view() -> AnyView {
             </ul>
             {hint("Thin is for cracks and fibres: their length follows their bends.")}
             <h2>"Options"</h2>
-            {number("Least size, in pixels", "1", min_pixels, set_min_pixels)}
+            {number("Least area, in pixels", "1", min_pixels, set_min_pixels)}
+            {switch(specks, move |count| count.map_or_else(nothing, offer))}
             <div>
                 {option("Split touching objects", |settings| &mut settings.splits_touching)}
                 {option("Fill holes", |settings| &mut settings.fills_holes)}

@@ -12,7 +12,7 @@ use textonic::labels::Layout;
 use textonic::project::ImageId;
 
 /// Enough to tell what a patch is part of.
-const CONTEXT_PATCHES: f32 = 9.0;
+const CONTEXT_PATCHES: f32 = 7.0;
 
 /// Draws over a picture, in the coordinates of its image.
 type Decorate = Box<dyn Fn(&Pen, Transform)>;
@@ -55,8 +55,8 @@ fn sample_within(sample: u32, patches: f32) -> AnyView {
     let mark_patch = move |pen: &Pen, transform: Transform| {
         if 2 * own.width <= crop.rect.width {
             pen.rectangle(transform.area(own));
-            pen.stroke_with("#0006", 2.5);
-            pen.stroke_with("#fffc", 1.0);
+            pen.stroke_with("#000a", 3.0);
+            pen.stroke_with("#fff", 1.2);
         }
     };
     thumbnail(crop, Box::new(mark_patch))

@@ -100,9 +100,7 @@ impl Report {
             {self.remarks()}
             <div class="side-by-side">
                 <div>
-                    <h3>
-                        {if self.is_direct { "Against direct labels" } else { "Against labels given by the cluster" }}
-                    </h3>
+                    <h3>{if self.is_direct { "Class by class" } else { "Against labels given by the cluster" }}</h3>
                     {self.class_table()}
                 </div>
                 <div class="matrix">
@@ -162,10 +160,9 @@ impl Report {
         }
         if !self.is_direct && evaluation.direct.total() > 0 {
             remarks.push(hint(format!(
-                "Of the {} {} that you labelled directly, {} are right. Corrections lower this figure, as they lie \
+                "On what you labelled directly ({}), it is {} right. Corrections lower this figure, as they lie \
                  where the classifier was wrong.",
-                grouped(evaluation.direct.total()),
-                evaluation.unit(),
+                counted(evaluation.direct.total() as usize, evaluation.unit().trim_end_matches('s')),
                 percent(evaluation.direct.accuracy())
             )));
         }

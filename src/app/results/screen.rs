@@ -31,8 +31,11 @@ pub fn view() -> AnyView {
     let node = NodeRef::new();
     let note_scroll = use_tab().place.keep_scroll(node);
     view! {
-        <div class="results" node_ref=node on:scroll=move |_| note_scroll()>
-            {switch(move || (has_model(project), project.document.is_whole()), columns)}
+        <div class="results-tab">
+            <div class="results" node_ref=node on:scroll=move |_| note_scroll()>
+                {switch(move || (has_model(project), project.document.is_whole()), columns)}
+            </div>
+            {use_tab().place.refresh_button()}
         </div>
     }
     .into_any()
@@ -62,7 +65,7 @@ pub fn caveats() -> AnyView {
 
 fn reports() -> AnyView {
     let last = if use_project().document.is_whole() { predictions::view() } else { search::view() };
-    [caveats(), figures::view(), figures::doubts(), last, use_tab().place.refresh_button()].into_any()
+    [caveats(), figures::view(), figures::doubts(), last].into_any()
 }
 
 /// `promise` says what the page does once there is one.

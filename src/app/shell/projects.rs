@@ -27,7 +27,7 @@ fn row(workspace: Workspace, listing: Listing) -> AnyView {
         }
     };
     let open = if is_open {
-        view! { <span class="hint">"Open now"</span> }.into_any()
+        view! { <span class="hint">"In use"</span> }.into_any()
     } else {
         button("Open", move || workspace.open(listing.get_value(), IfHeld::GiveUp))
     };
@@ -38,7 +38,7 @@ fn row(workspace: Workspace, listing: Listing) -> AnyView {
                 <small>{facts}</small>
             </div>
             {open}
-            {icon_button(icons::CLOSE, format!("Delete {name}"), delete)}
+            {icon_button(icons::BIN, format!("Delete {name}"), delete)}
         </li>
     }
     .into_any()

@@ -5,6 +5,7 @@ pub const REDO: &str = "m13 4 4 4-4 4m4-4H8a4.5 4.5 0 0 0 0 9h4";
 pub const SLIDERS: &str = "M3 6h8m4 0h2M3 14h2m4 0h8M11 6a2 2 0 1 0 4 0 2 2 0 0 0-4 0M5 14a2 2 0 1 0 4 0 2 2 0 0 0-4 0";
 pub const HELP: &str = "M10 18a8 8 0 1 0 0-16 8 8 0 0 0 0 16M7.8 7.8A2.2 2.2 0 1 1 10 10v1.4m0 2.6v.1";
 pub const CLOSE: &str = "m5 5 10 10M15 5 5 15";
+pub const BIN: &str = "M3.5 5.5h13M8 5.5V3h4v2.5M5 5.5l1 11.5h8l1-11.5M8.5 9v5m3-5v5";
 pub const POINTER: &str = "m4 3 5 14 2.2-5.8L17 9z";
 pub const LASSO: &str = "M5.5 12.5C3.8 11.7 3 10.4 3 9c0-2.8 3.1-5 7-5s7 2.2 7 5-3.1 5-7 5H8.5\
     M5 14a1.7 1.7 0 1 0 3.4 0A1.7 1.7 0 0 0 5 14m1.5 1.7c0 1.2-.5 2-1.5 2.5";

@@ -18,6 +18,8 @@ pub enum EvaluationMethod {
     Regions,
     /// Nothing was held out, since a painted map is not trained.
     PaintedMap,
+    /// Cross-validation on parts of several images, as holding one out would take a whole class with it.
+    RegionsOfSeveral,
 }
 
 impl EvaluationMethod {
@@ -82,6 +84,11 @@ impl fmt::Display for EvaluationMethod {
             Self::Regions => {
                 write!(out, "Only one image is labelled, so regions of it were held out; other images may do worse.")
             }
+            Self::RegionsOfSeveral => write!(
+                out,
+                "A class is labelled in only one image, so regions of the images were held out; other images may do \
+                 worse."
+            ),
             Self::PaintedMap => write!(
                 out,
                 "The painted map was compared with your labels. It was made from the same images, so others may do \

@@ -31,7 +31,7 @@ const FULLY_GREY_FROM: f64 = 170.0;
 const UNCERTAINTY_BOOST: u8 = 70;
 /// Selected patches are lightened a little, and the others darkened.
 const SELECTED: Rgba = [255, 255, 255, 24];
-const NOT_SELECTED: Rgba = [8, 10, 16, 178];
+const NOT_SELECTED: Rgba = [8, 10, 16, 135];
 
 #[derive(Clone, PartialEq)]
 struct DrawingInputs {

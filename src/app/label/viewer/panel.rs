@@ -39,12 +39,12 @@ pub fn view() -> AnyView {
     view! {
         <section class="panel viewer" aria-label="Image">
             <div class="toolbar">
-                {when(move || !project.document.is_whole(), tools)}
-                {switch(verdict, |(verdict, _)| verdict.map_or_else(nothing, Verdict::view))}
-                <span class="spacer"></span> {menus::image_menu()} {menus::view_menu()}
-                {maximiser(Panel::Image, "Maximise the image")}
+                {when(move || !project.document.is_whole(), tools)} <span class="spacer"></span> {menus::image_menu()}
+                {menus::view_menu()} {maximiser(Panel::Image, "Maximise the image")}
             </div>
-            <div class="stage">{canvas::view(shown)}</div>
+            <div class="stage">
+                {canvas::view(shown)}{switch(verdict, |(verdict, _)| verdict.map_or_else(nothing, Verdict::view))}
+            </div>
             <div class="toolbar caption">
                 {icon_button(icons::BACK, "Previous image", move || step_image(project, -1))}
                 {icon_button(icons::FORWARD, "Next image", move || step_image(project, 1))} <p class="name" title=name>

@@ -69,7 +69,8 @@ fn form(ShownImport(pending): ShownImport, is_ground_truth: RwSignal<bool>) -> A
         {files}
         {masks}
         <div class="actions plan-actions">
-            {uses}<span class="spacer"></span>{cancel} // A correction may still be on its way.
+            // A correction may still be on its way.
+            {uses}<span class="spacer"></span>{cancel}
             <fieldset disabled=move || project.tasks.has_essential_work()>{primary(title, confirm)}</fieldset>
         </div>
     }
