@@ -34,11 +34,11 @@ export async function objects() {
 
 export const manyObjects = () =>
   inTab(async ({ page, app, time, addFolder }) => {
-    await addFolder(await powder(sized(2048, 256), sized(16, 2)));
+    await addFolder(await powder(sized(2048, 256), sized(20, 2)));
     await app.click("Import 1 mask");
     const { seconds } = await time(() => app.tab("Measure"));
     const [input] = (await page.getByTestId("object-count").innerText()).split(" in ");
-    figure(["Masks of 16 images, and their objects", "page", input], duration(seconds));
+    figure(["Masks of 20 images, and their objects", "page", input], duration(seconds));
 
     const rate = await page.locator(".scroller").evaluate(scrollRate, { step: 0.003, seconds: sized(1.5, 0.3) });
     figure(["Scroll the table", "page", input], `${rounded(rate)} frames a second`, {
