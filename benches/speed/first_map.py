@@ -37,4 +37,5 @@ def seconds(paths: list[str]) -> float:
     # The first call compiles it.
     numbasom.SOM((2, 2)).train(patch_histograms(paths[0]), 10)
     with Pool() as pool:
-        return fastest(lambda: numbasom.SOM(MAP).train(np.vstack(pool.map(patch_histograms, paths)), STEPS))
+        best: float = fastest(lambda: numbasom.SOM(MAP).train(np.vstack(pool.map(patch_histograms, paths)), STEPS))
+    return best

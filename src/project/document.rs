@@ -109,7 +109,7 @@ pub struct Document {
 pub enum Record {
     Settings(Box<Settings>),
     Classes(Vec<Class>),
-    Image(ImageId, Option<ImageEntry>),
+    Image(ImageId, Option<Box<ImageEntry>>),
     Labels(ImageId, Option<Arc<Layer>>),
     WholeLabel(ImageId, Option<Arc<Layer>>),
     Truth(ImageId, Option<Arc<Layer>>),
@@ -141,7 +141,7 @@ impl Document {
 
     pub fn records(&self) -> Vec<Record> {
         let mut records = vec![Record::Settings(self.settings.clone().into()), Record::Classes(self.classes.clone())];
-        records.extend(self.images.iter().map(|(&id, entry)| Record::Image(id, Some(entry.clone()))));
+        records.extend(self.images.iter().map(|(&id, entry)| Record::Image(id, Some(Box::new(entry.clone())))));
         records.extend(self.labels.iter().map(|(&id, layer)| Record::Labels(id, Some(layer.clone()))));
         records.extend(self.whole_labels.iter().map(|(&id, layer)| Record::WholeLabel(id, Some(layer.clone()))));
         records.extend(self.truths.iter().map(|(&id, layer)| Record::Truth(id, Some(layer.clone()))));
@@ -173,7 +173,9 @@ impl Document {
         match record {
             Record::Settings(new) => Record::Settings(std::mem::replace(&mut self.settings, *new).into()),
             Record::Classes(new) => Record::Classes(std::mem::replace(&mut self.classes, new)),
-            Record::Image(id, entry) => Record::Image(id, put(&mut self.images, id, entry)),
+            Record::Image(id, entry) => {
+                Record::Image(id, put(&mut self.images, id, entry.map(|entry| *entry)).map(Box::new))
+            }
             Record::Labels(id, layer) => Record::Labels(id, put(&mut self.labels, id, layer)),
             Record::WholeLabel(id, layer) => Record::WholeLabel(id, put(&mut self.whole_labels, id, layer)),
             Record::SpotCheck(new) => Record::SpotCheck(std::mem::replace(&mut self.spot_check, new)),

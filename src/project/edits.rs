@@ -163,7 +163,7 @@ impl Document {
     pub fn change_image(&self, id: ImageId, change: impl FnOnce(&mut ImageEntry)) -> Option<Record> {
         let mut entry = self.images.get(&id)?.clone();
         change(&mut entry);
-        Some(Record::Image(id, Some(entry)))
+        Some(Record::Image(id, Some(Box::new(entry))))
     }
 
     /// Takes the print density for the size of a pixel, in the included images that have no other.
@@ -196,7 +196,7 @@ impl Document {
             // Its labels are of its size, whatever the file holds.
             let new = headers.get(id.page as usize).filter(|new| (new.width, new.height) == (old.width, old.height));
             let header = Header { taken: old.taken, is_provisional: false, ..new.unwrap_or(old).clone() };
-            Some(Record::Image(id, Some(ImageEntry { header, ..entry.clone() })))
+            Some(Record::Image(id, Some(Box::new(ImageEntry { header, ..entry.clone() }))))
         };
         pages.filter_map(settle).collect()
     }

@@ -107,7 +107,9 @@ pub fn encode(record: &Record) -> (String, Option<String>) {
         Record::Settings(settings) => ("settings".into(), Some(json(&SavedSettings::of(settings)))),
         Record::Painted(painted) => ("painted".into(), painted.as_ref().map(|map| json(&SavedPainting::of(map)))),
         Record::Classes(classes) => ("classes".into(), Some(json(&Vec::from_iter(classes.iter().map(SavedClass::of))))),
-        Record::Image(id, entry) => (key("images", id), entry.clone().map(|entry| json(&SavedImage::of(entry)))),
+        Record::Image(id, entry) => {
+            (key("images", id), entry.as_deref().cloned().map(|entry| json(&SavedImage::of(entry))))
+        }
         Record::Labels(id, layer) => (key("labels", id), layer.as_deref().map(layer_json)),
         Record::WholeLabel(id, layer) => (key("whole-labels", id), layer.as_deref().map(layer_json)),
         Record::SpotCheck(check) => ("spot-check".into(), check.as_ref().map(|check| json(&SavedSpotCheck::of(check)))),
@@ -143,7 +145,7 @@ fn decode(key: &str, text: &str) -> Result<Record> {
         ("classes", _) => {
             Record::Classes(parse::<Vec<_>>(text)?.into_iter().map(SavedClass::restore).collect::<Result<_>>()?)
         }
-        ("images", Some(id)) => Record::Image(id, Some(parse::<SavedImage>(text)?.restore()?)),
+        ("images", Some(id)) => Record::Image(id, Some(Box::new(parse::<SavedImage>(text)?.restore()?))),
         ("labels", Some(id)) => Record::Labels(id, parse_layer(text)?),
         ("whole-labels", Some(id)) => Record::WholeLabel(id, parse_layer(text)?),
         ("spot-check", _) => Record::SpotCheck(Some(parse::<SavedSpotCheck>(text)?.restore()?)),

@@ -44,7 +44,7 @@ impl Change {
             Self::Whole(Record::Labels(_, layer) | Record::WholeLabel(_, layer) | Record::Truth(_, layer)) => {
                 layer.as_ref().map_or(0, |own| own.bytes())
             }
-            Self::Whole(Record::Image(_, entry)) => entry.as_ref().map_or(0, |entry| entry.name.len()),
+            Self::Whole(Record::Image(_, entry)) => entry.as_deref().map_or(0, |own| size_of_val(own) + own.name.len()),
             Self::Whole(Record::Painted(Some(map)))
                 if document.painted.as_ref().is_some_and(|now| Arc::ptr_eq(&now.fitted_som, &map.fitted_som)) =>
             {

@@ -63,7 +63,7 @@ impl NewImages {
                 continue;
             }
             let entry = ImageEntry { group: options.group.clone(), ..entry };
-            records.push(Record::Image(id, Some(entry.clone())));
+            records.push(Record::Image(id, Some(Box::new(entry.clone()))));
             let label = options.label.map(|class| Arc::new(Layer::whole(&entry.header, class)));
             records.extend(label.map(|layer| Record::Labels(id, Some(layer))));
             document.images.insert(id, entry);

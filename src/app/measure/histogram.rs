@@ -294,7 +294,7 @@ pub fn view() -> AnyView {
     let body = move |(histogram, _): (Option<Arc<Histogram>>, _)| match histogram {
         Some(histogram) => [histogram.chart(project, Some(tab)), histogram.summary(project)].into_any(),
         None if tab.measurements.read().is_none() => nothing(),
-        None => hint("There are no objects. Tick a class, or lower the least size."),
+        None => hint("There are no objects. Tick a class, or lower the least area."),
     };
     let options = QUANTITIES.map(|quantity| (quantity, title(quantity)));
     view! {

@@ -109,13 +109,14 @@ fn an_image_goes_by_what_it_was_given_then_by_its_file_and_then_by_the_default()
             .collect_vec()
     };
     assert_eq!(sizes(&document), ["0.5 m, from the georeference", "2 µm, from the file", ""]);
-    let drawn = Some(Calibration { size: PixelSize::square(0.025).unwrap(), source: SizeSource::ScaleBar });
-    document.apply(&Edit::new("", [1, 2].into_iter().filter_map(|number| document.calibrate(image_id(number), drawn))));
-    assert_eq!(sizes(&document)[1..], ["25 nm, from a scale bar"; 2]);
+    let drawn = Calibration { size: PixelSize::square(0.025).unwrap(), source: SizeSource::ScaleBar };
     document.apply(&Edit::new(
         "",
-        document.calibrate_all(Calibration { size: PixelSize::square(7.0).unwrap(), ..drawn.unwrap() }),
+        [1, 2].into_iter().filter_map(|number| document.calibrate(image_id(number), Some(drawn))),
     ));
+    assert_eq!(sizes(&document)[1..], ["25 nm, from a scale bar"; 2]);
+    document
+        .apply(&Edit::new("", document.calibrate_all(Calibration { size: PixelSize::square(7.0).unwrap(), ..drawn })));
     assert_eq!(sizes(&document), ["0.5 m, from the georeference", "25 nm, from a scale bar", "7 µm, from a scale bar"]);
 
     document.settings.objects = ObjectSettings { thin: vec![2], min_pixels: 8, splits_touching: true, ..of_class(2) };
