@@ -13,10 +13,7 @@ use itertools::{Itertools, chain, izip};
 use ndarray::s;
 use std::sync::Arc;
 
-const BATCH: usize = MlpParams::USUAL_BATCH;
-/// Few examples get smaller batches, as seeing each more often than this teaches nothing more.
-const MAX_EPOCHS: usize = 20;
-const MIN_BATCH: usize = 32;
+const BATCH: usize = 128;
 /// A step for this many examples shows each of them about four times.
 const EXAMPLES_PER_STEP: usize = BATCH / 4;
 /// Fewer steps would not settle, and more would keep the person waiting.
@@ -50,8 +47,6 @@ pub struct MlpParams {
     /// The units of each hidden layer.
     pub hidden: Vec<usize>,
     pub steps: usize,
-    /// The examples in a step.
-    pub batch: usize,
     pub learning_rate: f32,
     pub weight_decay: f32,
     /// The share of each target that is spread over all classes.
@@ -78,8 +73,6 @@ impl Preset {
 }
 
 impl MlpParams {
-    pub const USUAL_BATCH: usize = 128;
-
     /// Between the two presets, by the share of the labels that may be wrong.
     fn suited_to(examples: &Examples, params: &FitParams) -> Self {
         let mix = |exact: f32, noisy: f32| exact + params.label_noise * (noisy - exact);
@@ -89,7 +82,6 @@ impl MlpParams {
         let balance = if has_background { BALANCE_ON_BACKGROUND } else { balance };
         let full = Self {
             hidden: vec![if params.label_noise > 0.5 { Preset::NOISY.hidden } else { Preset::EXACT.hidden }],
-            batch: BATCH,
             learning_rate: LEARNING_RATE,
             perturbation: Perturbation::Dropout(DROPOUT),
             steps: mix(usable_steps as f32, usable_steps.min(Preset::NOISY.steps) as f32) as usize,
@@ -98,9 +90,8 @@ impl MlpParams {
             balance: 1.0 - params.options.balance.exponent(1.0 - balance),
         };
         let trial_steps = ((full.steps as f32 * TRIAL_SHARE_OF_STEPS) as usize).max(MIN_TRIAL_STEPS);
-        let batch = (MAX_EPOCHS * examples.len() / full.steps).clamp(MIN_BATCH, BATCH);
         match params.thoroughness {
-            Thoroughness::Full => Self { batch, ..full },
+            Thoroughness::Full => full,
             Thoroughness::Trial => Self { steps: trial_steps, ..full },
             Thoroughness::Preview => Self { steps: PREVIEW_STEPS, hidden: vec![PREVIEW_HIDDEN], ..full },
         }
@@ -190,7 +181,7 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn new(examples: &'a Examples, input: &'a Standardiser, params: &'a MlpParams, random: &mut Random) -> Self {
-        let size = params.batch.min(examples.len());
+        let size = BATCH.min(examples.len());
         let dims = examples.rows.ncols();
         Self {
             rows: Matrix::zeros((size, dims)),

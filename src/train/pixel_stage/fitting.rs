@@ -91,7 +91,6 @@ impl Fitter<'_> {
         MlpParams {
             hidden: self.capacity.hidden.into(),
             steps,
-            batch: MlpParams::USUAL_BATCH,
             learning_rate: self.capacity.learning_rate,
             weight_decay: WEIGHT_DECAY,
             label_smoothing: 0.0,
