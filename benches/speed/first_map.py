@@ -35,7 +35,7 @@ def patch_histograms(path: str) -> np.ndarray:
 
 def seconds(paths: list[str]) -> float:
     # The first call compiles it.
-    numbasom.SOM((2, 2)).train(patch_histograms(paths[0]), 10)
+    numbasom.SOM(MAP).train(patch_histograms(paths[0]), 10)
     with Pool() as pool:
         best: float = fastest(lambda: numbasom.SOM(MAP).train(np.vstack(pool.map(patch_histograms, paths)), STEPS))
     return best
