@@ -73,13 +73,16 @@ export function extractionEnd() {
  * @param {HTMLCanvasElement} canvas
  */
 export function lowerHalfChange(canvas) {
+  // Primes, so that the samples do not all fall between the spots of a regular pattern.
+  const width = 89;
+  const height = 43;
   const copy = /** @type {OffscreenCanvasRenderingContext2D} */ (
-    new OffscreenCanvas(64, 32).getContext("2d", { willReadFrequently: true })
+    new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })
   );
   const look = () => {
-    copy.clearRect(0, 0, 64, 32);
-    copy.drawImage(canvas, 0, canvas.height / 2, canvas.width, canvas.height / 2, 0, 0, 64, 32);
-    return copy.getImageData(0, 0, 64, 32).data;
+    copy.clearRect(0, 0, width, height);
+    copy.drawImage(canvas, 0, canvas.height / 2, canvas.width, canvas.height / 2, 0, 0, width, height);
+    return copy.getImageData(0, 0, width, height).data;
   };
   const before = look();
   const watch = async () => {

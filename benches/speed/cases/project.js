@@ -49,8 +49,11 @@ const inPage = (paths, model, workers) =>
       const [whole, extractions, predictions] = [await add(paths), [0, 0, 0], [0, 0, 0]];
       await app.tab("Live");
       await time(() => page.getByTestId("open-model").setInputFiles(model));
-      const apply = () => app.apply(paths);
-      for (const round of predictions.keys()) predictions[round] = (await time(apply)).seconds;
+      const apply = () => page.getByTestId("apply-model").setInputFiles(paths);
+      for (const round of predictions.keys()) {
+        predictions[round] = (await time(apply)).seconds;
+        await app.press("Escape");
+      }
       await app.click("Settings");
       for (const [round, spec] of [RINGS, "riu2:24,3+16,2+8,1", RINGS].entries()) {
         const watch = await page.evaluateHandle(extractionEnd);

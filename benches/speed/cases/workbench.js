@@ -11,11 +11,13 @@ import { inTab } from "../tab.js";
 /** @typedef {(tab: import("../tab.js").Tab, input: string) => Promise<void>} Part */
 
 const DETAILS = ["Patches, each by itself", "Patches, with context", "A disc around each pixel", "Pixel by pixel"];
-const MASKS = "Coloured masks (palette PNG)";
+const MASKS = "Coloured masks";
 const PRODUCTS = [
   MASKS,
   "Id masks (grey PNG)",
   "One mask for each class",
+  "Probabilities (TIFF)",
+  "Outlines (GeoJSON)",
   "Overlays on the images",
   "COCO annotations",
 ];
