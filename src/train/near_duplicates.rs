@@ -15,9 +15,12 @@ const CANDIDATES: usize = 6;
 const SEARCH_BUDGET: usize = 2000;
 /// Unrelated pictures stay below this.
 const MIN_SIMILARITY: f32 = 0.25;
-/// How alike the images are anyway is judged by this many random pairs, if there are that many images.
+/// How alike the images are anyway is judged by this many random pairs.
 const RANDOM_PAIRS: usize = 12;
+/// Among fewer images most pairs may be copies.
 const MIN_IMAGES_FOR_PAIRS: usize = 4;
+/// Up to here all pairs are taken, as a draw may hit the same few copies again and again.
+const MAX_IMAGES_FOR_ALL_PAIRS: usize = 8;
 
 /// The images that have a near-duplicate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,24 +33,25 @@ pub struct NearDuplicates {
 
 /// Joins the groups of near-duplicates, unless that would leave nothing to hold out.
 pub fn join_groups(images: &mut [LabelledImage], source: &dyn FeatureSource) -> Result<NearDuplicates> {
+    let labelled = images.iter().filter(|image| image.layer.rects().next().is_some()).cloned().collect_vec();
     // Copies in two classes cannot flatter a figure, so whole images are taken class by class.
-    let mut by_class = BTreeMap::<_, Vec<LabelledImage>>::new();
-    for image in &*images {
-        if let Some((_, label)) = image.layer.rects().next() {
-            by_class.entry(image.layout.whole.then_some(label.class)).or_default().push(image.clone());
-        }
+    let mut by_class = BTreeMap::<_, (Vec<u32>, Vec<Fingerprint>)>::new();
+    // All are read first and in their order, as a pack of features holds images of every class.
+    for (image, fingerprint) in labelled.iter().zip(fingerprints(&labelled, source)?) {
+        let class = image.layer.rects().next().filter(|_| image.layout.whole).map(|(_, label)| label.class);
+        by_class.entry(class).or_default().extend([(image.group, fingerprint)]);
     }
     let mut found = NearDuplicates::default();
     let mut groups = JoinedGroups::default();
-    for members in by_class.into_values() {
-        let pairs = pairs(&fingerprints(&members, source)?);
+    for (given, fingerprints) in by_class.into_values() {
+        let pairs = pairs(&fingerprints);
         let join_all = |groups: &mut JoinedGroups| {
-            pairs.iter().for_each(|&[first, second]| groups.join(members[first].group, members[second].group));
+            pairs.iter().for_each(|&[first, second]| groups.join(given[first], given[second]));
         };
         let mut own = JoinedGroups::default();
         join_all(&mut own);
         let count = pairs.as_flattened().iter().unique().count();
-        if members.iter().map(|image| own.find(image.group)).all_equal() {
+        if given.iter().map(|&group| own.find(group)).all_equal() {
             found.ungrouped += count;
         } else {
             found.grouped += count;
@@ -120,7 +124,12 @@ fn usual_similarity(all: &[Fingerprint]) -> f32 {
         let second = (first + 1 + random.below(all.len() - 1)) % all.len();
         all[first].similarity(&all[second])
     };
-    math::quantile((0..RANDOM_PAIRS).map(of_random_pair).collect(), 0.25).expect("there are pairs")
+    let similarities = if all.len() <= MAX_IMAGES_FOR_ALL_PAIRS {
+        all.iter().tuple_combinations().map(|(first, second)| first.similarity(second)).collect()
+    } else {
+        (0..RANDOM_PAIRS).map(of_random_pair).collect()
+    };
+    math::quantile(similarities, 0.25).expect("there are pairs")
 }
 
 /// Twice a correlation, or for a high one half way to 1.

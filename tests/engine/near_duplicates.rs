@@ -2,8 +2,10 @@
 
 use crate::support::*;
 use itertools::Itertools;
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex};
 use textonic::classify::{Method, Options};
-use textonic::features::FeatureConfig;
+use textonic::features::{FeatureConfig, FeatureSource, ImageFeatures};
 use textonic::imaging::Picture;
 use textonic::learn::cross_validation;
 use textonic::math::Random;
@@ -39,6 +41,14 @@ fn other_exposures_and_crops_of_a_specimen_join_its_group() {
 }
 
 #[test]
+fn two_specimens_are_told_apart_in_any_order() {
+    let shots = itertools::iproduct!(2..4, 0..2).map(|(specimen, shot)| shot_of(specimen, shot, |_, _| 128.0));
+    for order in shots.permutations(4) {
+        assert_eq!(groups_of(order).1, NearDuplicates { grouped: 4, ungrouped: 0 });
+    }
+}
+
+#[test]
 fn a_shared_shape_a_weave_or_a_blank_background_makes_no_duplicate() {
     let shape = |x: usize, y: usize| 128.0 + 60.0 * ((x * x + 2 * y * y) as f32 / 900.0).sin();
     let weave = |number: u64| {
@@ -48,8 +58,8 @@ fn a_shared_shape_a_weave_or_a_blank_background_makes_no_duplicate() {
     let speck_on_black = |number: u64| grey(200, 200, |x, y| u8::from(x / 9 == number as usize && y / 9 == 7) * 200);
     let cases: [(&str, &dyn Fn(u64) -> Picture); 3] =
         [("shape", &|number| shot_of(number, 0, shape)), ("weave", &weave), ("blank", &speck_on_black)];
-    for (name, make) in cases {
-        assert_eq!(groups_of((0..8).map(make)).1, NearDuplicates::default(), "{name}");
+    for ((name, make), count) in itertools::iproduct!(cases, [8, 12]) {
+        assert_eq!(groups_of((0..count).map(make)).1, NearDuplicates::default(), "{count} of {name}");
     }
     // Among weaves that are few, too.
     assert_eq!(groups_of((0..3).map(weave)).1, NearDuplicates::default());
@@ -64,6 +74,33 @@ fn test_images_with_a_twin_in_training_are_counted() {
     });
     let found = near_duplicates::between((&tested, &tested_features), (&taught, &taught_features)).unwrap();
     assert_eq!(found.ungrouped, 2);
+}
+
+/// Notes which images are read.
+struct Watched<'a>(&'a dyn FeatureSource, Mutex<Vec<usize>>);
+
+impl FeatureSource for Watched<'_> {
+    fn image_features(&self, image: usize) -> textonic::Result<Arc<ImageFeatures>> {
+        self.1.lock().unwrap().push(image);
+        self.0.image_features(image)
+    }
+
+    fn picture(&self, image: usize) -> textonic::Result<Cow<'_, Picture>> {
+        self.0.picture(image)
+    }
+}
+
+#[test]
+fn mixed_classes_are_read_in_one_pass_and_joined_apart() {
+    let shots = itertools::iproduct!(0..2, 0..2, 0..2)
+        .map(|(specimen, shot, class)| whole_label(shot_of(specimen, shot, |_, _| 128.0), class));
+    let (document, features) = project(config("riu2:8,1", None), shots);
+    let mut images = document.training_spec().labelled_images;
+    let watched = Watched(&features, Mutex::default());
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    one_thread.install(|| near_duplicates::join_groups(&mut images, &watched)).unwrap();
+    assert_eq!(*watched.1.lock().unwrap(), (0..8).collect_vec());
+    assert_eq!(images.iter().map(|image| image.group).collect_vec(), [0, 1, 0, 1, 4, 5, 4, 5]);
 }
 
 #[test]
