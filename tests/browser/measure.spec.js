@@ -91,6 +91,12 @@ test("from micrographs to a size histogram in micrometres, whose views share one
   await expect(objectRows(page).last()).toHaveAttribute("aria-rowindex", "49");
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 
+  const viewport = page.viewportSize();
+  expect(await objectRows(page).count()).toBeLessThan(24);
+  await page.setViewportSize({ ...viewport, height: 4000 });
+  await expect(objectRows(page)).toHaveCount(48);
+  await page.setViewportSize(viewport);
+
   await app.fill("Least area, in pixels", "100");
   await expect(summary(page).first()).toHaveText("36");
   await page.reload();

@@ -228,6 +228,14 @@ test("files are in the order in which people count", async ({ app, page }) => {
   expect(names).toEqual(["part1.png", "part2.png", "part10.png"]);
 });
 
+test("the list of images fills a window that has grown", async ({ app, page }) => {
+  await page.setViewportSize({ width: 1280, height: 560 });
+  await app.add(Array.from({ length: 60 }, (_, n) => upload(`${n}.png`, sample(MATERIALS[n % 3], Math.floor(n / 3)))));
+  await expect(app.button("59.png")).toHaveCount(0);
+  await page.setViewportSize({ width: 1280, height: 2400 });
+  await expect(app.button("59.png")).toBeInViewport();
+});
+
 test("the map is two keys from the top of the page", async ({ app, page }) => {
   await app.example("Materials");
   await app.open();

@@ -2,12 +2,12 @@
 
 use super::geometry::Point;
 use super::pen::Pen;
+use crate::platform::browser::on_resize;
 use crate::platform::reactive::effect;
 use leptos::ev;
 use leptos::html::Canvas;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
-use web_sys::ResizeObserver;
 
 /// What the page's canvases have in common. They get it from context.
 #[derive(Clone, Copy)]
@@ -49,14 +49,7 @@ impl Surface {
                 size.set(measured);
             }
         };
-        let listener = Closure::<dyn Fn()>::new(measure).into_js_value();
-        let observer = ResizeObserver::new(listener.unchecked_ref()).unwrap_throw();
-        let watching = observer.clone();
-        node.on_load(move |canvas| {
-            watching.observe(&canvas);
-            measure();
-        });
-        on_cleanup(move || observer.disconnect());
+        on_resize(node, measure);
         Self { node, size }
     }
 

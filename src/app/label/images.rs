@@ -5,8 +5,8 @@ use crate::draw::geometry::{Area, Transform};
 use crate::draw::pen::{Pen, Scaling};
 use crate::draw::sprite::{self, rgba};
 use crate::parts::thumbnails;
-use crate::platform::browser::PickedFile;
-use crate::platform::reactive::{Scoped, effect};
+use crate::platform::browser::{PickedFile, on_resize};
+use crate::platform::reactive::Scoped;
 use crate::platform::words::grouped;
 use crate::project::{OpenProject, use_project};
 use crate::widgets::{Picker, css, each, hint, icon, icons, when};
@@ -62,25 +62,19 @@ fn grid(images: Memo<Vec<ImageId>>) -> AnyView {
     let scroller = NodeRef::<leptos::html::Div>::new();
     let first_row = RwSignal::new(0_usize);
     let columns = RwSignal::new(3);
+    let rows = RwSignal::new(0);
     let measure = move || {
         if let Some(list) = scroller.try_get_untracked().flatten() {
             first_row.set((f64::from(list.scroll_top()) / CELL_PIXELS) as usize);
             columns.set(((f64::from(list.client_width()) / CELL_PIXELS) as usize).max(1));
+            // With those that are cut at either end, and one more above and below.
+            rows.set((f64::from(list.client_height()) / CELL_PIXELS) as usize + 4);
         }
     };
-    scroller.on_load(move |_| measure());
-    let resizing = window_event_listener(leptos::ev::resize, move |_| measure());
-    on_cleanup(move || resizing.remove());
-    // A list that is out of sight has no width.
-    let on_phone = use_tab().on_phone;
-    effect(move || on_phone.with(|_| request_animation_frame(measure)));
-
-    // A window's height of rows, and one more above and below.
-    let window_height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
-    let rows = (window_height / CELL_PIXELS) as usize + 2;
+    on_resize(scroller, measure);
     let in_view = move || {
         let first = first_row.get().saturating_sub(1) * columns.get();
-        Vec::from_iter(images.read().iter().copied().enumerate().skip(first).take(rows * columns.get()))
+        Vec::from_iter(images.read().iter().copied().enumerate().skip(first).take(rows.get() * columns.get()))
     };
     let height = move || format!("{}px", images.read().len().div_ceil(columns.get()) as f64 * CELL_PIXELS);
     view! {

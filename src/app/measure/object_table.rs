@@ -4,6 +4,7 @@ use super::histogram::QUANTITIES;
 use super::measurements::Measurements;
 use super::state::{MeasureTab, Selection, use_tab};
 use super::units::{basis, title};
+use crate::platform::browser::on_resize;
 use crate::platform::keyboard;
 use crate::platform::reactive::{effect, shared_memo};
 use crate::platform::words::counted;
@@ -148,6 +149,12 @@ impl Scroller {
         element.map_or(0.0, |element| f64::from(element.scroll_top()) * self.measure(&element).1)
     }
 
+    /// With those that are cut at either end.
+    fn rows_in_view(self) -> usize {
+        let element = self.node.try_get_untracked().flatten();
+        element.map_or(0, |element| self.measure(&element).0 as usize + 2)
+    }
+
     fn bring_into_view(self, row: usize) {
         let Some(element) = self.node.get() else { return };
         let (fitting, per_pixel) = self.measure(&element);
@@ -170,11 +177,11 @@ fn table(measurements: Arc<Measurements>) -> AnyView {
     let own = measurements.clone();
     let order = shared_memo(move || Some(Arc::new(sorted(tab, &own))));
     let first = RwSignal::new(0.0_f64);
-    let window_height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(0.0);
-    let count = (window_height.max(1200.0) / ROW_HEIGHT) as usize;
+    let count = RwSignal::new(0);
+    on_resize(scroller.node, move || count.set(scroller.rows_in_view()));
     let shown = move || {
         let order = order.get().unwrap_or_default();
-        Vec::from_iter(order.iter().copied().enumerate().skip(first.get() as usize).take(count))
+        Vec::from_iter(order.iter().copied().enumerate().skip(first.get() as usize).take(count.get()))
     };
     let selected_place = move || {
         let histogram = tab.histogram.get().filter(|_| tab.measurements.get().as_ref() == Some(&measurements))?;

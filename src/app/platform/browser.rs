@@ -1,12 +1,15 @@
 //! Bindings to `www/code/browser.js`, and small conveniences over the DOM.
 
 use js_sys::{Array, Promise, Reflect};
-use leptos::prelude::{document, event_target, set_timeout, window};
+use leptos::html::ElementType;
+use leptos::prelude::{NodeRef, document, event_target, on_cleanup, set_timeout, window};
 use std::time::Duration;
 use textonic::{Context, Error, Result, error};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, DataTransfer, Element, File, FileList, HtmlCanvasElement, HtmlElement, PointerEvent, Worker};
+use web_sys::{
+    Blob, DataTransfer, Element, File, FileList, HtmlCanvasElement, HtmlElement, PointerEvent, ResizeObserver, Worker,
+};
 
 #[wasm_bindgen(raw_module = "./browser.js")]
 extern "C" {
@@ -109,6 +112,21 @@ pub fn focus(selector: &str) {
     if let Some(element) = element::<HtmlElement>(selector) {
         element.focus().unwrap_throw();
     }
+}
+
+/// Calls `measure` once the element is there and whenever its size changes, for as long as its view lives.
+pub fn on_resize<E>(node: NodeRef<E>, measure: impl Fn() + Copy + 'static)
+where
+    E: ElementType<Output: JsCast + Clone> + 'static,
+{
+    let listener = Closure::<dyn Fn()>::new(measure).into_js_value();
+    let observer = ResizeObserver::new(listener.unchecked_ref()).unwrap_throw();
+    let watching = observer.clone();
+    node.on_load(move |element| {
+        watching.observe(element.unchecked_ref());
+        measure();
+    });
+    on_cleanup(move || observer.disconnect());
 }
 
 /// Sends the pointer's events to the element that it went down on, also once it has left that.
